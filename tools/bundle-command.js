@@ -1,47 +1,88 @@
 // Node takes longer to find and compile hundreds of small modules than a small diff takes. So the command is also
-// built as a few files, from what tsc wrote, with the libraries that every command loads. The rest stay packages.
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
-import { resolve } from 'node:path';
+// built as one file, from what tsc wrote, with V8's bytecode for the functions that it usually runs. `diff` has a
+// second, smaller file to itself.
+import { spawnSync } from 'node:child_process';
+import { chmodSync, copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
 import { build, transform } from 'esbuild';
 
+/** The libraries that `diff` and `check` load, native ones aside. The rest stay packages. */
 const BUNDLED = [
   '@duckdb/node-api',
+  'bytes',
   'cli-table3',
   'commander',
+  'deepmerge',
   'diff',
-  'hyparquet',
-  'p-limit',
-  'yaml',
-  'zod',
-  'bytes',
   'env-paths',
+  'escape-string-regexp',
   'fastest-levenshtein',
+  'hyparquet',
+  'json5',
+  'p-limit',
   'picocolors',
   'safe-stable-stringify',
+  'tinyglobby',
+  'typeorm',
+  'yaml',
   'yocto-spinner',
+  'zod',
 ];
 const { bin, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 rmSync('dist/bin', { recursive: true, force: true });
-await build({
-  entryPoints: { driftline: 'dist/apps/cli/src/main.js' },
-  outdir: 'dist/bin',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  minifyWhitespace: true,
-  minifySyntax: true,
-  plugins: [{ name: 'lean', setup: lean }],
-  external: ['@duckdb/node-bindings', ...Object.keys(dependencies).filter((name) => !BUNDLED.includes(name))],
-  // For the bundled libraries that are CommonJS.
-  banner: {
-    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-  },
-  logLevel: 'warning',
-});
+mkdirSync('dist/bin');
+await Promise.all([bundle('every-command'), bundle('diff', [{ name: 'only-diff', setup: onlyDiff }])]);
+copyFileSync('dist/apps/cli/src/launch.js', bin.driftline);
 chmodSync(bin.driftline, 0o755);
+
+const folder = mkdtempSync(join(tmpdir(), 'driftline-build-'));
+try {
+  rehearse('demo', '.');
+  rehearse('diff', 'lake/orders@v0', 'lake/orders@v1', '--key', 'id');
+} finally {
+  rmSync(folder, { recursive: true, force: true });
+}
+
+async function bundle(name, plugins = []) {
+  const { outputFiles } = await build({
+    entryPoints: ['dist/apps/cli/src/main.js'],
+    write: false,
+    bundle: true,
+    format: 'cjs',
+    platform: 'node',
+    mainFields: ['module', 'main'],
+    target: 'node20',
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 500,
+    plugins: [{ name: 'lean', setup: lean }, ...plugins],
+    external: ['@duckdb/node-bindings', ...Object.keys(dependencies).filter((one) => !BUNDLED.includes(one))],
+    // Node 20 keeps bytecode only for a plain script, which cannot import. `launch.ts` calls this function.
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'launcherUrl' },
+    banner: { js: "(function (require, launcherUrl) { 'use strict';" },
+    footer: { js: '})' },
+    logLevel: 'warning',
+  });
+  // ASCII is read ten times as fast as UTF-8, and esbuild escapes all but regular expressions.
+  const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  writeFileSync(`dist/bin/${name}.cjs`, outputFiles[0].text.replaceAll(/[\u0080-\uffff]/g, escape));
+  writeFileSync(`dist/bin/${name}.cjs.bytecode`, '');
+}
+
+/** Exit code 1 only says that the tables differ. */
+function rehearse(...args) {
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('DRIFTLINE_')));
+  const keeper = resolve('tools/keep-bytecode.js');
+  const { status, stderr } = spawnSync(process.execPath, [keeper, ...args], { cwd: folder, env, encoding: 'utf8' });
+  if (status !== (args[0] === 'diff' ? 1 : 0)) throw new Error(`The built command failed on "${args[0]}":\n${stderr}`);
+}
+
+function onlyDiff(bundler) {
+  bundler.onResolve({ filter: /^\.\/commands\// }, ({ path }) => ({ external: path !== './commands/diff.js' }));
+}
 
 function lean(bundler) {
   // Zod's messages in other languages are never used.

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { DriftlineError } from '#model';
 import { buildProgram } from './program.js';
@@ -23,16 +22,13 @@ const program = buildProgram(async (command, ...args) => {
   process.exitCode = await command(terminal, ...args).finally(() => terminal.endProgress());
 });
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  if (!(error instanceof CommanderError && error.exitCode === 0)) {
-    // Parsing may have stopped before it reached --json.
-    const terminal = new Terminal({ ...program.opts(), json: process.argv.includes('--json') }, interruption.signal);
-    terminal.fail(error instanceof CommanderError ? usageError(error) : error);
-    process.exitCode = interruption.signal.aborted ? Number(interruption.signal.reason.cause) : 2;
-  }
-}
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError && error.exitCode === 0) return;
+  // Parsing may have stopped before it reached --json.
+  const terminal = new Terminal({ ...program.opts(), json: process.argv.includes('--json') }, interruption.signal);
+  terminal.fail(error instanceof CommanderError ? usageError(error) : error);
+  process.exitCode = interruption.signal.aborted ? Number(interruption.signal.reason.cause) : 2;
+});
 
 function usageError({ code, message }: CommanderError): DriftlineError {
   const cause = code === 'commander.help' ? 'Name a command' : message.replace(/^error: /, '').replace('\n', ' ');
