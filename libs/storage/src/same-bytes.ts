@@ -6,8 +6,8 @@ export interface ByteRange {
   length: number;
 }
 
-/** Larger buffers fall out of the processor's cache, and smaller ones spend their time in calls. */
-const BUFFER_BYTES = 256 * 1024;
+/** Two of 256 KiB fall out of a 512 KiB cache and take three times as long. Smaller ones spend their time in calls. */
+const BUFFER_BYTES = 64 * 1024;
 const [ONE, OTHER] = [Buffer.allocUnsafeSlow(BUFFER_BYTES), Buffer.allocUnsafeSlow(BUFFER_BYTES)];
 
 /** It blocks: handing reads of this size to another thread takes five times as long as doing them. */

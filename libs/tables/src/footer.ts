@@ -4,6 +4,7 @@ import { corruptFile, DriftlineError, encryptedFile, messageOf, requireWholeChun
 import { readRange, statObject } from '#storage';
 
 export interface Footer {
+  /** Shared with other readers, so never to be changed. */
   metadata: FileMetaData;
   /** The size of the whole file. */
   bytes: number;
@@ -13,6 +14,7 @@ export interface Footer {
 }
 
 const FIRST_READ_BYTES = 16 * 1024;
+const MAX_KEPT_BYTES = 2 ** 20;
 /** The footer's length and the closing magic. */
 export const TRAILER_BYTES = 8;
 
@@ -31,7 +33,7 @@ export async function readFooter(location: string, label: string): Promise<Foote
   if (footerBytes > bytes - 4) throw corruptFile(label, 'its footer is longer than the file');
   if (footerBytes > tail.length) tail = await readTail(footerBytes);
 
-  const metadata = parse(tail, label);
+  const metadata = parse(tail.subarray(-footerBytes), label);
   requireWholeChunks(metadata, bytes, label);
   return { metadata, bytes, stamp, rows: metadata.row_groups.reduce((sum, group) => sum + Number(group.num_rows), 0) };
 }
@@ -41,9 +43,16 @@ export function dataFileMissing(label: string, cause?: unknown): DriftlineError 
   return new DriftlineError('data_file_missing', message, { cause });
 }
 
-function parse(tail: Buffer, label: string): FileMetaData {
+/** A diff comes back to its two files' footers, and a large file's takes 20 ms to decode. */
+let recent: { footer: Buffer; metadata: FileMetaData }[] = [];
+
+function parse(footer: Buffer, label: string): FileMetaData {
+  const known = recent.find((one) => one.footer.equals(footer));
+  if (known) return known.metadata;
   try {
-    return parquetMetadata(new Uint8Array(tail), { geoparquet: false });
+    const metadata = parquetMetadata(new Uint8Array(footer), { geoparquet: false });
+    if (footer.length <= MAX_KEPT_BYTES) recent = [{ footer, metadata }, ...recent.slice(0, 1)];
+    return metadata;
   } catch (cause) {
     throw corruptFile(label, `its footer cannot be decoded (${messageOf(cause)})`, cause);
   }
