@@ -1,9 +1,9 @@
 import { join as joinPath } from 'node:path';
-import { blobValue, DuckDBInstance, LIST, listValue, VARCHAR } from '@duckdb/node-api';
+import { blobValue, LIST, listValue, VARCHAR } from '@duckdb/node-api';
 import type { DuckDBConnection, DuckDBResult, DuckDBResultReader, DuckDBType, DuckDBValue } from '@duckdb/node-api';
 import { DriftlineError, messageOf } from '#model';
 import { localCopy, type LocalCopy, type ObjectInfo } from '#storage';
-import { defaultMemoryLimit } from './memory-share.js';
+import { connectTo, openDatabase, type Database } from './database.js';
 import { isDiskFull, openScratchFolder, scratchFull, type ScratchFolder } from './scratch-folder.js';
 import { literal, name, sql, type Parameter, type Sql } from './sql.js';
 
@@ -17,11 +17,11 @@ export interface EngineOptions {
 /** One in-memory DuckDB with its own spill folder. It runs one query at a time; whoever opens it closes it. */
 export class Engine {
   private names = 0;
+  private readonly begun = new Set<DuckDBConnection>();
   private readonly copies = new Map<string, LocalCopy>();
 
   private constructor(
-    private readonly instance: DuckDBInstance,
-    private readonly connection: DuckDBConnection,
+    private readonly opening: Promise<Database>,
     private readonly scratch: ScratchFolder,
     readonly signal: AbortSignal | undefined,
   ) {}
@@ -31,24 +31,13 @@ export class Engine {
     return this.scratch.path;
   }
 
+  /** DuckDB starts on another thread while the caller reads logs and footers, and the first query waits for it. */
   static async open({ memoryLimit, signal }: EngineOptions = {}): Promise<Engine> {
     const scratch = await openScratchFolder();
-    // DuckDB takes its number of threads from the container's CPU quota, which Node 20 does not see.
-    const instance = await DuckDBInstance.create(':memory:', {
-      temp_directory: joinPath(scratch.path, 'spill'),
-      memory_limit: defaultMemoryLimit(),
-      autoinstall_known_extensions: 'false',
-      // Every file is local by the time that it is read, and the system's own cache holds it.
-      enable_external_file_cache: 'false',
-    });
-    const engine = new Engine(instance, await instance.connect(), scratch, signal);
+    const engine = new Engine(openDatabase(joinPath(scratch.path, 'spill')), scratch, signal);
+    engine.opening.catch(() => undefined);
     try {
-      await engine.run(sql`set TimeZone = 'UTC'; set enable_geoparquet_conversion = false`);
-      // In DuckDB 2.0.0 the first pass takes 10 s to plan a join of 2,000 columns. The other two trust a Parquet
-      // file's minimum and maximum, which old writers got wrong for decimals.
-      await engine.run(
-        sql`set disabled_optimizers = 'projection_placement,statistics_propagation,join_filter_pushdown'`,
-      );
+      signal?.throwIfAborted();
       if (memoryLimit !== undefined) await engine.limitMemory(memoryLimit);
       return engine;
     } catch (error) {
@@ -77,13 +66,30 @@ export class Engine {
   }
 
   /** The whole result, with DuckDB's own types and values. */
-  read(query: Sql): Promise<DuckDBResultReader> {
-    return this.execute(query, (...statement) => this.connection.runAndReadAll(...statement));
+  async read(query: Sql): Promise<DuckDBResultReader> {
+    const { connection } = await this.opening;
+    return this.execute(connection, query, (...statement) => connection.runAndReadAll(...statement));
+  }
+
+  /**
+   * Starts a query on DuckDB's own threads, and gives the function that waits for its result. It has a connection of its
+   * own, and sees no temporary table. In DuckDB 2.0.0 waiting keeps a core busy, so wait for one query at a time.
+   */
+  async begin(query: Sql): Promise<() => Promise<DuckDBResultReader>> {
+    const connection = await connectTo((await this.opening).instance);
+    this.begun.add(connection);
+    const pending = await this.execute(connection, query, (...statement) => connection.start(...statement));
+    return () =>
+      this.watch(connection, () => pending.readAll()).finally(() => {
+        this.begun.delete(connection);
+        connection.closeSync();
+      });
   }
 
   /** A result that is fetched as it is read. The engine can run nothing else until then. */
-  stream(query: Sql): Promise<DuckDBResult> {
-    return this.execute(query, (...statement) => this.connection.stream(...statement));
+  async stream(query: Sql): Promise<DuckDBResult> {
+    const { connection } = await this.opening;
+    return this.execute(connection, query, (...statement) => connection.stream(...statement));
   }
 
   /**
@@ -91,12 +97,10 @@ export class Engine {
    * one first, in any order. It has a connection of its own, so several can be read at once, and it sees no temporary table.
    */
   async *words(query: Sql): AsyncGenerator<Uint32Array[]> {
-    const connection = await this.instance.connect();
+    const connection = await connectTo((await this.opening).instance);
     try {
-      await connection.run(
-        `set TimeZone = 'UTC'; set streaming_buffer_size = '8MB'; set session preserve_insertion_order = false`,
-      );
-      const result = await this.execute(query, (...statement) => connection.stream(...statement), connection);
+      await connection.run(`set streaming_buffer_size = '8MB'; set session preserve_insertion_order = false`);
+      const result = await this.execute(connection, query, (...statement) => connection.stream(...statement));
       for (;;) {
         const chunk = await this.watch(connection, () => result.fetchChunk());
         if (!chunk?.rowCount) return;
@@ -112,9 +116,9 @@ export class Engine {
   }
 
   private async execute<T>(
+    connection: DuckDBConnection,
     query: Sql,
     send: (text: string, values?: DuckDBValue[], types?: DuckDBType[]) => Promise<T>,
-    connection: DuckDBConnection = this.connection,
   ): Promise<T> {
     this.signal?.throwIfAborted();
     await this.prepare(query);
@@ -168,13 +172,19 @@ export class Engine {
   }
 
   async close(): Promise<void> {
-    this.connection.closeSync();
-    this.instance.closeSync();
+    const database = await this.opening.catch(() => undefined);
+    for (const connection of this.begun) {
+      connection.interrupt();
+      connection.closeSync();
+    }
+    database?.connection.closeSync();
+    database?.instance.closeSync();
     for (const copy of this.copies.values()) await copy.release();
     await this.scratch.remove();
   }
 
   private async limitMemory(limit: string): Promise<void> {
+    await this.opening;
     try {
       await this.run(sql`set memory_limit = ${literal(limit)}`);
     } catch (cause) {

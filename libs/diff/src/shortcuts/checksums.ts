@@ -39,8 +39,9 @@ export async function differingSets(
   sets: PlannedColumn[][],
 ): Promise<PlannedColumn[][]> {
   const checksums = join(sets.map((columns) => sql`bit_xor(${hashOf([...key, ...columns])})`));
-  const read = async (side: Sql): Promise<unknown[]> =>
-    (await engine.read(sql`select ${checksums} from ${side}`)).getRows()[0]!;
-  const [left, right] = [await read(rows.left), await read(rows.right)];
+  const result = await engine.read(
+    sql`select ${checksums} from ${rows.left} union all select ${checksums} from ${rows.right}`,
+  );
+  const [left = [], right = []] = result.getRows();
   return sets.filter((_, index) => left[index] !== right[index]);
 }

@@ -1,8 +1,9 @@
+import { availableParallelism } from 'node:os';
 import { sql, type Sql } from '#engine';
 import { leavesOf, type Plan, type PlannedColumn, type Side, type Work } from '#model';
 import type { DataFile, Span, Table } from '#tables';
 import { both, comparedRows, type Both } from '../table/rows.js';
-import { lineUp, type FilePair } from './line-up.js';
+import { lineUp, type FilePair, type Watching } from './line-up.js';
 import { sortShared, type FileSets } from './shared-files.js';
 
 /** Some rows of a table, as `Table.relation` takes them. */
@@ -24,8 +25,8 @@ export interface Cut {
   equalFiles: number;
 }
 
-/** One query reads this many rows in step at most, as it holds one side's in memory. */
-const MAX_STRETCH_ROWS = 12_000_000;
+/** A stretch in step is read by one thread, which holds one side of it in memory. Each has a scan to plan. */
+const STRETCH_ROWS = { least: 1_000_000, most: 6_000_000 };
 
 export const rowsIn = ({ files, spans }: Part): number => [...files, ...spans].reduce((sum, { rows }) => sum + rows, 0);
 
@@ -58,9 +59,9 @@ export async function cutTables(
   plan: Plan,
   tables: Both<Table>,
   files: FileSets,
-  signal?: AbortSignal,
+  watching: Watching,
 ): Promise<Cut | undefined> {
-  const pairs = await lineUp(plan, tables, files.differing, signal);
+  const pairs = await lineUp(plan, tables, files.differing, watching);
   const equal = pairs.filter(isWhollyEqual);
   const rest = both((side) => {
     const gone = new Set(equal.map((pair) => pair[side]));
@@ -106,10 +107,11 @@ interface Stretch extends Both<Span> {
 /** Joins neighbouring row groups of one kind. What follows the last that the files have in common is loose. */
 function stretchesOf(pair: FilePair): Stretch[] {
   const stretches: Stretch[] = [];
+  const share = Math.min(Math.max(pair.left.rows / availableParallelism(), STRETCH_ROWS.least), STRETCH_ROWS.most);
   let first = 0;
   const add = (kind: Stretch['kind'], rows: Both<number>): void => {
     const last = stretches.at(-1);
-    const isFull = kind === 'inStep' && (last?.left.rows ?? 0) >= MAX_STRETCH_ROWS;
+    const isFull = kind === 'inStep' && (last?.left.rows ?? 0) >= share;
     if (last?.kind === kind && !isFull) for (const side of ['left', 'right'] as const) last[side].rows += rows[side];
     else stretches.push({ kind, ...both((side) => ({ file: pair[side], first, rows: rows[side] })) });
   };

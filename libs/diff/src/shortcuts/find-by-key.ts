@@ -1,13 +1,13 @@
 import { sql, type Sql } from '#engine';
-import { isExact, type Plan, type PlannedColumn } from '#model';
-import { firstAddress, rangeOver, type IntegerRange, type Table } from '#tables';
+import type { Plan, PlannedColumn } from '#model';
+import { rangeOver, type IntegerRange, type Table } from '#tables';
 import { addressOf, differences } from '../table/differences.js';
-import type { Pairing } from '../table/pairing.js';
 import type { Found } from '../table/reference.js';
 import { both, valueOf, type Both } from '../table/rows.js';
 import type { Workspace } from '../table/workspace.js';
 import { differingSets, inDifferingBuckets } from './checksums.js';
 import { headOf, partReader, rowsIn, touched, type Cut, type Part } from './cut.js';
+import { pairInStep } from './in-step.js';
 import { narrowedTo, onlyColumns } from './narrowed.js';
 import { probeChanges, type Probe } from './probe.js';
 
@@ -45,24 +45,21 @@ export async function findByKey(
   const isSparse = mayPair && probe.unequal <= SCATTERED;
   const range = isSparse ? await keyRangeOf(plan, tables.left, cut.loose.left) : undefined;
   const on = plan.key.map(valueOf);
-  const inStep = cut.inStep.map((stretch): Pairing => {
-    const shift = firstAddress(tables.right, stretch.right.file) - firstAddress(tables.left, stretch.left.file);
-    return { on, inStep: { shift }, ...both((side) => rowsOf(side, { files: [], spans: [stretch[side]] })) };
-  });
+  const inStep = await pairInStep(engine, plan, tables, cut);
 
   async function pairBy(columns: PlannedColumn[]): Promise<Pairs> {
     const narrow = onlyColumns(plan, [...plan.key, ...cut.differing, ...columns]);
     const rows = isSparse ? await inDifferingBuckets(workspace, narrow, loose, { count, range }) : loose;
-    const fold =
-      probe.tolerated > MANY || (probe.unequal <= MANY && cut.differing.some(({ tolerance }) => !isExact(tolerance)));
-    return { narrow, ...(await storePairs(workspace, differences(narrow, [{ ...rows, on }, ...inStep], true), fold)) };
+    const joined = sizes.left + sizes.right > 0 || inStep.pairings.length === 0 ? [{ ...rows, on }] : [];
+    const pairs = differences(narrow, [...joined, ...inStep.pairings], true);
+    return { narrow, ...(await storePairs(workspace, pairs, probe.tolerated > MANY)) };
   }
 
   const first = await pairBy(probe.differing);
   const missed = mayPair ? await missedColumns(workspace, plan, loose, first) : [];
   const { narrow, table, tolerated } = missed.length > 0 ? await pairBy([...probe.differing, ...missed]) : first;
 
-  const found = { table, tolerated, repeatedKeys: { left: 0, right: 0 } };
+  const found = { table, tolerated: tolerated + inStep.tolerated, repeatedKeys: { left: 0, right: 0 } };
   const rows = both((side) => rowsOf(side, touched(cut, side)));
   // Samples are in the order of what they show, which with a masked key is every other column.
   if (!allColumns && !plan.key.some(({ masked }) => masked))

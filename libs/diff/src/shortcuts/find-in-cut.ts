@@ -8,9 +8,19 @@ import type { Workspace } from '../table/workspace.js';
 import { partReader, rowsIn, touched, type Cut } from './cut.js';
 import { findByKey } from './find-by-key.js';
 import { hashOf } from './row-hash.js';
-import { together } from './together.js';
 import { unequalRows } from './unequal-rows.js';
-import { hasUniqueKeys, keysRise, pairedOnce } from './unique-keys.js';
+import { beginKeysRise, hashesDiffer, pairedOnce, type Begun } from './unique-keys.js';
+
+/** Up to this many rows, the reference query costs less than the several queries that hashes take. */
+const FEW_LOOSE_ROWS = 250_000;
+
+export interface Approach {
+  allColumns: boolean;
+  /** However few the rows. */
+  alwaysHash: boolean;
+  /** `beginKeysRise` of the whole left table, if that has been started. */
+  leftRises?: Begun;
+}
 
 /** The reference query's answer, from as little of two cut tables as will give it. */
 export async function findInCut(
@@ -18,7 +28,7 @@ export async function findInCut(
   plan: Plan,
   tables: Both<Table>,
   cut: Cut,
-  { allColumns }: { allColumns: boolean },
+  { allColumns, alwaysHash, leftRises }: Approach,
 ): Promise<Found> {
   const parts = both((side) => touched(cut, side));
   const rowsOf = partReader(plan, tables);
@@ -29,19 +39,26 @@ export async function findInCut(
   // The left side's copies of the equal rows would read the same, so the right side's stand in for them.
   const equal = rowsOf('right', cut.equal);
   const withEqual = both((side) => sql`(from ${equal} union all by name from ${rows[side]})`);
+  const byValue = async (): Promise<Found> => ({
+    ...(await findByValue(workspace, plan, withEqual)),
+    withoutHashes: true,
+  });
+  if (!alwaysHash && cut.inStep.length === 0 && size + 2 * rowsIn(cut.equal) <= FEW_LOOSE_ROWS) return byValue();
   if (plan.mode === 'keyed') {
     const { engine } = workspace;
     const find = (): Promise<Found> => findByKey(workspace, plan, tables, cut, allColumns);
-    const isLeftUnique = hasUniqueKeys(engine, plan, withEqual.left);
-    // Each of these keeps one core busy. Rows in step have the same keys on both sides, and cannot fan out.
+    const rises = leftRises ?? (await beginKeysRise(engine, plan, withEqual.left));
+    const isLeftUnique = async (): Promise<boolean> => (await rises()) || hashesDiffer(engine, plan, withEqual.left);
+    // Rows in step have the same keys on both sides and cannot fan out, so they are paired while the keys are read.
     if (rowsIn(cut.loose.left) + rowsIn(cut.loose.right) === 0) {
-      const [unique, found] = await together(isLeftUnique, find());
-      if (unique) return found;
+      const found = await find();
+      if (await isLeftUnique()) return found;
     } else {
-      const [unique, rises] = await together(isLeftUnique, keysRise(engine, plan, withEqual.right));
-      const found = unique && (await find());
+      const isRightRising = await (await beginKeysRise(engine, plan, withEqual.right))();
+      const found = (await isLeftUnique()) && (await find());
       const gained = rowsIn(parts.right) - rowsIn(parts.left);
-      if (found && (rises || (await pairedOnce(engine, plan, found.table, withEqual.left, gained)))) return found;
+      if (found && (isRightRising || (await pairedOnce(engine, plan, found.table, withEqual.left, gained))))
+        return found;
     }
   }
 
@@ -51,7 +68,7 @@ export async function findInCut(
     both((side) => hashed(rows[side])),
     size / 4 + 1000,
   );
-  if (unequal === undefined) return { ...(await findByValue(workspace, plan, withEqual)), gaveUpOnHashes: true };
+  if (unequal === undefined) return byValue();
   if (plan.mode === 'keyed') {
     const found = await findByValue(
       workspace,

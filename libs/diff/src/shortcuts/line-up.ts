@@ -12,6 +12,12 @@ export interface FilePair extends Both<DataFile> {
   groups: { rows: number; differing: PlannedColumn[] | undefined }[];
 }
 
+export interface Watching {
+  signal?: AbortSignal;
+  /** Called for each row group that is in step, as soon as that is known. */
+  onInStep?: () => Promise<unknown>;
+}
+
 type Described = { file: DataFile } & FileChunks;
 
 /**
@@ -22,7 +28,7 @@ export async function lineUp(
   plan: Plan,
   tables: Both<Table>,
   files: Both<DataFile[]>,
-  signal?: AbortSignal,
+  watching: Watching,
 ): Promise<FilePair[]> {
   if (files.left.length === 0 || files.right.length === 0) return [];
   const describe = async (table: Table, some: DataFile[]): Promise<Described[]> => {
@@ -31,7 +37,7 @@ export async function lineUp(
   };
   const described = { left: await describe(tables.left, files.left), right: await describe(tables.right, files.right) };
   const pairs = likelyPairs(plan, described);
-  return pLimit(OPEN_FILES).map(pairs, (pair) => compareFiles(plan, pair, signal));
+  return pLimit(OPEN_FILES).map(pairs, (pair) => compareFiles(plan, pair, watching));
 }
 
 /** By how alike their footers are, and then by path or order. A wrong guess costs only its shortcut. */
@@ -69,7 +75,11 @@ function likelyPairs(plan: Plan, files: Both<Described[]>): Both<Described>[] {
   return pairs;
 }
 
-async function compareFiles(plan: Plan, { left, right }: Both<Described>, signal?: AbortSignal): Promise<FilePair> {
+async function compareFiles(
+  plan: Plan,
+  { left, right }: Both<Described>,
+  { signal, onInStep }: Watching,
+): Promise<FilePair> {
   const end = left.rowGroups.findIndex(({ rows }, index) => right.rowGroups[index]?.rows !== rows);
   const groups: FilePair['groups'] = left.rowGroups
     .slice(0, end < 0 ? undefined : end)
@@ -82,6 +92,7 @@ async function compareFiles(plan: Plan, { left, right }: Both<Described>, signal
         await pause();
         signal?.throwIfAborted();
         group.differing = differingColumns(plan, left.rowGroups[index]!, right.rowGroups[index]!, same);
+        if (group.differing?.length) await onInStep?.();
       }
     });
   }

@@ -1,8 +1,7 @@
 import { join, sql, type Engine, type Sql } from '#engine';
 import type { Plan, PlannedColumn } from '#model';
-import { close } from '../table/closeness.js';
-import { all, same } from '../table/expressions.js';
-import { valueOf, type Both } from '../table/rows.js';
+import { allClose, allSame } from '../table/differences.js';
+import type { Both } from '../table/rows.js';
 
 /** What the first rows suggest of all. It chooses a way to the answer, and is no part of one. */
 export interface Probe {
@@ -24,22 +23,20 @@ export async function probeChanges(
   firstRows: (most: number) => Both<Sql>,
   mostRows: number,
 ): Promise<Probe> {
-  const sides = (column: PlannedColumn): [Sql, Sql] => [sql`l.${valueOf(column)}`, sql`r.${valueOf(column)}`];
-  const agree = (columns: PlannedColumn[]): Sql => all(columns.map((column) => same(...sides(column))));
-  const isClose = all(plan.values.map((column) => close(...sides(column), column.form, column.tolerance)));
-  const counts = [sql`true`, agree(plan.values), isClose, ...plan.values.map((column) => agree([column]))];
+  const { key, values } = plan;
+  const counts = [sql`true`, allSame(values), allClose(values), ...values.map((column) => allSame([column]))];
   let found: number[] = [];
   for (const limit of TRIES) {
     const rows = firstRows(limit);
     const result = await engine.read(sql`
       select ${join(counts.map((condition) => sql`count_if(${condition})`))}
-      from ${rows.left} l join ${rows.right} r on ${agree(plan.key)}`);
+      from ${rows.left} l join ${rows.right} r on ${allSame(key)}`);
     found = result.getRows()[0]!.map(Number);
     if (found[0]! >= ENOUGH_PAIRS || found[1]! < found[0]! || limit >= mostRows) break;
   }
   const [pairs = 0, equal = 0, near = 0, ...equalByColumn] = found;
   return {
-    differing: plan.values.filter((_, index) => equalByColumn[index]! < pairs),
+    differing: values.filter((_, index) => equalByColumn[index]! < pairs),
     unequal: (pairs - equal) / (pairs || 1),
     tolerated: (near - equal) / (pairs || 1),
   };

@@ -7,22 +7,25 @@ import { valueOf } from '../table/rows.js';
 import { HashSlices, slotOf } from './hash-slices.js';
 import { hashOf } from './row-hash.js';
 
-/** True only if no two of these `comparedRows` have the same key. It reads the key alone, and may run beside other queries. */
+/** Waits for the answer of a scan that has been started. */
+export type Begun = () => Promise<boolean>;
+
+/** True only if no two of these `comparedRows` have the same key. It reads the key alone. */
 export async function hasUniqueKeys(engine: Engine, plan: Plan, rows: Sql): Promise<boolean> {
-  return (await keysRise(engine, plan, rows)) || (await hashesDiffer(engine, plan, rows));
+  const rises = await beginKeysRise(engine, plan, rows);
+  return (await rises()) || (await hashesDiffer(engine, plan, rows));
 }
 
-/** Keys that rise in any order of reading are unique. Where they do not, this ends at once. */
-export async function keysRise(engine: Engine, { key }: Plan, rows: Sql): Promise<boolean> {
+/** Keys that rise in any order of reading are unique. The scan takes one core, and ends at the first that does not. */
+export async function beginKeysRise(engine: Engine, { key }: Plan, rows: Sql): Promise<Begun> {
   const whole =
     key.length === 1
       ? valueOf(key[0]!)
       : sql`create_sort_key(${join(key.map((column) => sql`${valueOf(column)}, 'asc nulls last'`))})`;
-  const falls = engine.words(sql`
-    select 1::ubigint from (select whole, lag(whole) over () as previous from (select ${whole} as whole from ${rows}))
+  const falls = await engine.begin(sql`
+    select 1 from (select whole, lag(whole) over () as previous from (select ${whole} as whole from ${rows}))
     where whole is null or previous >= whole limit 1`);
-  for await (const _ of falls) return false;
-  return true;
+  return async () => (await falls()).currentRowCount === 0;
 }
 
 /**
@@ -47,7 +50,8 @@ export async function pairedOnce(
   return added === 0 || (await engine.rows(copies)).length === 0;
 }
 
-async function hashesDiffer(engine: Engine, { key }: Plan, rows: Sql): Promise<boolean> {
+/** True only if the keys of these `comparedRows` are unique, in whatever order they lie. */
+export async function hashesDiffer(engine: Engine, { key }: Plan, rows: Sql): Promise<boolean> {
   const hashes = new HashSlices(engine.scratchFolder, 2);
   try {
     for await (const [words] of engine.words(sql`select ${hashOf(key)} from ${rows}`)) hashes.add(words!);

@@ -18,7 +18,7 @@ export const changedIn = ({ id }: PlannedColumn): Sql => name(`changed${id}`);
  * One row for each pair that is not exactly equal, and for each row without a partner. It has an `outcome` (`added`,
  * `removed`, `changed` or `withinTolerance`), `sideValueOf` each column, `originalOf` the retyped ones, `changedIn`
  * those outside the key, and in position mode the `position`. Rows that are `addressed` also have an `address`, which
- * gives `addressOf` each side.
+ * gives `addressOf` each side. Of rows in step it has only the `changed` pairs.
  */
 export function differences(plan: Plan, pairings: Pairing[], addressed = false, dialect: Dialect = DUCKDB): Sql {
   const flags = plan.values.map((column) => {
@@ -72,8 +72,17 @@ export async function countDifferences(workspace: Workbench, plan: Plan, table: 
   };
 }
 
+/** Of two `comparedRows` named `l` and `r`: whether these columns are exactly equal. */
+export function allSame(columns: readonly PlannedColumn[]): Sql {
+  return all(columns.map((column) => same(sql`l.${valueOf(column)}`, sql`r.${valueOf(column)}`)));
+}
+
+/** The same, within their tolerances. */
+export function allClose(columns: readonly PlannedColumn[]): Sql {
+  return all(columns.map((one) => close(sql`l.${valueOf(one)}`, sql`r.${valueOf(one)}`, one.form, one.tolerance)));
+}
+
 function unequalPairs(plan: Plan, { left, right, on, inStep }: Pairing, addressed: boolean): Sql {
-  const agree = (columns: Sql[]): Sql => all(columns.map((column) => same(sql`l.${column}`, sql`r.${column}`)));
   const columns = plan.columns.flatMap((column) => [
     sql`l.${valueOf(column)} as ${sideValueOf(column, 'left')}`,
     sql`${inStep && plan.key.includes(column) ? sql`l` : sql`r`}.${valueOf(column)} as ${sideValueOf(column, 'right')}`,
@@ -84,12 +93,12 @@ function unequalPairs(plan: Plan, { left, right, on, inStep }: Pairing, addresse
     // The join holds the right side in memory, so it takes nothing from there that the left one can give.
     columns.push(sql`l.address as left_address, l.address + ${literal(inStep.shift)} as right_address`);
     return sql`select true as in_left, true as in_right, ${join(columns)} from ${left} l positional join ${right} r
-      where not ${agree(plan.values.map(valueOf))}`;
+      where not ${allClose(plan.values)}`;
   }
   if (addressed) columns.push(sql`l.address as left_address, r.address as right_address`);
   return sql`
     select in_left, in_right, ${join(columns)}
     from (select *, true as in_left from ${left}) l
-    full join (select *, true as in_right from ${right}) r on ${agree(on)}
-    where case when in_left and in_right then not ${agree(plan.values.map(valueOf))} else true end`;
+    full join (select *, true as in_right from ${right}) r on ${all(on.map((column) => same(sql`l.${column}`, sql`r.${column}`)))}
+    where case when in_left and in_right then not ${allSame(plan.values)} else true end`;
 }

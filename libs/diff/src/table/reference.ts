@@ -13,8 +13,8 @@ export interface Found {
   repeatedKeys: Both<number>;
   multiplicityChanged?: number;
   narrowed?: Narrowed;
-  /** So many rows had unequal hashes that all were compared by value. */
-  gaveUpOnHashes?: true;
+  /** There were so few rows, or so many with unequal hashes, that all were compared by value. */
+  withoutHashes?: true;
 }
 
 /** How to do without the columns that a table of `differences` lacks. They are equal in every pair. */
