@@ -34,7 +34,8 @@ const { bin, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 rmSync('dist/bin', { recursive: true, force: true });
 mkdirSync('dist/bin');
 await Promise.all([bundle('every-command'), bundle('diff', [{ name: 'only-diff', setup: onlyDiff }])]);
-copyFileSync('dist/apps/cli/src/launch.js', bin.driftline);
+copyFileSync('dist/apps/cli/src/launch.cjs', bin.driftline);
+writeFileSync('dist/bin/package.json', JSON.stringify({ type: 'commonjs' }));
 chmodSync(bin.driftline, 0o755);
 
 const folder = mkdtempSync(join(tmpdir(), 'driftline-build-'));
@@ -59,10 +60,11 @@ async function bundle(name, plugins = []) {
     lineLimit: 500,
     plugins: [{ name: 'lean', setup: lean }, ...plugins],
     external: ['@duckdb/node-bindings', ...Object.keys(dependencies).filter((one) => !BUNDLED.includes(one))],
-    // Node 20 keeps bytecode only for a plain script, which cannot import. `launch.ts` calls this function.
+    // Node 20 keeps bytecode only for a plain script, which cannot import. `launch.cts` calls this function.
     supported: { 'dynamic-import': false },
-    define: { 'import.meta.url': 'launcherUrl' },
-    banner: { js: "(function (require, launcherUrl) { 'use strict';" },
+    // It is only ever given to `createRequire`.
+    define: { 'import.meta.url': 'packageFile' },
+    banner: { js: "(function (require, packageFile) { 'use strict';" },
     footer: { js: '})' },
     logLevel: 'warning',
   });

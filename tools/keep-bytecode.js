@@ -1,5 +1,5 @@
 // Runs the built command with this script's arguments, and saves the bytecode of all that it compiled.
 import { writeFileSync } from 'node:fs';
-import { bytecodeFile, script } from '../dist/bin/driftline.js';
+import launch from '../dist/bin/driftline.js';
 
-process.on('exit', () => writeFileSync(bytecodeFile, script.createCachedData()));
+process.on('exit', () => writeFileSync(launch.bytecodeFile, launch.script.createCachedData()));

@@ -67,16 +67,23 @@ function relationOf(plan: TablePlan, options: RelationOptions): Sql {
       .filter((part) => part.length > 0)
       .map((part) => selectFrom(plan, layout, part, options)),
   );
-  const selectSome = (index: number, condition: Sql): void => {
+  const selectSome = (index: number, filter: Sql): void => {
     const file = place(plan.files[index]!, index);
-    selects.push(sql`${selectFrom(plan, file.layout, [file], options)} where file_row_number ${condition}`);
+    selects.push(sql`${selectFrom(plan, file.layout, [file], options)} ${filter}`);
   };
   const indexes = new Map(spans.length > 0 ? plan.files.map(({ path }, index) => [path, index]) : []);
-  for (const { file, first, rows: count } of spans)
-    selectSome(indexes.get(file.path)!, sql`between ${literal(first)} and ${literal(first + count - 1)}`);
+  for (const { file, first, rows: count } of spans) {
+    const index = indexes.get(file.path)!;
+    // With no filter, DuckDB pairs two files' rows by position as it reads them, and holds neither in memory.
+    const isWhole = first === 0 && count === file.rows && plan.files[index]!.vector === undefined;
+    selectSome(
+      index,
+      isWhole ? sql`` : sql`where file_row_number between ${literal(first)} and ${literal(first + count - 1)}`,
+    );
+  }
   for (const index of new Set(at?.map((one) => one >> ROW_BITS))) {
     const numbers = at!.filter((one) => one >> ROW_BITS === index).map((one) => literal(one - (index << ROW_BITS)));
-    selectSome(Number(index), sql`in (${join(numbers)})`);
+    selectSome(Number(index), sql`where file_row_number in (${join(numbers)})`);
   }
   if (selects.length > 0) return unionOf(selects);
   const nulls = plan.columns.map(({ type }, index) => sql`null::${engineType(type)} as ${columnAt(index)}`);

@@ -25,8 +25,10 @@ export interface Cut {
   equalFiles: number;
 }
 
-/** A stretch in step is read by one thread, which holds one side of it in memory. Each has a scan to plan. */
-const STRETCH_ROWS = { least: 1_000_000, most: 6_000_000 };
+/** A stretch in step is read by one thread, which may hold one side of it in memory. */
+const MAX_STRETCH_ROWS = 12_000_000;
+/** Less than this takes longer to plan as a stretch of its own than to read. */
+const MIN_STRETCH_BYTES = 16_000_000;
 
 export const rowsIn = ({ files, spans }: Part): number => [...files, ...spans].reduce((sum, { rows }) => sum + rows, 0);
 
@@ -107,7 +109,8 @@ interface Stretch extends Both<Span> {
 /** Joins neighbouring row groups of one kind. What follows the last that the files have in common is loose. */
 function stretchesOf(pair: FilePair): Stretch[] {
   const stretches: Stretch[] = [];
-  const share = Math.min(Math.max(pair.left.rows / availableParallelism(), STRETCH_ROWS.least), STRETCH_ROWS.most);
+  const threads = Math.min(availableParallelism(), Math.ceil(pair.differingBytes / MIN_STRETCH_BYTES));
+  const share = Math.min(pair.left.rows / threads, MAX_STRETCH_ROWS);
   let first = 0;
   const add = (kind: Stretch['kind'], rows: Both<number>): void => {
     const last = stretches.at(-1);

@@ -26,13 +26,14 @@ interface Pairs {
 /**
  * Right where keys are unique on both sides; the left side's must be known to be. The join carries only the columns
  * that were seen to differ. Checksums then prove the others equal, or name those that it must carry too.
+ * With `keysRise`, all rows are in step and their addresses are in the order of their keys, so no key is carried.
  */
 export async function findByKey(
   workspace: Workspace,
   plan: Plan,
   tables: Both<Table>,
   cut: Cut,
-  allColumns: boolean,
+  { allColumns, keysRise }: { allColumns: boolean; keysRise: boolean },
 ): Promise<Found> {
   const { engine } = workspace;
   const rowsOf = partReader(plan, tables);
@@ -48,7 +49,7 @@ export async function findByKey(
   const inStep = await pairInStep(engine, plan, tables, cut);
 
   async function pairBy(columns: PlannedColumn[]): Promise<Pairs> {
-    const narrow = onlyColumns(plan, [...plan.key, ...cut.differing, ...columns]);
+    const narrow = onlyColumns(plan, [...(keysRise ? [] : plan.key), ...cut.differing, ...columns]);
     const rows = isSparse ? await inDifferingBuckets(workspace, narrow, loose, { count, range }) : loose;
     const joined = sizes.left + sizes.right > 0 || inStep.pairings.length === 0 ? [{ ...rows, on }] : [];
     const pairs = differences(narrow, [...joined, ...inStep.pairings], true);
@@ -103,7 +104,7 @@ async function keyRangeOf({ key }: Plan, table: Table, { files, spans }: Part): 
 
 /** With `fold`, the pairs that only a tolerance makes equal are counted and not kept. */
 async function storePairs(workspace: Workspace, pairs: Sql, fold: boolean): Promise<Omit<Pairs, 'narrow'>> {
-  if (!fold) return { table: await workspace.store('differences', pairs), tolerated: 0 };
+  if (!fold) return { table: await workspace.storeUnordered('differences', pairs), tolerated: 0 };
   const folded = await workspace.store(
     'differences',
     sql`select count(*) as pairs, first(columns(*)),

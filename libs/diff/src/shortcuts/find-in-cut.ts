@@ -46,12 +46,13 @@ export async function findInCut(
   if (!alwaysHash && cut.inStep.length === 0 && size + 2 * rowsIn(cut.equal) <= FEW_LOOSE_ROWS) return byValue();
   if (plan.mode === 'keyed') {
     const { engine } = workspace;
-    const find = (): Promise<Found> => findByKey(workspace, plan, tables, cut, allColumns);
+    const find = (keysRise = false): Promise<Found> =>
+      findByKey(workspace, plan, tables, cut, { allColumns, keysRise });
     const rises = leftRises ?? (await beginKeysRise(engine, plan, withEqual.left));
     const isLeftUnique = async (): Promise<boolean> => (await rises()) || hashesDiffer(engine, plan, withEqual.left);
     // Rows in step have the same keys on both sides and cannot fan out, so they are paired while the keys are read.
     if (rowsIn(cut.loose.left) + rowsIn(cut.loose.right) === 0) {
-      const found = await find();
+      const found = await find(await leftRises?.());
       if (await isLeftUnique()) return found;
     } else {
       const isRightRising = await (await beginKeysRise(engine, plan, withEqual.right))();

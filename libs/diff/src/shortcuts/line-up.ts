@@ -10,6 +10,8 @@ const OPEN_FILES = 16;
 /** Two files, and for each row group in which they line up, the columns whose bytes differ. */
 export interface FilePair extends Both<DataFile> {
   groups: { rows: number; differing: PlannedColumn[] | undefined }[];
+  /** The size of those columns' chunks in the left file. */
+  differingBytes: number;
 }
 
 export interface Watching {
@@ -96,7 +98,13 @@ async function compareFiles(
       }
     });
   }
-  return { left: left.file, right: right.file, groups };
+  const differingBytes = groups
+    .flatMap(({ differing = [] }, index) =>
+      differing.map((column) => left.rowGroups[index]!.chunks[column.left.index]!),
+    )
+    .flatMap(({ ranges }) => ranges)
+    .reduce((sum, { length }) => sum + length, 0);
+  return { left: left.file, right: right.file, groups, differingBytes };
 }
 
 /** Undefined where the groups do not line up. */

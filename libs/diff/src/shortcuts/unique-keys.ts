@@ -25,7 +25,8 @@ export async function beginKeysRise(engine: Engine, { key }: Plan, rows: Sql): P
   const falls = await engine.begin(sql`
     select 1 from (select whole, lag(whole) over () as previous from (select ${whole} as whole from ${rows}))
     where whole is null or previous >= whole limit 1`);
-  return async () => (await falls()).currentRowCount === 0;
+  let answer: Promise<boolean> | undefined;
+  return () => (answer ??= falls().then(({ currentRowCount }) => currentRowCount === 0));
 }
 
 /**

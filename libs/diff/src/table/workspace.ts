@@ -28,6 +28,12 @@ export class Workspace implements Workbench {
     return table;
   }
 
+  /** As `store`, in no order, which lets DuckDB work on the parts of a union side by side. */
+  async storeUnordered(hint: string, query: Sql): Promise<Sql> {
+    await this.engine.run(sql`set session preserve_insertion_order = false`);
+    return this.store(hint, query).finally(() => this.engine.run(sql`reset session preserve_insertion_order`));
+  }
+
   async storePairs(pages: AsyncIterable<[string, string][]>): Promise<Sql> {
     const table = await this.store('matches', sql`select 0::bigint as place, 0::bigint as partner limit 0`);
     for await (const pairs of pages) {
