@@ -71,7 +71,6 @@ async function bundle(name, plugins = []) {
   // ASCII is read ten times as fast as UTF-8, and esbuild escapes all but regular expressions.
   const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
   writeFileSync(`dist/bin/${name}.cjs`, outputFiles[0].text.replaceAll(/[\u0080-\uffff]/g, escape));
-  writeFileSync(`dist/bin/${name}.cjs.bytecode`, '');
 }
 
 /** Exit code 1 only says that the tables differ. */

@@ -7,11 +7,11 @@ import path = require('node:path');
 import vm = require('node:vm');
 
 const bundle = path.join(__dirname, process.argv[2] === 'diff' ? 'diff.cjs' : 'every-command.cjs');
-const bytecodeFile = `${bundle}.bytecode`;
-// V8 passes over bytecode that another version of Node made, and compiles the source.
+// V8 checks only its own version, and can crash on bytecode from another build of it. Without any, it compiles the source.
+const bytecodeFile = `${bundle}.${process.version}-${process.platform}-${process.arch}.bytecode`;
 const script = new vm.Script(fs.readFileSync(bundle, 'latin1'), {
   filename: bundle,
-  cachedData: fs.readFileSync(bytecodeFile),
+  cachedData: fs.existsSync(bytecodeFile) ? fs.readFileSync(bytecodeFile) : undefined,
 });
 const packageFile = path.join(__dirname, '../../package.json');
 script.runInThisContext()(modules.createRequire(packageFile), packageFile);
