@@ -40,7 +40,12 @@ class Sql {
 export type { Sql };
 
 export function sql(texts: TemplateStringsArray, ...fragments: Sql[]): Sql {
-  return new Sql(texts.flatMap((text, index) => [text, ...(fragments[index]?.parts ?? [])]));
+  const parts: Part[] = [];
+  for (const [index, text] of texts.entries()) {
+    parts.push(text);
+    append(parts, fragments[index]);
+  }
+  return new Sql(parts);
 }
 
 /** A quoted identifier. */
@@ -65,7 +70,17 @@ export function after(preparation: Preparation): Sql {
 }
 
 export function join(fragments: readonly Sql[], separator: Sql = sql`, `): Sql {
-  return new Sql(fragments.flatMap(({ parts }, index) => (index === 0 ? parts : [...separator.parts, ...parts])));
+  const parts: Part[] = [];
+  for (const [index, fragment] of fragments.entries()) {
+    if (index > 0) append(parts, separator);
+    append(parts, fragment);
+  }
+  return new Sql(parts);
+}
+
+/** `flatMap` takes several times as long, and a spread of a wide table's parts would overflow the stack. */
+function append(parts: Part[], fragment: Sql | undefined): void {
+  for (const part of fragment?.parts ?? []) parts.push(part);
 }
 
 /** Text that DuckDB printed from a syntax tree which the caller has vetted. Never a user's own text. */
