@@ -1,5 +1,8 @@
+import fc from 'fast-check';
 import { compareProfiles, profileTable, sideOf } from '#diff';
 import { Profile, type DiffOptions } from '#model';
+import { NAMES, queryOf, scenarios } from './support/edited-tables.js';
+import { propertyRuns } from './support/property-runs.js';
 import { queryTables } from './support/query-tables.js';
 
 const { engine, tableOf } = queryTables();
@@ -86,6 +89,29 @@ describe('profileTable', () => {
   ])('%j is the error %s', async (options, code) => {
     await expect(profiled('select 1 v', options)).rejects.toMatchObject({ code });
   });
+});
+
+describe('a table of few rows, which takes one scan, has the values that two scans find', () => {
+  async function expectSamePadded(query: string) {
+    const valuesOf = async (rows: string) =>
+      (await profiled(rows)).profile.columns.map((column) => ({ ...column, nulls: undefined }));
+    const padded = `select * exclude (pad) from (${query}) positional join range(5001) t(pad)`;
+    expect(await valuesOf(query)).toEqual(await valuesOf(padded));
+  }
+
+  test('for any type', async () => {
+    const property = fc.asyncProperty(scenarios, ({ kinds, right }) =>
+      expectSamePadded(queryOf(kinds, right, 1, NAMES)),
+    );
+    await fc.assert(property, { seed: 8, numRuns: propertyRuns(45), endOnFailure: true });
+  });
+
+  test.each([19, 100, 101, 4999])('for %i numbers', (rows) =>
+    expectSamePadded(`
+      select i * i % 1009 as whole, sin(i) * 1e6 as wave, (i / 7)::decimal(9, 2) as money,
+        if(i < 2, 2 * i - 1, i * 2 ^ -62)::double as halves
+      from range(${rows}) t(i)`),
+  );
 });
 
 describe('compareProfiles', () => {

@@ -51,7 +51,7 @@ export function rangeOf({ finite: count, low, high }: Row): Range | undefined {
 
 /**
  * Each group has its own range. Past `sampleSize` values, its quantiles come from about that many rows, chosen by the
- * relation's `position`. With `points`, there are that many quantiles.
+ * `draw` of `withDraws`. With `points`, there are that many quantiles.
  */
 export function numericAggregates(
   value: Sql,
@@ -68,9 +68,7 @@ export function numericAggregates(
   const offset = sql`((${scaled} - ${ofGroup(({ middle }) => middle)}) / ${ofGroup(({ reach }) => reach)})`;
   const total = (term: Sql): Sql => sql`sum((${term} * ${double(UNITS)})::bigint)`;
   const limitOf = ({ count }: Range): number => Math.ceil(Math.min(1, sampleSize / count) * 2 ** 32);
-  // Multiplying by 2^32 over the golden ratio spreads the chosen rows evenly, in step with no period of the data.
-  const chosen = sql`(("position" & 2147483647) * 2654435761) & 4294967295
-    < ${groups.segmented ? ofGroup(limitOf) : literal(limitOf(frames[0]!))}`;
+  const chosen = sql`draw < ${groups.segmented ? ofGroup(limitOf) : literal(limitOf(frames[0]!))}`;
   const isSampled = frames.some(({ count }) => count > sampleSize);
   const [sampled, isChosen] = isSampled ? [sql`filter (where ${chosen})`, chosen] : [sql``, sql`true`];
   return {
@@ -82,6 +80,46 @@ export function numericAggregates(
         ? sql`quantile_disc(${number}, [${join(QUANTILES.map(literal))}]) ${sampled}`
         : evenlySpaced(sql`list(${number}) filter (where ${number} is not null and ${isChosen})`, points),
   };
+}
+
+/** The groups' rows, each with a `draw` below 2^32. */
+export function withDraws(groups: Groups): Sql {
+  // Multiplying by 2^32 over the golden ratio spreads the low draws evenly, in step with no period of the data.
+  return sql`(select *, (("position" & 2147483647) * 2654435761) & 4294967295 as draw
+    from ${groups.relation({ position: true, anyOrder: true })})`;
+}
+
+/** All of a column's finite values, for `fromListed`. It takes the place of both sets of aggregates. */
+export function listingAggregates(value: Sql, type: DataType): Record<string, Sql> {
+  return {
+    numbers: sql`list(${finiteDouble(value, type)})`,
+    ...(hasExactSum(type) && { exactSum: sql`sum(${value})` }),
+  };
+}
+
+/** What `rangeAggregates` and `numericAggregates` give for these values. */
+export function fromListed(listed: (number | null)[] | null): Row {
+  const numbers = Float64Array.from(listed?.filter((number) => number !== null) ?? []).sort();
+  const range = { count: numbers.length, low: numbers[0]!, high: numbers.at(-1)! };
+  if (range.count === 0) return {};
+  const { scale, middle, reach } = frameOf(range);
+  const total = (term: (scaled: number) => number): string =>
+    String(numbers.reduce((sum, number) => sum + toBigint(term(number / scale) * UNITS), 0n));
+  const offset = (scaled: number): number => (scaled - middle) / reach;
+  return {
+    finite: range.count,
+    low: range.low,
+    high: range.high,
+    scaledSum: total((scaled) => scaled),
+    offsets: total(offset),
+    squares: total((scaled) => offset(scaled) * offset(scaled)),
+    quantiles: QUANTILES.map((_, index) => numbers[Math.ceil(((index + 1) * range.count) / 20) - 1]!),
+  };
+}
+
+/** As DuckDB's cast, which rounds a half to the even side. */
+function toBigint(number: number): bigint {
+  return BigInt(Math.abs(number % 1) === 0.5 ? 2 * Math.round(number / 2) : Math.round(number));
 }
 
 /** As `quantile_disc` at 1/`points`, 2/`points`, … 1, which takes several times as long for so many. */

@@ -1,21 +1,28 @@
-import { sql, type Engine, type Sql } from '#engine';
-import { cellOf, formOf, isNested, isNumeric, isWideDecimal } from '#model';
+import { literal, sql, type Engine, type Sql } from '#engine';
+import { cellOf, formOf, isNested, isNumeric } from '#model';
 import type { Cell, ColumnProfile, Field, Form, Row } from '#model';
 import { columnAt, type Table } from '#tables';
 import { canonical } from '../table/canonical.js';
 import { readValues } from '../table/cell.js';
 import { aggregateTogether, type Aggregates } from './aggregates.js';
 import { eachGroup, perGroup, type Groups } from './groups.js';
-import { numericAggregates, numericProfile, rangeAggregates, rangeOf } from './numeric.js';
+import {
+  fromListed,
+  listingAggregates,
+  numericAggregates,
+  numericProfile,
+  rangeAggregates,
+  rangeOf,
+  withDraws,
+} from './numeric.js';
 import { estimateAggregate } from './sketch.js';
 
 /** Up to this many rows, every count and quantile is exact. */
 export const SMALL_TABLE_ROWS = 100_000;
 /** In a larger table, the rows of each segment that give its quantiles. All segments' are in memory at once. */
 const SEGMENT_SAMPLE_ROWS = 10_000;
-/** Up to this many rows, listing values costs less than setting up the hash tables of `count(distinct)`. */
+/** Up to this many rows, a second scan takes longer to plan than all the numbers take to fetch. */
 const LISTED_ROWS = 5000;
-const LISTED_KINDS = ['boolean', 'integer', 'decimal', 'text', 'date', 'timestamp'];
 export const MAX_TOP_VALUES = 100;
 /** An estimate can be far out, so values are counted one by one well past `MAX_TOP_VALUES`. */
 export const MAX_COUNTED_VALUES = 1000;
@@ -32,32 +39,41 @@ export interface ProfiledColumn extends Field {
   counted: boolean;
 }
 
-/**
- * For each group, its columns' profiles. The first scan finds each column's range and about how many values it has.
- * That tells the second what to count.
- */
+/** For each group, its columns' profiles. */
 export async function profileColumns(
   engine: Engine,
   table: Table,
   groups: Groups,
   columns: ProfiledColumn[],
 ): Promise<ColumnProfile[][]> {
-  const small = table.rows <= SMALL_TABLE_ROWS;
+  const found = await (table.rows <= LISTED_ROWS
+    ? inOneScan(engine, groups, columns)
+    : inTwoScans(engine, groups, columns, table.rows <= SMALL_TABLE_ROWS));
+  return groups.rows.map((rows, group) =>
+    columns.map((column, index) => profileOf(column, found[index]![group]!, rows)),
+  );
+}
+
+async function inOneScan(engine: Engine, groups: Groups, columns: ProfiledColumn[]): Promise<Row[][]> {
+  const found = await scan(engine, groups, groups.relation(), columns.map(listing));
+  return found.map((rows) => rows.map((row) => ({ ...row, ...fromListed(row['numbers'] as number[] | null) })));
+}
+
+/** The first scan finds each column's range and about how many values it has. That tells the second what to count. */
+async function inTwoScans(engine: Engine, groups: Groups, columns: ProfiledColumn[], small: boolean): Promise<Row[][]> {
   const surveys = await scan(
     engine,
     groups,
     groups.relation(),
-    columns.map((column) => survey(column, small, table.rows <= LISTED_ROWS)),
+    columns.map((column) => survey(column, small)),
   );
   const details = await scan(
     engine,
     groups,
-    groups.relation({ position: !small, anyOrder: true }),
+    small ? groups.relation() : withDraws(groups),
     columns.map((column, index) => detail(column, groups, surveys[index]!, small)),
   );
-  return groups.rows.map((rows, group) =>
-    columns.map((column, index) => profileOf(column, { ...surveys[index]![group], ...details[index]![group] }, rows)),
-  );
+  return surveys.map((rows, index) => rows.map((row, group) => ({ ...row, ...details[index]![group] })));
 }
 
 export function profiledColumns(
@@ -76,19 +92,27 @@ export function* inBatches(columns: ProfiledColumn[]): Generator<ProfiledColumn[
   for (let at = 0; at < columns.length; at += COLUMNS_PER_QUERY) yield columns.slice(at, at + COLUMNS_PER_QUERY);
 }
 
-function survey(column: ProfiledColumn, small: boolean, tiny: boolean): Aggregates {
+function listing(column: ProfiledColumn): Aggregates {
   const { value, type } = column;
-  const distinct =
-    tiny &&
-    LISTED_KINDS.includes(type.kind) &&
-    !(type.kind === 'decimal' && isWideDecimal(type)) &&
-    !(type.kind === 'timestamp' && type.wide)
-      ? sql`coalesce(list_unique(list(${value})), 0)`
-      : sql`count(distinct ${value})`;
+  if (!showsValues(column)) return survey(column, true);
+  // DuckDB works out an aggregate once, however often a query names it.
+  const distinct = sql`cardinality(histogram(${value}))`;
+  return {
+    present: sql`count(${value})`,
+    distinct,
+    min: sql`min(${value})`,
+    max: sql`max(${value})`,
+    counts: sql`case when ${distinct} <= ${literal(MAX_TOP_VALUES)} then histogram(${value}) end`,
+    ...(isNumeric(type) && listingAggregates(value, type)),
+  };
+}
+
+function survey(column: ProfiledColumn, small: boolean): Aggregates {
+  const { value, type } = column;
   const estimate = estimateAggregate(value, type);
   return {
     present: sql`count(${value})`,
-    ...(small || column.counted ? { distinct } : { estimate }),
+    ...(small || column.counted ? { distinct: sql`count(distinct ${value})` } : { estimate }),
     ...(showsValues(column) && { min: sql`min(${value})`, max: sql`max(${value})` }),
     ...(showsValues(column) && isNumeric(type) && rangeAggregates(value, type)),
   };
@@ -105,11 +129,10 @@ function detail(column: ProfiledColumn, groups: Groups, surveys: Row[], small: b
     few.every(Boolean) ? aggregate : sql`case when ${hasFew} then ${aggregate} filter (where ${hasFew}) end`;
   const ranges = surveys.map(rangeOf);
   const sampleSize = groups.segmented && !small ? SEGMENT_SAMPLE_ROWS : SMALL_TABLE_ROWS;
-  const entries = sql`list_transform(map_entries(${whereFew(sql`histogram(${value})`)}), lambda entry: {rank: -entry.value::bigint, item: entry.key})`;
   return {
     ...(few.some(Boolean) &&
       (showsValues(column)
-        ? { counts: sql`list_sort(${entries})` }
+        ? { counts: whereFew(sql`histogram(${value})`) }
         : !isCounted && { distinct: whereFew(sql`count(distinct ${value})`) })),
     ...(ranges.some(Boolean) && numericAggregates(value, type, groups, ranges, sampleSize)),
   };
@@ -117,7 +140,8 @@ function detail(column: ProfiledColumn, groups: Groups, surveys: Row[], small: b
 
 function profileOf({ name: columnName, type, form }: ProfiledColumn, found: Row, rows: number): ColumnProfile {
   const present = Number(found['present']);
-  const counts = found['counts'] as { rank: string; item: Cell }[] | null | undefined;
+  // A histogram is in the order of its values.
+  const counts = found['counts'] as { key: Cell; value: string }[] | null | undefined;
   const exact = present === 0 ? 0 : (found['distinct'] ?? counts?.length);
   const cell = (value: Cell = null): Cell => cellOf(value, form, MAX_TEXT_LENGTH);
   const top = counts && counts.length <= MAX_TOP_VALUES ? counts : [];
@@ -130,7 +154,9 @@ function profileOf({ name: columnName, type, form }: ProfiledColumn, found: Row,
     min: cell(found['min']),
     max: cell(found['max']),
     numeric: numericProfile(found),
-    top: top.map(({ rank, item }) => ({ value: cell(item), count: -Number(rank) })),
+    top: top
+      .map(({ key, value }) => ({ value: cell(key), count: Number(value) }))
+      .sort((one, other) => other.count - one.count),
   };
 }
 

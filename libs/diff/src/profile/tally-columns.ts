@@ -4,7 +4,15 @@ import type { Table } from '#tables';
 import { readValues } from '../table/cell.js';
 import { wholeOf, type Groups } from './groups.js';
 import { POINTS } from './merge-numbers.js';
-import { finiteDouble, numericAggregates, numericProfile, rangeAggregates, rangeOf, unscaledOf } from './numeric.js';
+import {
+  finiteDouble,
+  numericAggregates,
+  numericProfile,
+  rangeAggregates,
+  rangeOf,
+  unscaledOf,
+  withDraws,
+} from './numeric.js';
 import { MAX_COUNTED_VALUES, scan, showsValues, SMALL_TABLE_ROWS, type ProfiledColumn } from './profile-columns.js';
 import { estimateAggregate, estimateOf, sketchAggregate, sketchOf } from './sketch.js';
 
@@ -98,7 +106,7 @@ export async function sketchColumns(
   const details = await scan(
     engine,
     whole,
-    whole.relation({ position: true, anyOrder: true }),
+    withDraws(whole),
     columns.map(({ value, type }, index) => {
       const range = rangeOf(surveys[index]!);
       return range ? numericAggregates(value, type, whole, [range], sampleSize, POINTS) : {};
