@@ -8,7 +8,7 @@ import type { UnsavedNode } from './plan-run.js';
 const SMALL_BYTES = 4_000_000;
 const MOST_LANES = 4;
 /** An engine takes as long to open as a small table to check, and keeps a little of every table that it has read. */
-const TABLES_PER_ENGINE = 20;
+const TABLES_PER_ENGINE = { least: 10, most: 50 };
 
 /**
  * Does `work`, which must not throw for a table's own fault, for each node. Where a run has many small tables they are
@@ -29,17 +29,18 @@ export async function forEachNode(
     }
   };
   const small = records.filter(isSmall);
-  if (small.length <= TABLES_PER_ENGINE) return inTurn(engine, records);
+  if (small.length <= 2 * TABLES_PER_ENGINE.least) return inTurn(engine, records);
   await inTurn(
     engine,
     records.filter((record) => !isSmall(record)),
   );
-  const inLane = pLimit(Math.min(availableParallelism(), MOST_LANES));
-  const batches = Array.from({ length: Math.ceil(small.length / TABLES_PER_ENGINE) }, (_, index) =>
+  // One more than the cores, since a lane also waits for the disk.
+  const lanes = Math.min(availableParallelism() + 1, MOST_LANES, Math.floor(small.length / TABLES_PER_ENGINE.least));
+  const size = Math.ceil(small.length / lanes / Math.ceil(small.length / lanes / TABLES_PER_ENGINE.most));
+  const inLane = pLimit(lanes);
+  const batches = Array.from({ length: Math.ceil(small.length / size) }, (_, index) =>
     inLane(() =>
-      Engine.with(context, (own) =>
-        inTurn(own, small.slice(index * TABLES_PER_ENGINE, (index + 1) * TABLES_PER_ENGINE)),
-      ),
+      Engine.with({ ...context, threads: 1 }, (own) => inTurn(own, small.slice(index * size, (index + 1) * size))),
     ),
   );
   await Promise.allSettled(batches);

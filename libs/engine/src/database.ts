@@ -7,11 +7,12 @@ export interface Database {
 }
 
 /** An in-memory DuckDB with Driftline's settings. */
-export async function openDatabase(spillFolder: string): Promise<Database> {
+export async function openDatabase(spillFolder: string, threads?: number): Promise<Database> {
   // DuckDB takes its number of threads from the container's CPU quota, which Node 20 does not see.
   const instance = await DuckDBInstance.create(':memory:', {
     temp_directory: spillFolder,
     memory_limit: defaultMemoryLimit(),
+    ...(threads !== undefined && { threads: String(threads) }),
     autoinstall_known_extensions: 'false',
     // Every file is local by the time that it is read, and the system's own cache holds it.
     enable_external_file_cache: 'false',

@@ -33,6 +33,27 @@ test('aborting stops a query that would not end, and the scratch folder goes', a
   expect(existsSync(engine.scratchFolder)).toBe(false);
 });
 
+test('a begun query is read after others have run, and one that is never read does not hold up closing', async () => {
+  const rows = await Engine.with({}, async (engine) => {
+    const sum = await engine.begin(sql`select sum(i)::int from range(1000) t(i)`);
+    const first = await engine.rows(sql`select 1 as one`);
+    const second = (await sum()).getRows();
+    await engine.begin(sql`select max(hash(i)) from range(1_000_000_000_000) t(i)`);
+    return [first, second];
+  });
+  expect(rows).toEqual([[{ one: 1 }], [[499_500]]]);
+});
+
+test('aborting stops the wait for a begun query', async () => {
+  const controller = new AbortController();
+  const waiting = Engine.with({ signal: controller.signal }, async (engine) => {
+    const endless = (await engine.begin(sql`select max(hash(i)) from range(1_000_000_000_000) t(i)`))();
+    controller.abort(new Error('stopped'));
+    await endless;
+  });
+  await expect(waiting).rejects.toThrow('stopped');
+});
+
 test('a memory limit that is not one is refused', async () => {
   await expect(Engine.open({ memoryLimit: 'lots' })).rejects.toMatchObject({ code: 'invalid_option' });
 });

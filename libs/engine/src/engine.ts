@@ -14,6 +14,11 @@ export interface EngineOptions {
   signal?: AbortSignal;
 }
 
+interface Settings extends EngineOptions {
+  /** By default one for each core. Engines that work side by side take one each, as a waiting thread keeps a core busy. */
+  threads?: number;
+}
+
 /** One in-memory DuckDB with its own spill folder. It runs one query at a time; whoever opens it closes it. */
 export class Engine {
   private names = 0;
@@ -32,9 +37,9 @@ export class Engine {
   }
 
   /** DuckDB starts on another thread while the caller reads logs and footers, and the first query waits for it. */
-  static async open({ memoryLimit, signal }: EngineOptions = {}): Promise<Engine> {
+  static async open({ memoryLimit, threads, signal }: Settings = {}): Promise<Engine> {
     const scratch = await openScratchFolder();
-    const engine = new Engine(openDatabase(joinPath(scratch.path, 'spill')), scratch, signal);
+    const engine = new Engine(openDatabase(joinPath(scratch.path, 'spill'), threads), scratch, signal);
     engine.opening.catch(() => undefined);
     try {
       signal?.throwIfAborted();
@@ -47,7 +52,7 @@ export class Engine {
   }
 
   /** Opens an engine for the length of `work`. */
-  static async with<T>(options: EngineOptions, work: (engine: Engine) => Promise<T>): Promise<T> {
+  static async with<T>(options: Settings, work: (engine: Engine) => Promise<T>): Promise<T> {
     const engine = await Engine.open(options);
     try {
       return await work(engine);
