@@ -4,7 +4,10 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 
-const environment = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('DRIFTLINE_')));
+// With NODE_EXTRA_CA_CERTS, Node parses every certificate before it runs any script. That is no cost of the diff.
+const environment = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !name.startsWith('DRIFTLINE_') && name !== 'NODE_EXTRA_CA_CERTS'),
+);
 
 /** One whole process: seconds of `wall` and `cpu`, and peak `bytes`. One that passes a limit has only `stopped`. */
 export async function measure(command, { cwd, exits = [0], timeout = Infinity, memoryCap = Infinity } = {}) {
