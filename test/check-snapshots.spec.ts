@@ -103,6 +103,26 @@ describeDatabases('snapshots', (newDatabaseUrl) => {
     expect(shop.storedFiles()).toEqual([]);
   });
 
+  test.each([
+    ['only the earlier run repeats', '[1, 1, 2]', '[1, 2]', { removed: 1, unchanged: 2 }, ['duplicate_keys']],
+    ['only the later run repeats', '[1, 2]', '[1, 1, 2]', { added: 1, unchanged: 2 }, ['duplicate_keys']],
+    ['both runs have once, as NULL', '[null, 2]', '[null, 3]', { added: 1, removed: 1, unchanged: 1 }, []],
+  ])('a key that %s is paired copy for copy', async (_, before, after, rows, warnings) => {
+    const shop = await project(nodeConfig({ key: ['id'] }));
+    await shop.run({ orders: `select unnest(${before}) as id` });
+    const { table } = (await shop.run({ orders: `select unnest(${after}) as id` })).nodes[0]!;
+    expect(table!.rows).toMatchObject({ added: 0, removed: 0, changed: 0, ...rows });
+    expect(table!.warnings.map(({ code }) => code)).toEqual(warnings);
+  });
+
+  test('a key that was unique with a column that the config has since dropped from it may repeat', async () => {
+    const shop = await project(nodeConfig({ key: ['id', 'line'] }));
+    await shop.run({ orders: 'from (values (1, 1), (1, 2)) t(id, line)' });
+    shop.configure(nodeConfig({ key: ['id'] }));
+    const { table } = (await shop.run({ orders: 'from (values (1, 1)) t(id, line)' })).nodes[0]!;
+    expect(table!.rows).toMatchObject({ added: 0, removed: 1, changed: 0, unchanged: 1 });
+  });
+
   test('a dropped key column is a finding, and a misspelt one an error', async () => {
     const shop = await project(nodeConfig({ key: ['id'] }));
     await shop.run({ orders: orders(200) });

@@ -5,6 +5,7 @@ import z85 from 'z85';
 import { compareTables, differingRows } from '#diff';
 import { literal, printedSql, sql } from '#engine';
 import type { DiffOptions } from '#model';
+import type { Handling } from '../libs/diff/src/table/compare-rows.js';
 import { add, commit, field, metaData, protocol, remove } from './support/delta-commits.js';
 import { NAMES, queryOf, scenarios } from './support/edited-tables.js';
 import { tempFolder } from './support/folders.js';
@@ -26,17 +27,17 @@ async function folderOf(queries: string[]) {
 }
 
 /** Gives the diff by every shortcut, once it has been seen to be the reference query's. */
-async function agreed(left: string, right: string, options: DiffOptions, { everyRow = false } = {}) {
+async function agreed(left: string, right: string, options: DiffOptions, { everyRow = false, uniqueKeys = {} } = {}) {
   const tables = [await open(engine(), left), await open(engine(), right)] as const;
-  const diffBy = async (shortcuts: 'all' | 'none') => {
+  const diffBy = async (given: Handling) => {
     const shown: unknown[] = [];
     const inspect = async (found: any) => {
       for await (const batch of differingRows(found, 100)) shown.push(...batch);
     };
-    const handling = { shortcuts, inspect: everyRow ? inspect : undefined };
+    const handling = { ...given, inspect: everyRow ? inspect : undefined };
     return { ...(await compareTables(engine(), 't', ...tables, options, handling)), shown };
   };
-  const [short, full] = [await diffBy('all'), await diffBy('none')];
+  const [short, full] = [await diffBy({ shortcuts: 'all', uniqueKeys }), await diffBy({ shortcuts: 'none' })];
   // What is known only from files that were proved equal may go unmentioned.
   const isWhole = short.work?.skipped.files === 0;
   const answer = ({ warnings, explanations, rows, ...rest }: typeof short) => ({
@@ -94,7 +95,11 @@ test('no shortcut changes the answer for any edit of files and row groups', asyn
   const property = fc.asyncProperty(files, options, fc.nat(4), async (byFile, given, turn) => {
     const left = await folderOf(byFile.map((_, index) => block(5000 * index)));
     const right = await folderOf(byFile.map((some, index) => edited(5000 * index, some)));
-    await agreed(left, right, given, { everyRow: turn === 0 });
+    const isUnique = turn > 2 && byFile.every((some) => !some.includes('repeat') && some.join() !== 'append,append');
+    await agreed(left, right, given, {
+      everyRow: turn === 0,
+      uniqueKeys: isUnique ? { left: ['id'], right: ['id'] } : {},
+    });
   });
   await fc.assert(property, { seed: 8, numRuns: propertyRuns(30), endOnFailure: true });
 });
@@ -137,6 +142,33 @@ test.each([
   const right = `select * replace (${qty} as qty, if(id = 39998, [], nested) as nested) from ${rows} where id <> 3`;
   const diff = await agreed(await folderOf([`from ${rows}`]), await folderOf([right]), { key });
   expect(diff.rows).toMatchObject({ removed: 1, changedByColumn });
+});
+
+test.each([
+  ['a number that rises', 'i', ['k']],
+  ['a number that falls', '-i', ['k']],
+  ['a text that rises', `printf('%05d', i)`, ['k']],
+  ['a text that rises only as a number', 'i::text', ['k']],
+  ['two columns', 'i // 10', ['k', 'j']],
+  ['two columns, of which the second rises', 'i // 10', ['j', 'k']],
+  ['a number that ends in NULL', 'nullif(i, 4999)', ['k']],
+])('rows in step are sampled in the order of a key that is %s', async (_, k, key) => {
+  const rows = (v: string, f: string) => `select ${k} as k, i % 10 as j, ${v} as v, ${f} as f from range(5000) t(i)`;
+  const left = await folderOf([rows('i', 'i / 8 + 1')]);
+  const right = await folderOf([rows('i + (i % 97 = 52)::int', '(i / 8 + 1) * if(i % 2 = 0, 1 + 1e-9, 1)')]);
+  expect(await agreed(left, right, { key })).toMatchObject({ rows: { changed: 52 }, work: { shortcuts: ['chunks'] } });
+});
+
+test('few changed rows beside equal files are compared by value', async () => {
+  const rows = (last: string) => ['from range(60000) t(id)', `from range(60000, ${last}) t(id)`];
+  const tables = [
+    await open(engine(), await folderOf(rows('60100'))),
+    await open(engine(), await folderOf(rows('60090'))),
+  ] as const;
+  expect(await compareTables(engine(), 't', ...tables, { key: ['id'] })).toMatchObject({
+    rows: { added: 0, removed: 10, changed: 0, unchanged: 60_090 },
+    work: { shortcuts: ['bytes'] },
+  });
 });
 
 test('a key that repeats across an equal file and a changed one is reported', async () => {

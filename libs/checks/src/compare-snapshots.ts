@@ -58,7 +58,9 @@ export async function compareSnapshots(
     return { ...diff, warnings: [...replaced, gone, ...diff.warnings] };
   }
   const { options, warnings } = optionsOf(before, after, declaredRenames(leftRows.columns, rightRows.columns));
-  const diff = await compareOnChosenEngine(engine, after.name, leftRows, rightRows, options);
+  const diff = await compareOnChosenEngine(engine, after.name, leftRows, rightRows, options, {
+    uniqueKeys: { left: left.uniqueKey, right: right.uniqueKey },
+  });
   const operations = await operationsBetween(engine, leftRows.pin, rightRows.pin);
   return {
     ...diff,

@@ -76,7 +76,11 @@ export async function snapshotNode(
         placeOf: (path) => config.placeOf(['pipelines', pipeline, 'nodes', name, ...path]),
       },
     );
-    return { side: { ...sideOf(table), uri: record.node.table! }, profile, ...(tally && { tally }), rows };
+    // Other formats take their types from the table that they are compared with, and Spark has its own equality.
+    const isUnique =
+      profile.repeatedKeys === 0 && ['parquet', 'delta'].includes(pin.format) && settings.engine !== 'spark';
+    const side = { ...sideOf(table), uri: record.node.table! };
+    return { side, profile, ...(tally && { tally }), ...(isUnique && { uniqueKey: settings.key }), rows };
   } finally {
     await assertStillPinned(inPlace);
   }

@@ -68,6 +68,8 @@ export interface Snapshot {
   profile: Profile;
   /** Lets the next snapshot's profile start from this one's. */
   tally?: Tally;
+  /** Columns that the profile found to be a key with no repeats, in the types that the files declare. */
+  uniqueKey?: string[];
   /** Where the rows are: in the snapshot store, in the Delta table itself, or nowhere. */
   rows: { kept: 'copied'; files: StoredFile[] } | { kept: 'pinned' } | { kept: 'none' };
 }

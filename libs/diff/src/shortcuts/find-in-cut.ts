@@ -18,6 +18,8 @@ export interface Approach {
   allColumns: boolean;
   /** However few the rows. */
   alwaysHash: boolean;
+  /** Neither side repeats a key. */
+  isUnique: boolean;
   /** `beginKeysRise` of the whole left table, if that has been started. */
   leftRises?: Begun;
 }
@@ -28,7 +30,7 @@ export async function findInCut(
   plan: Plan,
   tables: Both<Table>,
   cut: Cut,
-  { allColumns, alwaysHash, leftRises }: Approach,
+  { allColumns, alwaysHash, isUnique, leftRises }: Approach,
 ): Promise<Found> {
   const parts = both((side) => touched(cut, side));
   const rowsOf = partReader(plan, tables);
@@ -40,7 +42,7 @@ export async function findInCut(
   const equal = rowsOf('right', cut.equal);
   const withEqual = both((side) => sql`(from ${equal} union all by name from ${rows[side]})`);
   const byValue = async (): Promise<Found> => ({
-    ...(await findByValue(workspace, plan, withEqual)),
+    ...(await findByValue(workspace, plan, isUnique ? rows : withEqual, isUnique)),
     withoutHashes: true,
   });
   if (!alwaysHash && cut.inStep.length === 0 && size + 2 * rowsIn(cut.equal) <= FEW_LOOSE_ROWS) return byValue();
@@ -48,6 +50,7 @@ export async function findInCut(
     const { engine } = workspace;
     const find = (keysRise = false): Promise<Found> =>
       findByKey(workspace, plan, tables, cut, { allColumns, keysRise });
+    if (isUnique) return find();
     const rises = leftRises ?? (await beginKeysRise(engine, plan, withEqual.left));
     const isLeftUnique = async (): Promise<boolean> => (await rises()) || hashesDiffer(engine, plan, withEqual.left);
     // Rows in step have the same keys on both sides and cannot fan out, so they are paired while the keys are read.

@@ -3,7 +3,7 @@ import type { DiffOptions, TableDiff } from '#model';
 import { SparkSession } from '#spark';
 import type { Table } from '#tables';
 import { compareTables } from './compare-tables.js';
-import type { Inspector } from './differences.js';
+import type { Handling } from './compare-rows.js';
 
 /** Compares two open tables on the engine that the options name. Spark keeps its rows, so it never calls `inspect`. */
 export async function compareOnChosenEngine(
@@ -12,9 +12,9 @@ export async function compareOnChosenEngine(
   left: Table,
   right: Table,
   options: DiffOptions,
-  inspect?: Inspector,
+  handling: Handling = {},
 ): Promise<TableDiff> {
-  if (options.engine !== 'spark') return compareTables(engine, name, left, right, options, { inspect });
+  if (options.engine !== 'spark') return compareTables(engine, name, left, right, options, handling);
   const { compareOnSpark } = await import('../spark/compare-on-spark.js');
   return SparkSession.with({ signal: engine.signal }, (session) => compareOnSpark(session, name, left, right, options));
 }

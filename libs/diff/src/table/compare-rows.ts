@@ -1,5 +1,5 @@
 import type { Engine } from '#engine';
-import type { Plan, Work } from '#model';
+import type { Plan, Side, Work } from '#model';
 import type { DataFile, Table } from '#tables';
 import { cutTables, isHashable, workOf } from '../shortcuts/cut.js';
 import { findInCut } from '../shortcuts/find-in-cut.js';
@@ -16,6 +16,8 @@ export interface Handling {
   inspect?: Inspector;
   /** `none` runs the reference query on the whole tables, and `all` takes each shortcut however few the rows. */
   shortcuts?: 'none' | 'all';
+  /** Columns in which no two rows of a side agree, in that side's own names and types. */
+  uniqueKeys?: Partial<Both<string[]>>;
 }
 
 /** Below this the reference query costs less than the looking for a shortcut. */
@@ -26,7 +28,7 @@ export async function compareRows(
   engine: Engine,
   plan: Plan,
   tables: Both<Table>,
-  { inspect, shortcuts }: Handling,
+  { inspect, shortcuts, uniqueKeys = {} }: Handling,
 ): Promise<RowComparison & { work: Work }> {
   const everyFile: FileSets = { differing: both((side) => tables[side].files), near: [], apart: [] };
   const mayCut = shortcuts !== 'none' && tables.left.chunksOf !== undefined && tables.right.chunksOf !== undefined;
@@ -44,10 +46,11 @@ export async function compareRows(
     0,
   );
   const isWorthIt = mayCut && (shortcuts === 'all' || rows > FEW_ROWS) && isHashable(plan);
+  const isUnique = isKnownUnique(plan, uniqueKeys);
   // Comparing bytes leaves a core idle. Once a lone file has rows in step, all its keys will have to be read.
   let leftRises: Begun | undefined;
   const onInStep = async (): Promise<void> => {
-    if (tables.left.files.length === 1)
+    if (tables.left.files.length === 1 && !isUnique)
       leftRises ??= await beginKeysRise(engine, plan, comparedRows(plan, 'left', sources.left.relation));
   };
   const cut = isWorthIt ? await cutTables(plan, tables, files, { signal: engine.signal, onInStep }) : undefined;
@@ -58,16 +61,25 @@ export async function compareRows(
       ? await findInCut(workspace, plan, tables, cut, {
           allColumns: inspect !== undefined,
           alwaysHash: shortcuts === 'all',
+          isUnique,
           leftRises,
         })
       : await findByValue(
           workspace,
           plan,
           both((side) => comparedRows(plan, side, sources[side].relation)),
+          isUnique,
         );
     const taken = work.shortcuts.filter((name) => name !== 'hashes' || !found.withoutHashes);
     return { ...(await reportRows(workspace, plan, sources, found, inspect)), work: { ...work, shortcuts: taken } };
   });
+}
+
+/** What is known holds for each side's own types. */
+function isKnownUnique({ key }: Plan, known: Partial<Both<string[]>>): boolean {
+  const covers = (side: Side): boolean =>
+    known[side]?.every((name) => key.some((column) => column[side].name === name && !column.retyped)) ?? false;
+  return covers('left') && covers('right');
 }
 
 /** A table's rows, or those of the files that are `read`. */

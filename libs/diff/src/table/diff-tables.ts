@@ -62,7 +62,7 @@ export async function compareReferences(
   options: DiffOptions,
   inspect?: Inspector,
 ): Promise<TableDiff> {
-  const diff = await compareOnChosenEngine(engine, name, left.table, right.table, options, inspect);
+  const diff = await compareOnChosenEngine(engine, name, left.table, right.table, options, { inspect });
   return {
     ...diff,
     left: namedSide(left, diff.left ?? undefined),

@@ -42,10 +42,14 @@ export async function pairRows(workspace: Workbench, plan: Plan, rows: Both<Sql>
   return { pairings: [pairing], repeatedKeys, multiplicityChanged };
 }
 
+export function pairByUniqueKey({ key }: Plan, rows: Both<Sql>): Pairings {
+  return { pairings: [{ ...rows, on: key.map(valueOf) }], repeatedKeys: { left: 0, right: 0 } };
+}
+
 async function pairByKey(workspace: Workbench, plan: Plan, rows: Both<Sql>): Promise<Pairings> {
   const key = plan.key.map(valueOf);
   const { repeated, repeatedKeys } = await findRepeatedKeys(workspace, plan, rows);
-  if (repeatedKeys.left + repeatedKeys.right === 0) return { pairings: [{ ...rows, on: key }], repeatedKeys };
+  if (repeatedKeys.left + repeatedKeys.right === 0) return pairByUniqueKey(plan, rows);
 
   const sameKey = all(key.map((column) => same(sql`candidate.${column}`, sql`repeated.${column}`)));
   const joined = (kind: Sql): Both<Sql> =>

@@ -2,7 +2,7 @@ import type { Sql } from '#engine';
 import type { Counts, Plan, PlannedColumn, Samples, Side } from '#model';
 import type { Workbench } from './dialect.js';
 import { differences } from './differences.js';
-import { pairRows } from './pairing.js';
+import { pairByUniqueKey, pairRows } from './pairing.js';
 import type { Both } from './rows.js';
 
 export interface Found {
@@ -28,9 +28,17 @@ export interface Narrowed {
   widen(relation: Sql, side: Side, columns: PlannedColumn[]): Sql;
 }
 
-/** The reference query, which defines what a diff of `comparedRows` is. It compares values, never hashes of them. */
-export async function findByValue(workspace: Workbench, plan: Plan, rows: Both<Sql>): Promise<Found> {
-  const { pairings, ...repeats } = await pairRows(workspace, plan, rows);
+/**
+ * The reference query, which defines what a diff of `comparedRows` is. It compares values, never hashes of them.
+ * With `isUnique`, neither side is searched for repeated keys.
+ */
+export async function findByValue(
+  workspace: Workbench,
+  plan: Plan,
+  rows: Both<Sql>,
+  isUnique: boolean = false,
+): Promise<Found> {
+  const { pairings, ...repeats } = isUnique ? pairByUniqueKey(plan, rows) : await pairRows(workspace, plan, rows);
   const query = differences(plan, pairings, false, workspace.dialect);
   return { table: await workspace.store('differences', query), tolerated: 0, ...repeats };
 }
