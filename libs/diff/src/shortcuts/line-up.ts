@@ -1,7 +1,6 @@
-import { setImmediate as pause } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Plan, PlannedColumn } from '#model';
-import { comparingFiles, type RangeComparer } from '#storage';
+import { sameBytes, type RangePairs } from '#storage';
 import type { DataFile, FileChunks, RowGroup, Table } from '#tables';
 import { both, type Both } from '../table/rows.js';
 
@@ -22,6 +21,11 @@ export interface Watching {
 
 type Described = { file: DataFile } & FileChunks;
 
+/** The left file's row groups that have a counterpart, each with the columns whose footers do not show a difference. */
+interface Questions extends Both<DataFile> {
+  groups: { group: RowGroup; doubtful: Map<PlannedColumn, RangePairs> }[];
+}
+
 /**
  * Pairs files that begin with the same rows, and compares their column chunks. Row groups line up where they have the
  * same rows in the same order: their keys' chunks are equal or, with no key, all their chunks are.
@@ -30,7 +34,7 @@ export async function lineUp(
   plan: Plan,
   tables: Both<Table>,
   files: Both<DataFile[]>,
-  watching: Watching,
+  { signal, onInStep }: Watching,
 ): Promise<FilePair[]> {
   if (files.left.length === 0 || files.right.length === 0) return [];
   const describe = async (table: Table, some: DataFile[]): Promise<Described[]> => {
@@ -38,8 +42,28 @@ export async function lineUp(
     return found.flatMap((chunks, index) => (chunks?.rowGroups.length ? { file: some[index]!, ...chunks } : []));
   };
   const described = { left: await describe(tables.left, files.left), right: await describe(tables.right, files.right) };
-  const pairs = likelyPairs(plan, described);
-  return pLimit(OPEN_FILES).map(pairs, (pair) => compareFiles(plan, pair, watching));
+  const pairs = await pLimit(OPEN_FILES).map(likelyPairs(plan, described), (pair) => questionsOf(plan, pair));
+  const jobs = pairs.flatMap(({ groups }) => groups.flatMap(({ doubtful }) => [...doubtful.values()]));
+  const answers = sameBytes(jobs, signal);
+  try {
+    const found: FilePair[] = [];
+    for (const { left, right, groups } of pairs) {
+      const pair: FilePair = { left, right, groups: [], differingBytes: 0 };
+      for (const { group, doubtful } of groups) {
+        const same = new Set<PlannedColumn>();
+        for (const column of doubtful.keys()) if ((await answers.next()).value) same.add(column);
+        const differing = linesUp(plan, same) ? plan.values.filter((column) => !same.has(column)) : undefined;
+        pair.groups.push({ rows: group.rows, differing });
+        for (const { length } of differing?.flatMap((column) => group.chunks[column.left.index]!.ranges) ?? [])
+          pair.differingBytes += length;
+        if (differing?.length) await onInStep?.();
+      }
+      found.push(pair);
+    }
+    return found;
+  } finally {
+    await answers.return();
+  }
 }
 
 /** By how alike their footers are, and then by path or order. A wrong guess costs only its shortcut. */
@@ -77,51 +101,28 @@ function likelyPairs(plan: Plan, files: Both<Described[]>): Both<Described>[] {
   return pairs;
 }
 
-async function compareFiles(
-  plan: Plan,
-  { left, right }: Both<Described>,
-  { signal, onInStep }: Watching,
-): Promise<FilePair> {
+async function questionsOf(plan: Plan, { left, right }: Both<Described>): Promise<Questions> {
   const end = left.rowGroups.findIndex(({ rows }, index) => right.rowGroups[index]?.rows !== rows);
-  const groups: FilePair['groups'] = left.rowGroups
-    .slice(0, end < 0 ? undefined : end)
-    .map(({ rows }) => ({ rows, differing: undefined }));
-  if (groups.length > 0) {
-    const paths = await Promise.all([left.fetch(), right.fetch()]);
-    await comparingFiles(...paths, async (same) => {
-      for (const [index, group] of groups.entries()) {
-        // A worker's heartbeats go on between two row groups.
-        await pause();
-        signal?.throwIfAborted();
-        group.differing = differingColumns(plan, left.rowGroups[index]!, right.rowGroups[index]!, same);
-        if (group.differing?.length) await onInStep?.();
-      }
-    });
-  }
-  const differingBytes = groups
-    .flatMap(({ differing = [] }, index) =>
-      differing.map((column) => left.rowGroups[index]!.chunks[column.left.index]!),
-    )
-    .flatMap(({ ranges }) => ranges)
-    .reduce((sum, { length }) => sum + length, 0);
-  return { left: left.file, right: right.file, groups, differingBytes };
+  const common = left.rowGroups.slice(0, end < 0 ? undefined : end);
+  if (common.length === 0) return { left: left.file, right: right.file, groups: [] };
+  const paths = await Promise.all([left.fetch(), right.fetch()]);
+  const groups = common.map((group, index) => {
+    const doubtful = new Map<PlannedColumn, RangePairs>();
+    for (const column of plan.columns) {
+      const [one, other] = [group.chunks[column.left.index]!, right.rowGroups[index]!.chunks[column.right.index]!];
+      if (column.retyped || one.reading !== other.reading) continue;
+      if (one.ranges.some(({ length }, at) => length !== other.ranges[at]!.length)) continue;
+      doubtful.set(column, {
+        paths,
+        ranges: one.ranges.map(({ start, length }, at) => [start, other.ranges[at]!.start, length]),
+      });
+    }
+    if (!linesUp(plan, doubtful)) doubtful.clear();
+    return { group, doubtful };
+  });
+  return { left: left.file, right: right.file, groups };
 }
 
-/** Undefined where the groups do not line up. */
-function differingColumns(
-  plan: Plan,
-  left: RowGroup,
-  right: RowGroup,
-  same: RangeComparer,
-): PlannedColumn[] | undefined {
-  const isSame = (column: PlannedColumn): boolean => {
-    const [one, other] = [left.chunks[column.left.index]!, right.chunks[column.right.index]!];
-    return (
-      !column.retyped &&
-      one.reading === other.reading &&
-      one.ranges.every((range, index) => same(range, other.ranges[index]!))
-    );
-  };
-  if (plan.mode !== 'keyed') return plan.columns.every(isSame) ? [] : undefined;
-  return plan.key.every(isSame) ? plan.values.filter((column) => !isSame(column)) : undefined;
+function linesUp({ mode, key, columns }: Plan, same: { has(column: PlannedColumn): boolean }): boolean {
+  return (mode === 'keyed' ? key : columns).every((column) => same.has(column));
 }
