@@ -3,7 +3,7 @@ import { sql, type Sql } from '#engine';
 import { leavesOf, type Plan, type PlannedColumn, type Side, type Work } from '#model';
 import type { DataFile, Span, Table } from '#tables';
 import { both, comparedRows, type Both } from '../table/rows.js';
-import { lineUp, type FilePair, type Watching } from './line-up.js';
+import { lineUp, type FilePair } from './line-up.js';
 import { sortShared, type FileSets } from './shared-files.js';
 
 /** Some rows of a table, as `Table.relation` takes them. */
@@ -27,8 +27,8 @@ export interface Cut {
 
 /** A stretch in step is read by one thread, which may hold one side of it in memory. */
 const MAX_STRETCH_ROWS = 12_000_000;
-/** Less than this takes longer to plan as a stretch of its own than to read. */
-const MIN_STRETCH_BYTES = 16_000_000;
+/** DuckDB streams two whole files side by side, and parts of them cost more. So one thread reads at least this much. */
+const MIN_STRETCH_BYTES = 100_000_000;
 
 export const rowsIn = ({ files, spans }: Part): number => [...files, ...spans].reduce((sum, { rows }) => sum + rows, 0);
 
@@ -61,9 +61,9 @@ export async function cutTables(
   plan: Plan,
   tables: Both<Table>,
   files: FileSets,
-  watching: Watching,
+  signal: AbortSignal | undefined,
 ): Promise<Cut | undefined> {
-  const pairs = await lineUp(plan, tables, files.differing, watching);
+  const pairs = await lineUp(plan, tables, files.differing, signal);
   const equal = pairs.filter(isWhollyEqual);
   const rest = both((side) => {
     const gone = new Set(equal.map((pair) => pair[side]));

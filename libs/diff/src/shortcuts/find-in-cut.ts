@@ -3,13 +3,13 @@ import type { Plan, Side } from '#model';
 import type { Table } from '#tables';
 import { findRepeatedKeys } from '../table/pairing.js';
 import { findByValue, type Found } from '../table/reference.js';
-import { both, type Both } from '../table/rows.js';
+import { both, comparedRows, type Both } from '../table/rows.js';
 import type { Workspace } from '../table/workspace.js';
 import { partReader, rowsIn, touched, type Cut } from './cut.js';
 import { findByKey } from './find-by-key.js';
 import { hashOf } from './row-hash.js';
 import { unequalRows } from './unequal-rows.js';
-import { beginKeysRise, hashesDiffer, pairedOnce, type Begun } from './unique-keys.js';
+import { beginKeysRise, hashesDiffer, pairedOnce, startsToRise } from './unique-keys.js';
 
 /** Up to this many rows, the reference query costs less than the several queries that hashes take. */
 const FEW_LOOSE_ROWS = 250_000;
@@ -20,8 +20,6 @@ export interface Approach {
   alwaysHash: boolean;
   /** Neither side repeats a key. */
   isUnique: boolean;
-  /** `beginKeysRise` of the whole left table, if that has been started. */
-  leftRises?: Begun;
 }
 
 /** The reference query's answer, from as little of two cut tables as will give it. */
@@ -30,7 +28,7 @@ export async function findInCut(
   plan: Plan,
   tables: Both<Table>,
   cut: Cut,
-  { allColumns, alwaysHash, isUnique, leftRises }: Approach,
+  { allColumns, alwaysHash, isUnique }: Approach,
 ): Promise<Found> {
   const parts = both((side) => touched(cut, side));
   const rowsOf = partReader(plan, tables);
@@ -50,19 +48,26 @@ export async function findInCut(
     const { engine } = workspace;
     const find = (keysRise = false): Promise<Found> =>
       findByKey(workspace, plan, tables, cut, { allColumns, keysRise });
-    if (isUnique) return find();
-    const rises = leftRises ?? (await beginKeysRise(engine, plan, withEqual.left));
-    const isLeftUnique = async (): Promise<boolean> => (await rises()) || hashesDiffer(engine, plan, withEqual.left);
+    const isInStep = rowsIn(cut.loose.left) + rowsIn(cut.loose.right) === 0;
     // Rows in step have the same keys on both sides and cannot fan out, so they are paired while the keys are read.
-    if (rowsIn(cut.loose.left) + rowsIn(cut.loose.right) === 0) {
-      const found = await find(await leftRises?.());
+    if (isInStep && (await startsToRise(engine, plan, tables.left))) {
+      const rises = await beginKeysRise(engine, plan, comparedRows(plan, 'left', tables.left.relation()));
+      const found = await find(true);
+      if (await rises()) return found;
+    }
+    if (isUnique) return find();
+    const rises = await beginKeysRise(engine, plan, withEqual.left);
+    const isLeftUnique = async (): Promise<boolean> => (await rises()) || hashesDiffer(engine, plan, withEqual.left);
+    if (isInStep) {
+      const found = await find();
       if (await isLeftUnique()) return found;
     } else {
       const isRightRising = await (await beginKeysRise(engine, plan, withEqual.right))();
       const found = (await isLeftUnique()) && (await find());
       const gained = rowsIn(parts.right) - rowsIn(parts.left);
-      if (found && (isRightRising || (await pairedOnce(engine, plan, found.table, withEqual.left, gained))))
-        return found;
+      const unjoined = { files: cut.equal.files, spans: [...cut.equal.spans, ...cut.inStep.map(({ right }) => right)] };
+      const others = rowsIn(unjoined) > 0 ? rowsOf('right', unjoined) : undefined;
+      if (found && (isRightRising || (await pairedOnce(engine, plan, found.table, others, gained)))) return found;
     }
   }
 

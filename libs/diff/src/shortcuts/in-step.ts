@@ -1,7 +1,9 @@
 import { join, literal, sql, type Engine } from '#engine';
 import { isExact, type Plan } from '#model';
 import { firstAddress, type Table } from '#tables';
+import { plainlyClose } from '../table/closeness.js';
 import { allClose, allSame } from '../table/differences.js';
+import { all } from '../table/expressions.js';
 import type { Pairing } from '../table/pairing.js';
 import { both, valueOf, type Both } from '../table/rows.js';
 import { partReader, type Cut } from './cut.js';
@@ -23,9 +25,13 @@ export async function pairInStep(engine: Engine, plan: Plan, tables: Both<Table>
   });
   if (cut.differing.every(({ tolerance }) => isExact(tolerance))) return { pairings, tolerated: 0 };
 
+  const plainly = cut.differing.map((one) =>
+    plainlyClose(sql`l.${valueOf(one)}`, sql`r.${valueOf(one)}`, one.form, one.tolerance),
+  );
+  const isChanged = sql`case when ${all(plainly)} then false else not ${allClose(cut.differing)} end`;
   const counts = pairings.map(
     ({ left, right }, index) => sql`
-      select ${literal(index)}, count_if(not ${allSame(cut.differing)}), count_if(not ${allClose(cut.differing)})
+      select ${literal(index)}, count_if(not ${allSame(cut.differing)}), count_if(${isChanged})
       from ${left} l positional join ${right} r`,
   );
   const found: InStep = { pairings: [], tolerated: 0 };

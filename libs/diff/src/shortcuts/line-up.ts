@@ -13,12 +13,6 @@ export interface FilePair extends Both<DataFile> {
   differingBytes: number;
 }
 
-export interface Watching {
-  signal?: AbortSignal;
-  /** Called for each row group that is in step, as soon as that is known. */
-  onInStep?: () => Promise<unknown>;
-}
-
 type Described = { file: DataFile } & FileChunks;
 
 /** The left file's row groups that have a counterpart, each with the columns whose footers do not show a difference. */
@@ -34,7 +28,7 @@ export async function lineUp(
   plan: Plan,
   tables: Both<Table>,
   files: Both<DataFile[]>,
-  { signal, onInStep }: Watching,
+  signal: AbortSignal | undefined,
 ): Promise<FilePair[]> {
   if (files.left.length === 0 || files.right.length === 0) return [];
   const describe = async (table: Table, some: DataFile[]): Promise<Described[]> => {
@@ -56,7 +50,6 @@ export async function lineUp(
         pair.groups.push({ rows: group.rows, differing });
         for (const { length } of differing?.flatMap((column) => group.chunks[column.left.index]!.ranges) ?? [])
           pair.differingBytes += length;
-        if (differing?.length) await onInStep?.();
       }
       found.push(pair);
     }

@@ -19,6 +19,13 @@ export function close(left: Sql, right: Sql, form: Form, tolerance: Tolerance, d
   return sql`case when ${same(left, right)} then true else ${all([alike, ...allNear])} end`;
 }
 
+/** True only where `close` is, and in a third of its time for floats. */
+export function plainlyClose(left: Sql, right: Sql, form: Form, { gauges: [gauge] }: Tolerance): Sql {
+  if (form.kind !== 'float' || gauge?.kind !== 'float') return same(left, right);
+  // Anything that is not finite makes this infinite or NaN, and neither is below 0.
+  return sql`abs(${left}::double - ${right}::double) - ${limitOf(sql`${right}::double`, gauge)} < 0`;
+}
+
 /** The part of a value that must match exactly: rounded where that is asked, and of a gauged leaf only its NULLness. */
 export function outline(value: Sql, form: Form, tolerance: Tolerance, dialect: Dialect): Sql {
   const { gauges, decimals } = tolerance;
@@ -81,9 +88,13 @@ function near(left: Sql, right: Sql, gauge: Gauge, dialect: Dialect): Sql {
   const within =
     gauge.kind === 'float'
       ? sql`${dialect.isFinite(left)} and ${dialect.isFinite(right)}
-          and abs(${left} - ${right}) <= ${double(gauge.atol)} + ${double(gauge.rtol)} * abs(${right})`
+          and abs(${left} - ${right}) <= ${limitOf(right, gauge)}`
       : dialect.within(left, right, gauge.limit);
   return sql`coalesce(${same(left, right)} or (${within}), false)`;
+}
+
+function limitOf(right: Sql, { atol, rtol }: Extract<Gauge, { kind: 'float' }>): Sql {
+  return sql`(${double(atol)} + ${double(rtol)} * abs(${right}))`;
 }
 
 function measure(value: Sql, leaf: Leaf, gauge: Gauge, dialect: Dialect): Sql {

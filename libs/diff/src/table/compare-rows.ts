@@ -4,7 +4,6 @@ import type { DataFile, Table } from '#tables';
 import { cutTables, isHashable, workOf } from '../shortcuts/cut.js';
 import { findInCut } from '../shortcuts/find-in-cut.js';
 import { splitShared, type FileSets } from '../shortcuts/shared-files.js';
-import { beginKeysRise, type Begun } from '../shortcuts/unique-keys.js';
 import type { Inspector } from './differences.js';
 import { findByValue } from './reference.js';
 import { allEqual, reportRows, type RowComparison, type RowSource } from './report-rows.js';
@@ -46,23 +45,16 @@ export async function compareRows(
     0,
   );
   const isWorthIt = mayCut && (shortcuts === 'all' || rows > FEW_ROWS) && isHashable(plan);
-  const isUnique = isKnownUnique(plan, uniqueKeys);
-  // Comparing bytes leaves a core idle. Once a lone file has rows in step, all its keys will have to be read.
-  let leftRises: Begun | undefined;
-  const onInStep = async (): Promise<void> => {
-    if (tables.left.files.length === 1 && !isUnique)
-      leftRises ??= await beginKeysRise(engine, plan, comparedRows(plan, 'left', sources.left.relation));
-  };
-  const cut = isWorthIt ? await cutTables(plan, tables, files, { signal: engine.signal, onInStep }) : undefined;
+  const cut = isWorthIt ? await cutTables(plan, tables, files, engine.signal) : undefined;
   const work = workOf(plan, tables, files, cut);
   if (work.decoded.rows === 0 && !inspect) return { ...allEqual(plan, tables.left.rows), work };
+  const isUnique = isKnownUnique(plan, uniqueKeys);
   return Workspace.with(engine, async (workspace) => {
     const found = cut
       ? await findInCut(workspace, plan, tables, cut, {
           allColumns: inspect !== undefined,
           alwaysHash: shortcuts === 'all',
           isUnique,
-          leftRises,
         })
       : await findByValue(
           workspace,
