@@ -43,7 +43,9 @@ export async function findInCut(
     ...(await findByValue(workspace, plan, isUnique ? rows : withEqual, isUnique)),
     withoutHashes: true,
   });
-  if (!alwaysHash && cut.inStep.length === 0 && size + 2 * rowsIn(cut.equal) <= FEW_LOOSE_ROWS) return byValue();
+  const mayPair = plan.mode !== 'keyed' || Math.min(rowsIn(parts.left), rowsIn(parts.right)) > 0;
+  const isFew = cut.inStep.length === 0 && size + 2 * rowsIn(cut.equal) <= FEW_LOOSE_ROWS;
+  if (isFew && mayPair && !alwaysHash) return byValue();
   if (plan.mode === 'keyed') {
     const { engine } = workspace;
     const find = (keysRise = false): Promise<Found> =>

@@ -19,8 +19,8 @@ export interface Handling {
   uniqueKeys?: Partial<Both<string[]>>;
 }
 
-/** Below this the reference query costs less than the looking for a shortcut. */
-const FEW_ROWS = 100_000;
+/** Below this the reference query costs less than the looking for a shortcut. An append needs no look, and only its key. */
+const FEW_ROWS = { usually: 100_000, appended: 25_000 };
 
 /** Compares the rows of two tables at the least cost that gives the reference query's answer. */
 export async function compareRows(
@@ -44,7 +44,8 @@ export async function compareRows(
     (sum, file) => sum + file.rows,
     0,
   );
-  const isWorthIt = mayCut && (shortcuts === 'all' || rows > FEW_ROWS) && isHashable(plan);
+  const few = plan.mode === 'keyed' && files.differing.left.length === 0 ? FEW_ROWS.appended : FEW_ROWS.usually;
+  const isWorthIt = mayCut && (shortcuts === 'all' || rows > few) && isHashable(plan);
   const cut = isWorthIt ? await cutTables(plan, tables, files, engine.signal) : undefined;
   const work = workOf(plan, tables, files, cut);
   if (work.decoded.rows === 0 && !inspect) return { ...allEqual(plan, tables.left.rows), work };
