@@ -159,6 +159,36 @@ test.each([
   expect(await agreed(left, right, { key })).toMatchObject({ rows: { changed: 52 }, work: { shortcuts: ['chunks'] } });
 });
 
+test.each([
+  ['falls', 'if(i = 4500, -1, i)', []],
+  ['repeats', 'if(i = 4500, 7, i)', ['duplicate_keys']],
+])('rows in step whose key rises at first and then %s', async (_, id, warnings) => {
+  const rows = (v: string) => folderOf([`select ${id} as id, ${v} as v from range(5000) t(i)`]);
+  const diff = await agreed(await rows('i'), await rows('i + (i % 500 = 0)::int'), { key: ['id'] });
+  expect([diff.rows?.changed, diff.warnings.map(({ code }) => code)]).toEqual([10, warnings]);
+});
+
+test.each<[DiffOptions, number]>([
+  [{}, 70],
+  [{ rtol: 0, atol: 1 }, 68],
+  [{ rtol: 3, atol: 0 }, 60],
+])('floats in step, finite or not, are as close as the reference query finds under %j', async (tolerance, changed) => {
+  const floats = `unnest(['-inf', '-1e308', 0, 1, 1.000006, 1e308, 'inf', 'nan', null]::double[])`;
+  const rows = (v: string) =>
+    folderOf([
+      `select row_number() over (order by a, b) as id, ${v} as v from (select ${floats} a), (select ${floats} b) order by id`,
+    ]);
+  const diff = await agreed(await rows('a'), await rows('b'), { key: ['id'], ...tolerance });
+  expect(diff).toMatchObject({ rows: { changed }, work: { shortcuts: ['chunks'] } });
+});
+
+test('a new row that repeats a key of the rows in step is reported', async () => {
+  const tail = `from (${block(0)}) where id >= 4096 union all (select * replace (7 as id) from (${block(0)}) limit 1)`;
+  const right = await folderOf([`from (${edited(0, ['update'])}) where id < 4096 union all (${tail})`]);
+  const diff = await agreed(await folderOf([block(0)]), right, { key: ['id'] });
+  expect(diff).toMatchObject({ warnings: [{ code: 'duplicate_keys' }], work: { shortcuts: ['chunks', 'hashes'] } });
+});
+
 test('few changed rows beside equal files are compared by value', async () => {
   const rows = (last: string) => ['from range(60000) t(id)', `from range(60000, ${last}) t(id)`];
   const tables = [
