@@ -1,8 +1,11 @@
-import { renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Engine, literal, sql } from '#engine';
+import { nodesOf } from '#history';
 import { statObject } from '#storage';
 import { overwriteDelta } from '../apps/cli/src/demo/delta-writer.js';
+import { openPinned, pinOfRows } from '../libs/checks/src/kept-rows.js';
+import { profileSnapshot } from '../libs/checks/src/profile-snapshot.js';
 import { describeDatabases } from './support/databases.js';
 import { writeParquet } from './support/parquet.js';
 import { findingsOf, newProject, orders } from './support/project.js';
@@ -160,5 +163,43 @@ test('many small tables each get their own diff, and a broken one stops no other
   expect(added).toEqual({
     ...Object.fromEntries(Array.from({ length: 22 }, (_, at) => [`t${at}`, at])),
     broken: 'corrupt_file',
+  });
+});
+
+describe('large files that are profiled while they are copied', () => {
+  const ROWS = 300_000;
+  const noise = (from: number, to: number) => `select i as id, md5(i::text) as token from range(${from}, ${to}) t(i)`;
+
+  async function checkedOnce() {
+    const shop = await newProject('', nodeConfig({ key: ['id'] }));
+    mkdirSync(join(shop.folder, 'orders'));
+    const file = await writeParquet(join(shop.folder, 'orders/a.parquet'), noise(0, ROWS));
+    expect(statSync(file).size).toBeGreaterThan(8e6);
+    await shop.run({ orders: { table: 'orders' } });
+    const recordOf = async (id: number) => {
+      const run = await shop.find(id);
+      return (await shop.history.read((db) => nodesOf(db, run)))[0]!;
+    };
+    return { shop, file, recordOf };
+  }
+
+  test('are not read again when a file is added', async () => {
+    const { shop, recordOf } = await checkedOnce();
+    await writeParquet(join(shop.folder, 'orders/b.parquet'), noise(ROWS, ROWS + 30_000));
+    const { nodes } = await shop.run({ orders: { table: 'orders' } });
+    expect(nodes[0]!.table).toMatchObject({ rows: { added: 30_000 }, work: { decoded: { files: 1 } } });
+    expect((await recordOf(2)).snapshot).toMatchObject({ profile: { rows: ROWS + 30_000 }, tally: { rowsRead: ROWS } });
+  });
+
+  test('get the profile of the copy when the next run has written the original', async () => {
+    const { shop, file, recordOf } = await checkedOnce();
+    const record = await recordOf(1);
+    const { rows, profile, tally } = record.snapshot!;
+    await writeParquet(file, noise(1, ROWS + 1));
+    const again = await Engine.with({}, async (engine) => {
+      const copy = openPinned(engine, record, pinOfRows(shop.history, record.pin!, rows), rows);
+      return profileSnapshot(engine, await shop.context(), record, null, copy);
+    });
+    expect(again).toEqual({ profile, tally });
   });
 });

@@ -4,7 +4,7 @@ import { sql, type Engine } from '#engine';
 import type { History, NodeRecord } from '#history';
 import { DriftlineError, runLabel, type BlamePoint, type Problem, type TablePin } from '#model';
 import { openTable, type DeltaPast, type StateFile, type Table, type TableState } from '#tables';
-import { openPinned, pinOfRows } from './snapshot-node.js';
+import { openPinned, pinOfRows } from './kept-rows.js';
 
 /** `nodes` are the history's records of the table, newest first. */
 export function deltaTimeline(

@@ -14,7 +14,7 @@ import {
 import { operationsBetween, type Table } from '#tables';
 import { optionsFor } from './node-options.js';
 import type { UnsavedNode } from './plan-run.js';
-import { openPinned, pinOfRows } from './snapshot-node.js';
+import { openPinned, pinOfRows } from './kept-rows.js';
 
 /** What can be said of a node's table without reading it, or undefined where there are two snapshots to compare. */
 export function trivialDiff(before: UnsavedNode | null, after: UnsavedNode): TableDiff | null | undefined {

@@ -8,7 +8,7 @@ import type { CheckConfig, CheckResult, Total, Unmeasured } from '#model';
 import type { Table } from '#tables';
 import type { Context } from './context.js';
 import type { UnsavedNode } from './plan-run.js';
-import { openPinned, pinOfRows } from './snapshot-node.js';
+import { openPinned, pinOfRows } from './kept-rows.js';
 
 /** The node's snapshot with the results of its checks. One that cannot run is listed in the profile's `unmeasured`. */
 export async function measureChecks(

@@ -5,8 +5,8 @@ import type { InputPath, NodeConfig, Profile, Row, RowsProfile, Segments, Tally,
 import { readError, type Table } from '#tables';
 import { aggregateTable } from '../table/filter/aggregate.js';
 import { findSegments, type FoundSegments } from './find-segments.js';
-import { profileGroups } from './profile-groups.js';
-import { tallyTable, type Previous } from './tally-table.js';
+import { profileGroups, type ProfileOptions } from './profile-groups.js';
+import { digestOf, tallyTable, type Previous } from './tally-table.js';
 
 /** The last digits of a sum of floats depend on the order in which threads add them. */
 const FLOAT_DIGITS = 12;
@@ -41,10 +41,8 @@ export async function tallyNode(
   node: NodeConfig,
   { earlier = [], previous, placeOf }: NodeProfileOptions = {},
 ): Promise<{ profile: Profile; tally?: Tally }> {
-  const names = table.columns.map(({ name }) => name);
-  const key = node.key?.every((name) => names.includes(name)) ? node.key : [];
-  const mask = node.mask?.filter((name) => names.includes(name));
-  const options = { key, mask, counted: names.filter((name) => isCounted(node, name)) };
+  const options = profileOptionsOf(table, node);
+  const { mask } = options;
   const onSpark = node.engine === 'spark' && (await import('./tally-on-spark.js'));
   const { profile: whole, tally } = onSpark
     ? await onSpark.tallyOnSpark(table, { ...options, exclude: node.exclude, signal: engine.signal }, previous)
@@ -94,6 +92,18 @@ export async function tallyNode(
     ...(unmeasured.length > 0 && { unmeasured }),
   };
   return { profile, tally };
+}
+
+/** A tally of some Parquet files, as one of a `copy` of them. */
+export function tallyOfCopy(tally: Tally, copy: Table, node: NodeConfig): Tally {
+  return { ...tally, of: digestOf(copy, copy.files, profileOptionsOf(copy, node))! };
+}
+
+function profileOptionsOf({ columns }: Table, node: NodeConfig): ProfileOptions {
+  const names = columns.map(({ name }) => name);
+  const key = node.key?.every((name) => names.includes(name)) ? node.key : [];
+  const mask = node.mask?.filter((name) => names.includes(name));
+  return { key, mask, counted: names.filter((name) => isCounted(node, name)) };
 }
 
 /** Of the same rows. A measure is always taken anew, since its SQL may have changed. */
