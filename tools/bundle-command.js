@@ -7,7 +7,10 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { build, transform } from 'esbuild';
 
-/** The libraries that `diff` and `check` load, native ones aside. The rest stay packages. */
+/**
+ * The libraries that `diff` and `check` load, native ones aside, and the ES modules with a default export, which a
+ * bundle cannot get through `require`. The rest stay packages.
+ */
 const BUNDLED = [
   '@duckdb/node-api',
   'bytes',
@@ -21,6 +24,8 @@ const BUNDLED = [
   'hyparquet',
   'json5',
   'p-limit',
+  'p-retry',
+  'p-timeout',
   'picocolors',
   'safe-stable-stringify',
   'tinyglobby',
