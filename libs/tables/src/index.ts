@@ -2,7 +2,7 @@ export { convert } from './convert.js';
 export { isTableFile, pinFiles } from './pin-files.js';
 export * from './engine-type.js';
 export * from './open-table.js';
-export { firstAddress, holdsVariantBytes } from './relation.js';
+export { fileAt, firstAddress, holdsVariantBytes } from './relation.js';
 export { readError } from './read-error.js';
 export type * from './table.js';
 export * from './type-columns.js';

@@ -48,6 +48,11 @@ export function firstAddress(table: Table, file: DataFile): bigint {
   return BigInt(table.files.indexOf(file)) << ROW_BITS;
 }
 
+/** The place in its table of the file that holds an address. */
+export function fileAt(address: Sql): Sql {
+  return sql`(${address} >> ${literal(ROW_BITS)})`;
+}
+
 type PlacedFile = TableFile & { offset: number; index: number };
 
 function relationOf(plan: TablePlan, options: RelationOptions): Sql {

@@ -7,6 +7,8 @@ export interface Groups {
   /** Of each group. */
   rows: number[];
   relation(options?: RelationOptions): Sql;
+  /** Set where the rows are those of only some files. */
+  files?: DataFile[];
   /** The relation has the column `segment`, which numbers the groups from 0. */
   segmented: boolean;
 }
@@ -18,7 +20,7 @@ export function wholeOf(table: Table): Groups {
 /** The rows of some of a table's files, as one group. */
 export function filesOf(table: Table, files: DataFile[]): Groups {
   const rows = files.reduce((sum, file) => sum + file.rows, 0);
-  return { rows: [rows], relation: (options) => table.relation({ ...options, files }), segmented: false };
+  return { rows: [rows], relation: (options) => table.relation({ ...options, files }), files, segmented: false };
 }
 
 /** The clause that gives one result row for each group, in order. */

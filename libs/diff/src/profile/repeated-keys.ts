@@ -3,7 +3,6 @@ import { planDiff } from '#model';
 import type { Table } from '#tables';
 import { hasUniqueKeys } from '../shortcuts/unique-keys.js';
 import { all, same } from '../table/expressions.js';
-import { comparedRows } from '../table/rows.js';
 import { eachGroup, type Groups } from './groups.js';
 import { SMALL_TABLE_ROWS, type ProfiledColumn } from './profile-columns.js';
 
@@ -17,7 +16,7 @@ export async function repeatedKeys(
   if (!groups.segmented && groups.rows[0]! > SMALL_TABLE_ROWS) {
     const schema = { uri: table.pin.uri, columns: table.columns };
     const plan = planDiff(schema, schema, { key: key.map((column) => column.name) });
-    if (await hasUniqueKeys(engine, plan, comparedRows(plan, 'right', groups.relation()))) return [0];
+    if (await hasUniqueKeys(engine, plan, 'right', table, groups.files)) return [0];
   }
   const values = [...(groups.segmented ? [sql`segment`] : []), ...key.map((column) => column.value)];
   const found = await engine.rows<{ keys: string }>(

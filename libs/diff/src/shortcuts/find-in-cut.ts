@@ -7,9 +7,10 @@ import { both, comparedRows, type Both } from '../table/rows.js';
 import type { Workspace } from '../table/workspace.js';
 import { partReader, rowsIn, touched, type Cut } from './cut.js';
 import { findByKey } from './find-by-key.js';
+import { beginKeyOrder, startsToRise, type KeyOrder } from './key-order.js';
 import { hashOf } from './row-hash.js';
 import { unequalRows } from './unequal-rows.js';
-import { beginKeysRise, hashesDiffer, pairedOnce, startsToRise } from './unique-keys.js';
+import { hashesDiffer, pairedOnce } from './unique-keys.js';
 
 /** Up to this many rows, the reference query costs less than the several queries that hashes take. */
 const FEW_LOOSE_ROWS = 250_000;
@@ -53,23 +54,26 @@ export async function findInCut(
     const isInStep = rowsIn(cut.loose.left) + rowsIn(cut.loose.right) === 0;
     // Rows in step have the same keys on both sides and cannot fan out, so they are paired while the keys are read.
     if (isInStep && (await startsToRise(engine, plan, tables.left))) {
-      const rises = await beginKeysRise(engine, plan, comparedRows(plan, 'left', tables.left.relation()));
+      const order = await beginKeyOrder(engine, plan, comparedRows(plan, 'left', tables.left.relation()), false);
       const found = await find(true);
-      if (await rises()) return found;
+      if ((await order()) === 'rising') return found;
     }
     if (isUnique) return find();
-    const rises = await beginKeysRise(engine, plan, withEqual.left);
-    const isLeftUnique = async (): Promise<boolean> => (await rises()) || hashesDiffer(engine, plan, withEqual.left);
+    const beginOrder = (side: Side): Promise<() => Promise<KeyOrder>> =>
+      beginKeyOrder(engine, plan, withEqual[side], tables[side].files.length > 1);
+    const order = await beginOrder('left');
+    const isLeftUnique = async (): Promise<boolean> =>
+      (await order()) !== 'unknown' || hashesDiffer(engine, plan, withEqual.left);
     if (isInStep) {
       const found = await find();
       if (await isLeftUnique()) return found;
     } else {
-      const isRightRising = await (await beginKeysRise(engine, plan, withEqual.right))();
+      const isRightOrdered = (await (await beginOrder('right'))()) !== 'unknown';
       const found = (await isLeftUnique()) && (await find());
       const gained = rowsIn(parts.right) - rowsIn(parts.left);
       const unjoined = { files: cut.equal.files, spans: [...cut.equal.spans, ...cut.inStep.map(({ right }) => right)] };
       const others = rowsIn(unjoined) > 0 ? rowsOf('right', unjoined) : undefined;
-      if (found && (isRightRising || (await pairedOnce(engine, plan, found.table, others, gained)))) return found;
+      if (found && (isRightOrdered || (await pairedOnce(engine, plan, found.table, others, gained)))) return found;
     }
   }
 

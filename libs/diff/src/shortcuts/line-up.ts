@@ -42,16 +42,16 @@ export async function lineUp(
   try {
     const found: FilePair[] = [];
     for (const { left, right, groups } of pairs) {
-      const pair: FilePair = { left, right, groups: [], differingBytes: 0 };
+      const answered: FilePair['groups'] = [];
+      let differingBytes = 0;
       for (const { group, doubtful } of groups) {
         const same = new Set<PlannedColumn>();
         for (const column of doubtful.keys()) if ((await answers.next()).value) same.add(column);
         const differing = linesUp(plan, same) ? plan.values.filter((column) => !same.has(column)) : undefined;
-        pair.groups.push({ rows: group.rows, differing });
-        for (const { length } of differing?.flatMap((column) => group.chunks[column.left.index]!.ranges) ?? [])
-          pair.differingBytes += length;
+        answered.push({ rows: group.rows, differing });
+        differingBytes += bytesOf(group, differing ?? []);
       }
-      found.push(pair);
+      found.push({ left, right, groups: answered, differingBytes });
     }
     return found;
   } finally {
@@ -114,6 +114,10 @@ async function questionsOf(plan: Plan, { left, right }: Both<Described>): Promis
     return { group, doubtful };
   });
   return { left: left.file, right: right.file, groups };
+}
+
+function bytesOf({ chunks }: RowGroup, columns: PlannedColumn[]): number {
+  return columns.flatMap(({ left }) => chunks[left.index]!.ranges).reduce((sum, { length }) => sum + length, 0);
 }
 
 function linesUp({ mode, key, columns }: Plan, same: { has(column: PlannedColumn): boolean }): boolean {

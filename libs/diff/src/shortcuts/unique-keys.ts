@@ -1,43 +1,27 @@
 import { setImmediate as pause } from 'node:timers/promises';
 import { join, sql, type Engine, type Sql } from '#engine';
-import type { Plan } from '#model';
-import type { Table } from '#tables';
+import type { Plan, Side } from '#model';
+import type { DataFile, Table } from '#tables';
 import { sideValueOf } from '../table/differences.js';
 import { all, same } from '../table/expressions.js';
 import { comparedRows, valueOf } from '../table/rows.js';
-import { headOf } from './cut.js';
 import { HashSlices, slotOf } from './hash-slices.js';
+import { beginKeyOrder } from './key-order.js';
 import { hashOf } from './row-hash.js';
 
-const GLANCE_ROWS = 2000;
-
-/** True only if no two of these `comparedRows` have the same key. It reads the key alone. */
-export async function hasUniqueKeys(engine: Engine, plan: Plan, rows: Sql): Promise<boolean> {
-  const rises = await beginKeysRise(engine, plan, rows);
-  return (await rises()) || (await hashesDiffer(engine, plan, rows));
-}
-
-/** Keys that rise in any order of reading are unique. The scan takes one core, and this gives the wait for its answer. */
-export async function beginKeysRise(engine: Engine, plan: Plan, rows: Sql): Promise<() => Promise<boolean>> {
-  const falls = await engine.begin(firstFall(plan, rows));
-  return async () => (await falls()).currentRowCount === 0;
-}
-
-/** Whether the left table is one file whose first keys rise. */
-export async function startsToRise(engine: Engine, plan: Plan, table: Table): Promise<boolean> {
-  if (table.files.length !== 1) return false;
-  const head = table.relation(headOf({ files: table.files, spans: [] }, GLANCE_ROWS));
-  return (await engine.rows(firstFall(plan, comparedRows(plan, 'left', head)))).length === 0;
-}
-
-function firstFall({ key }: Plan, rows: Sql): Sql {
-  const whole =
-    key.length === 1
-      ? valueOf(key[0]!)
-      : sql`create_sort_key(${join(key.map((column) => sql`${valueOf(column)}, 'asc nulls last'`))})`;
-  return sql`
-    select 1 from (select whole, lag(whole) over () as previous from (select ${whole} as whole from ${rows}))
-    where whole is null or previous >= whole limit 1`;
+/** True only if no two rows of one side's table, or of its `files`, have the same key. It reads the key alone. */
+export async function hasUniqueKeys(
+  engine: Engine,
+  plan: Plan,
+  side: Side,
+  table: Table,
+  files?: DataFile[],
+): Promise<boolean> {
+  const byFile = table.chunksOf !== undefined && (files ?? table.files).length > 1;
+  const relation = table.relation({ files, address: byFile });
+  const rows = comparedRows({ ...plan, mode: 'keyed' }, side, relation, byFile ? [sql`address`] : []);
+  const order = await beginKeyOrder(engine, plan, rows, byFile);
+  return (await order()) !== 'unknown' || (await hashesDiffer(engine, plan, rows));
 }
 
 /**

@@ -76,7 +76,7 @@ function isKnownUnique({ key }: Plan, known: Partial<Both<string[]>>): boolean {
 }
 
 /** A table's rows, or those of the files that are `read`. */
-export function sourceOf(plan: Plan, table: Table, read?: DataFile[]): RowSource {
+function sourceOf(plan: Plan, table: Table, read?: DataFile[]): RowSource {
   const isRead = new Set(read);
   return {
     relation: table.relation({ position: plan.mode === 'position', files: read }),

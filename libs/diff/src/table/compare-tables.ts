@@ -13,7 +13,7 @@ import {
 } from '#model';
 import { isRemote } from '#storage';
 import { readError, type Table } from '#tables';
-import { compareRows, sourceOf, type Handling } from './compare-rows.js';
+import { compareRows, type Handling } from './compare-rows.js';
 import { comparedTables, type ComparedTables } from './compared-tables.js';
 import type { Rename } from './declared-renames.js';
 import { likelyRenames } from './renames.js';
@@ -57,13 +57,7 @@ async function examine(
   // A hint is not worth reading the files that the diff could do without.
   const { skipped, decoded } = compared?.work ?? {};
   const maySuggest = key.length === 0 && !(skipped?.files && (isRemote(tables.right.pin.uri) || decoded?.files === 0));
-  const suggestion =
-    maySuggest &&
-    (await suggestKey(
-      engine,
-      plan,
-      both((side) => sourceOf(plan, tables[side])),
-    ));
+  const suggestion = maySuggest && (await suggestKey(engine, plan, tables));
   return {
     compared: compared && { ...compared, rows: { ...compared.rows, ...suggestion } },
     likelyRenames: (await likelyRenames(engine, plan, tables, oneSided)).renamed,

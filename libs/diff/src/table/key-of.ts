@@ -6,10 +6,9 @@ import { suggestKey } from './suggest-key.js';
 /** Columns outside `exclude` that are unique in one table, if any are found. */
 export async function keyOf(engine: Engine, table: Table, exclude: string[]): Promise<string[] | null> {
   const schema = { uri: table.pin.uri, columns: table.columns };
-  const source = { relation: table.relation(), rows: table.rows };
   const { suggestedKey } = await suggestKey(engine, planDiff(schema, schema, { exclude }), {
-    left: source,
-    right: source,
+    left: table,
+    right: table,
   });
   return suggestedKey ?? null;
 }

@@ -1,10 +1,14 @@
 import { join, literal, sql, type Engine, type Sql } from '#engine';
-import { isExact, type Plan, type PlannedColumn, type RowDiff } from '#model';
-import type { RowSource } from './report-rows.js';
+import { isExact, type Plan, type PlannedColumn, type RowDiff, type Side } from '#model';
+import type { Table } from '#tables';
+import { headOf, type Part } from '../shortcuts/cut.js';
+import { hasUniqueKeys } from '../shortcuts/unique-keys.js';
 import { both, comparedRows, valueOf, type Both } from './rows.js';
 import { Workspace } from './workspace.js';
 
 const SAMPLE_ROWS = 5_000;
+/** Up to this many rows, grouping them all costs less than any cleverer way. */
+const FEW_ROWS = 100_000;
 /** Of the likeliest columns, how many are tried alone, in pairs and in threes. */
 const TRIED = [32, 10, 6];
 /** How many combinations may be checked against the whole tables. */
@@ -21,30 +25,38 @@ type Key = PlannedColumn[];
 export async function suggestKey(
   engine: Engine,
   plan: Plan,
-  sources: Both<RowSource>,
+  tables: Both<Table>,
 ): Promise<Pick<RowDiff, 'suggestedKey'>> {
   const columns = plan.columns
     .filter(({ form, masked, tolerance }) => KEY_KINDS.has(form.kind) && !masked && isExact(tolerance))
     .sort((one, other) => likeliness(other) - likeliness(one))
     .slice(0, TRIED[0]);
-  if (columns.length === 0 || Math.max(sources.left.rows, sources.right.rows) < 2) return {};
+  const mostRows = Math.max(tables.left.rows, tables.right.rows);
+  if (columns.length === 0 || mostRows < 2) return {};
+  const isLarge = mostRows > FEW_ROWS && tables.left.chunksOf !== undefined && tables.right.chunksOf !== undefined;
   // 0 stands for NULL, and no odd hash is 0.
   const hashes = columns.map(valueOf).map((value) => sql`if(${value} is null, 0, hash(${value}) | 1) as ${value}`);
-  const rows = both((side) => {
-    const compared = comparedRows({ ...plan, mode: 'multiset', columns }, side, sources[side].relation);
+  const hashed = (side: Side, part?: Part): Sql => {
+    const compared = comparedRows({ ...plan, mode: 'multiset', columns }, side, tables[side].relation(part));
     return sql`select ${literal(side)} as side, ${join(hashes)} from ${compared}`;
-  });
+  };
+  const isUnique = (side: Side, key: Key): Promise<boolean> =>
+    hasUniqueKeys(engine, { ...plan, key }, side, tables[side]);
 
   return Workspace.with(engine, async (workspace) => {
-    const first = both((side) => sql`(${rows[side]} limit ${literal(SAMPLE_ROWS)})`);
+    const first = both((side) => {
+      const head = isLarge ? headOf({ files: tables[side].files, spans: [] }, SAMPLE_ROWS) : undefined;
+      return sql`(${hashed(side, head)} limit ${literal(SAMPLE_ROWS)})`;
+    });
     const sample = await workspace.store('key_sample', sql`${first.left} union all ${first.right}`);
-    const isWhole = Math.max(sources.left.rows, sources.right.rows) <= SAMPLE_ROWS;
-    const everyRow = sql`(${rows.left} union all ${rows.right})`;
+    const everyRow = sql`(${hashed('left')} union all ${hashed('right')})`;
     const evidence = [sample];
     for (let checks = 0; checks < MAX_CHECKS; checks++) {
       const key = await bestKey(engine, columns, evidence);
       if (!key) break;
-      const repeats = isWhole ? undefined : await someRepeats(workspace, everyRow, key);
+      const isProved =
+        mostRows <= SAMPLE_ROWS || (isLarge && (await isUnique('left', key)) && (await isUnique('right', key)));
+      const repeats = isProved ? undefined : await someRepeats(workspace, everyRow, key);
       if (!repeats) return { suggestedKey: plan.columns.filter((one) => key.includes(one)).map(({ name }) => name) };
       evidence.push(repeats);
     }
