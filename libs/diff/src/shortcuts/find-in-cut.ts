@@ -3,14 +3,12 @@ import type { Plan, Side } from '#model';
 import type { Table } from '#tables';
 import { findRepeatedKeys } from '../table/pairing.js';
 import { findByValue, type Found } from '../table/reference.js';
-import { both, comparedRows, type Both } from '../table/rows.js';
+import { both, type Both } from '../table/rows.js';
 import type { Workspace } from '../table/workspace.js';
 import { partReader, rowsIn, touched, type Cut } from './cut.js';
-import { findByKey } from './find-by-key.js';
-import { beginKeyOrder, startsToRise, type KeyOrder } from './key-order.js';
+import { findIfUnique } from './find-if-unique.js';
 import { hashOf } from './row-hash.js';
 import { unequalRows } from './unequal-rows.js';
-import { hashesDiffer, pairedOnce } from './unique-keys.js';
 
 /** Up to this many rows, the reference query costs less than the several queries that hashes take. */
 const FEW_LOOSE_ROWS = 250_000;
@@ -29,8 +27,9 @@ export async function findInCut(
   plan: Plan,
   tables: Both<Table>,
   cut: Cut,
-  { allColumns, alwaysHash, isUnique }: Approach,
+  approach: Approach,
 ): Promise<Found> {
+  const { alwaysHash, isUnique } = approach;
   const parts = both((side) => touched(cut, side));
   const rowsOf = partReader(plan, tables);
   const rows = both((side) => rowsOf(side, parts[side]));
@@ -44,38 +43,12 @@ export async function findInCut(
     ...(await findByValue(workspace, plan, isUnique ? rows : withEqual, isUnique)),
     withoutHashes: true,
   });
+  // Keyed rows of one side alone are counted without their other columns.
   const mayPair = plan.mode !== 'keyed' || Math.min(rowsIn(parts.left), rowsIn(parts.right)) > 0;
   const isFew = cut.inStep.length === 0 && size + 2 * rowsIn(cut.equal) <= FEW_LOOSE_ROWS;
   if (isFew && mayPair && !alwaysHash) return byValue();
-  if (plan.mode === 'keyed') {
-    const { engine } = workspace;
-    const find = (keysRise = false): Promise<Found> =>
-      findByKey(workspace, plan, tables, cut, { allColumns, keysRise });
-    const isInStep = rowsIn(cut.loose.left) + rowsIn(cut.loose.right) === 0;
-    // Rows in step have the same keys on both sides and cannot fan out, so they are paired while the keys are read.
-    if (isInStep && (await startsToRise(engine, plan, tables.left))) {
-      const order = await beginKeyOrder(engine, plan, comparedRows(plan, 'left', tables.left.relation()), false);
-      const found = await find(true);
-      if ((await order()) === 'rising') return found;
-    }
-    if (isUnique) return find();
-    const beginOrder = (side: Side): Promise<() => Promise<KeyOrder>> =>
-      beginKeyOrder(engine, plan, withEqual[side], tables[side].files.length > 1);
-    const order = await beginOrder('left');
-    const isLeftUnique = async (): Promise<boolean> =>
-      (await order()) !== 'unknown' || hashesDiffer(engine, plan, withEqual.left);
-    if (isInStep) {
-      const found = await find();
-      if (await isLeftUnique()) return found;
-    } else {
-      const isRightOrdered = (await (await beginOrder('right'))()) !== 'unknown';
-      const found = (await isLeftUnique()) && (await find());
-      const gained = rowsIn(parts.right) - rowsIn(parts.left);
-      const unjoined = { files: cut.equal.files, spans: [...cut.equal.spans, ...cut.inStep.map(({ right }) => right)] };
-      const others = rowsIn(unjoined) > 0 ? rowsOf('right', unjoined) : undefined;
-      if (found && (isRightOrdered || (await pairedOnce(engine, plan, found.table, others, gained)))) return found;
-    }
-  }
+  const byKey = plan.mode === 'keyed' && (await findIfUnique(workspace, plan, tables, cut, withEqual, approach));
+  if (byKey) return byKey;
 
   const hashed = (some: Sql): Sql => sql`(select *, ${hashOf(plan.columns)} as hash from ${some})`;
   const unequal = await unequalRows(
