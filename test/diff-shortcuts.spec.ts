@@ -75,8 +75,8 @@ const EDITS: Record<string, (rows: string) => string> = {
   late: (rows) => `select * replace (if(id % 5000 = 4999, [], nested) as nested) from (${rows})`,
   jitter: (rows) => `select * replace (score * if(id % 700 = 1, 2, 1 + 1e-9) as score) from (${rows})`,
   remove: (rows) => `from (${rows}) where not (id % 5000 > 4500 and country = 'US')`,
-  append: (rows) => `${rows} union all (select * replace (id + 50000 as id) from (${rows}) limit 40)`,
-  repeat: (rows) => `${rows} union all (select * replace (id % 5000 as id) from (${rows}) limit 3)`,
+  append: (rows) => `(${rows}) union all (select * replace (id + 50000 as id) from (${rows}) limit 40)`,
+  repeat: (rows) => `(${rows}) union all (select * replace (id % 5000 as id) from (${rows}) limit 3)`,
   shuffle: (rows) => `from (${rows}) order by hash(id)`,
 };
 const edited = (first: number, edits: string[]) => edits.reduce((rows, edit) => EDITS[edit]!(rows), block(first));
@@ -189,6 +189,19 @@ test('a new row that repeats a key of the rows in step is reported', async () =>
   expect(diff).toMatchObject({ warnings: [{ code: 'duplicate_keys' }], work: { shortcuts: ['chunks', 'hashes'] } });
 });
 
+test.each([
+  ['sorted files in another order', 'i', ['id']],
+  ['files that share one id far from their first rows', 'if(i = 119999, 59999, i)', ['code']],
+])('a key is suggested for %s only if all their rows bear it out', async (_, id, suggestedKey) => {
+  const side = async (v: number) => {
+    const file = (from: number) =>
+      `select ${id} as id, 'c' || i as code, (i = 7)::int * ${v} as v from range(${from}, ${from + 60_000}) t(i)`;
+    return open(engine(), await folderOf([file(60_000), file(0)]));
+  };
+  const { rows } = await compareTables(engine(), 't', await side(0), await side(1), {});
+  expect(rows).toMatchObject({ added: 1, removed: 1, suggestedKey });
+});
+
 test('few changed rows beside equal files are compared by value', async () => {
   const rows = (last: string) => ['from range(60000) t(id)', `from range(60000, ${last}) t(id)`];
   const tables = [
@@ -218,6 +231,15 @@ test.each([
     await folderOf([`select 1 as id, ${after} as v`]),
   ];
   expect((await agreed(left, right, {})).rows).toMatchObject({ added: 1, removed: 1 });
+});
+
+test.each([
+  ['removed', 0, 1],
+  ['added', 1, 0],
+])('a row of zeros, whose hash in DuckDB is 0, is %s', async (outcome, leftFrom, rightFrom) => {
+  const rows = (from: number) => folderOf([`select i as id, i % 7 as v from range(${from}, 5000) t(i)`]);
+  const diff = await agreed(await rows(leftFrom), await rows(rightFrom), { key: ['id'] });
+  expect(diff.rows).toMatchObject({ [outcome]: 1, unchanged: 4999 });
 });
 
 test('texts that differ only in every eighth byte differ', async () => {

@@ -6,7 +6,8 @@ import { valueOf } from '../table/rows.js';
 export function hashOf(columns: readonly PlannedColumn[]): Sql {
   if (columns.length === 0) return sql`0::ubigint`;
   // DuckDB mixes the last argument in by XOR alone, so that two hashes which are XORed could cancel each other.
-  return sql`hash(hash(${join(columns.flatMap((column) => hashable(valueOf(column), column.form)))}))`;
+  // Without the leading 1, a row of zeros would have the hash 0, and leave no trace in a checksum.
+  return sql`hash(hash(1, ${join(columns.flatMap((column) => hashable(valueOf(column), column.form)))}))`;
 }
 
 /**
