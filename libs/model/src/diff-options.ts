@@ -9,8 +9,12 @@ export type EngineName = z.infer<typeof EngineName>;
 export const DiffOptions = z.strictObject({
   key: z.array(z.string()).optional(),
   mode: setting(DiffMode, 'How rows are paired. It is `keyed` with a key, and `multiset` without one.'),
-  rtol: setting(z.number().nonnegative(), 'The relative tolerance for floats.', 1e-5),
-  atol: setting(z.number().nonnegative(), 'The absolute tolerance for floats.', 1e-8),
+  rtol: setting(
+    z.number().nonnegative(),
+    'The relative tolerance for floats. Its default is 1e-6 where either side is single precision.',
+    1e-12,
+  ),
+  atol: setting(z.number().nonnegative(), 'The absolute tolerance for floats.', 1e-12),
   decimals: setting(
     z.int().min(0).max(38),
     'Rounds floats and decimals to this many places, in place of `rtol` and `atol`.',
