@@ -1,4 +1,4 @@
-import { In, IsNull, LessThan, LessThanOrEqual, Not } from 'typeorm';
+import { And, In, IsNull, LessThan, LessThanOrEqual, MoreThan, Not } from 'typeorm';
 import type { JobEvent } from '#ingest';
 import { entity, json, nullable, primary, text } from './columns.js';
 import { batches, insertRows, updateRows, type Db } from './database.js';
@@ -24,6 +24,47 @@ export const LineageEvents = entity<LineageRecord>('lineage_events', {
   receivedAt: text,
   dueAt: nullable(text),
 });
+
+/** That a job, which ended at `time`, read or wrote a table. */
+export interface LineageUse {
+  /** A hash of the pipeline and the table. */
+  use: string;
+  time: string;
+  receivedAt: string;
+}
+
+export const LineageUses = entity<LineageUse>('lineage_uses', {
+  use: primary(text),
+  time: primary(text),
+  receivedAt: text,
+});
+
+export interface PipelineNamespace {
+  pipeline: string;
+  environment: string;
+  namespace: string;
+}
+
+export const PipelineNamespaces = entity<PipelineNamespace>('pipeline_namespaces', {
+  pipeline: primary(text),
+  environment: primary(text),
+  namespace: text,
+});
+
+/** The namespace that holds a pipeline's name, which is the first that asked for it. */
+export async function claimPipelineName(db: Db, claim: PipelineNamespace): Promise<string> {
+  const { pipeline, environment } = claim;
+  await insertRows(db, PipelineNamespaces, [claim], { ignoreRepeats: true });
+  return (await db.findOneByOrFail(PipelineNamespaces, { pipeline, environment })).namespace;
+}
+
+export function insertLineageUses(db: Db, uses: readonly LineageUse[]): Promise<void> {
+  return insertRows(db, LineageUses, uses, { ignoreRepeats: true });
+}
+
+export function wasUsedBetween(db: Db, use: string, after: string, until: string): Promise<boolean> {
+  return db.existsBy(LineageUses, { use, time: And(MoreThan(after), LessThanOrEqual(until)) });
+}
 
 export function insertLineageEvent(db: Db, record: LineageRecord): Promise<void> {
   return insertRows(db, LineageEvents, [record], { ignoreRepeats: true });

@@ -2,7 +2,7 @@ import { Comparisons } from './comparisons.js';
 import { AlertRoutes, Deliveries } from './deliveries.js';
 import { FileUses, Findings, Incidents, Nodes, Pipelines, Runs, StoredFiles } from './entities.js';
 import { LatestNodes } from './latest-nodes.js';
-import { LineageEvents } from './lineage-events.js';
+import { LineageEvents, LineageUses, PipelineNamespaces } from './lineage-events.js';
 import { Outbox } from './outbox.js';
 import { Silences } from './silences.js';
 import { Ticks } from './ticks.js';
@@ -17,8 +17,10 @@ export const entities = [
   Incidents,
   LatestNodes,
   LineageEvents,
+  LineageUses,
   Nodes,
   Outbox,
+  PipelineNamespaces,
   Pipelines,
   Runs,
   Silences,

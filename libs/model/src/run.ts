@@ -45,6 +45,7 @@ export const RunNode = z
     ),
     rowsWritten: optional(z.int().nonnegative(), 'How many rows it wrote.'),
     version: optional(z.int().nonnegative(), 'The Delta version that it wrote.'),
+    overwritten: optional(z.boolean(), 'A later run has written its table, so it has rows only at its `version`.'),
     key: optional(listOf(z.string()), "The columns that identify a row. The config's `key` wins."),
     durationMs: optional(z.number().nonnegative(), 'How long it took, in milliseconds.'),
     owner: optional(Name, 'Who looks after it.'),
@@ -76,6 +77,10 @@ const RunId = z.union(
 export const Run = z
   .strictObject({
     pipeline: Name.describe("The pipeline's name."),
+    namespace: optional(
+      Name,
+      "OpenLineage's namespace. If another has used the pipeline's name first, the pipeline is `name@namespace`.",
+    ),
     id: optional(RunId, 'With the pipeline and the environment, it identifies the run.'),
     environment: optional(Name, 'Keeps the runs of, say, `prod` and `dev` apart.'),
     startedAt: optional(
