@@ -19,7 +19,7 @@ const RuleSection = section(Rules);
 export const TableSettings = z.strictObject({
   key: setting(Columns, 'The columns that identify a row. Without a key, whole rows are compared.'),
   exclude: setting(Columns, 'Columns whose values do not matter. Schema rules still see them.'),
-  mask: setting(Columns, 'Columns that are compared, and whose values are never shown.'),
+  mask: setting(Columns, 'Columns that are compared, and whose values are never shown, in any table that has them.'),
   ...DiffOptions.pick({ mode: true, rtol: true, atol: true, decimals: true, tolerance: true, samples: true }).shape,
   engine: DiffOptions.shape.engine,
   snapshot: setting(
@@ -37,6 +37,7 @@ export const NodeConfig = z
     table: setting(Text, "The node's table: a path from the config's folder, a URL, or a table in a database."),
     dependsOn: setting(listOf(Name), 'The nodes that it reads.'),
     ...TableSettings.shape,
+    unmask: setting(Columns, 'Columns of this node that only share their name with a column that another node masks.'),
     sql: setting(z.string(), 'Its SQL, for runs that are checked from the config alone.'),
     config: setting(z.record(z.string(), z.unknown()), 'Its other logic, for the same runs: any settings.'),
     owner: setting(Name, 'Who looks after it. Alerts can be routed by it.'),
