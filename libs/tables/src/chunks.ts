@@ -20,7 +20,7 @@ export async function chunksOf(plan: TablePlan, file: TableFile): Promise<FileCh
     const { elements = [], from = 0, to = 0 } = places.get(stored.name) ?? {};
     // The column's own name and id say where it goes, not what it holds.
     const shape = elements.map((element, depth) => (depth === 0 ? { ...element, name: '', field_id: 0 } : element));
-    return { reading: JSON.stringify([type, stored.type, shape, plan.pin.format]), from, to };
+    return { reading: JSON.stringify([type, stored.type, shape, plan.pin.format, file.layout.calendar]), from, to };
   });
   const rowGroups = metadata.row_groups.map((group) => ({
     rows: Number(group.num_rows),

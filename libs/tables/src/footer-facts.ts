@@ -3,16 +3,18 @@ import type { Engine } from '#engine';
 import { statObject } from '#storage';
 import { readFooter } from './footer.js';
 import { rangeAt } from './integer-range.js';
+import { legacyCalendarOf, writerZoneOf, type LegacyCalendar } from './spark-calendar.js';
 import type { StoredFile } from './table-plan.js';
 
 /** What opening a table needs of a footer. */
 export interface FooterFacts extends Pick<
   StoredFile,
-  'bytes' | 'rows' | 'rowGroups' | 'bySpark' | 'arrowSchema' | 'ranges'
+  'bytes' | 'rows' | 'rowGroups' | 'bySpark' | 'arrowSchema' | 'ranges' | 'writerZone'
 > {
   stamp: string;
   schema: SchemaElement[];
   schemaText: string;
+  calendar: LegacyCalendar | undefined;
 }
 
 /** An engine forgets its footers once their schemas are this long in all. */
@@ -40,6 +42,8 @@ export async function footerFacts(engine: Engine, location: string, label: strin
     bySpark: metadata.key_value_metadata?.some(({ key }) => key.startsWith('org.apache.spark.')) ?? false,
     arrowSchema: notes?.find((note) => note.key === 'ARROW:schema')?.value,
     ranges: rangesOf(metadata),
+    calendar: legacyCalendarOf(metadata),
+    writerZone: writerZoneOf(metadata),
   };
   memory.characters += facts.schemaText.length;
   if (memory.characters > MAX_CHARACTERS) memories.delete(engine);

@@ -6,6 +6,7 @@ import { parquetDecoder } from './decode.js';
 import { columnAt, engineType } from './engine-type.js';
 import { fileLabel } from './file-label.js';
 import { integerRangeOf } from './integer-range.js';
+import { inGregorian } from './spark-calendar.js';
 import { byLayout, scan } from './stored-file.js';
 import type { Column, DataFile, RelationOptions, Table } from './table.js';
 import type { Layout, TableFile, TablePlan } from './table-plan.js';
@@ -99,7 +100,7 @@ function relationOf(plan: TablePlan, options: RelationOptions): Sql {
 /** Files of one layout, of which all or none have deleted rows. */
 function selectFrom(plan: TablePlan, layout: Layout, files: PlacedFile[], { position, address }: RelationOptions): Sql {
   const places = new Map(layout.fields.map(({ name, type }, index) => [name, { type, index }]));
-  const decode = parquetDecoder(layout.int96);
+  const decode = inGregorian(parquetDecoder(layout.int96), layout.calendar);
   const partitioned = new Set(files.flatMap((file) => [...file.partition.keys()]));
   const outputs = plan.columns.map(({ name, type }, index) => {
     const stored = plan.stored[index] ?? { name, type };

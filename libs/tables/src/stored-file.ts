@@ -23,17 +23,17 @@ export async function inspectFiles<File extends { path: string; location: string
     files.map((file) =>
       limit(async () => {
         engine.signal?.throwIfAborted();
-        const {
-          schema,
-          schemaText: key,
-          bytes,
-          stamp,
-          ...facts
-        } = await footerFacts(engine, file.location, labelOf(file.path));
+        const { schema, schemaText, calendar, bytes, stamp, ...facts } = await footerFacts(
+          engine,
+          file.location,
+          labelOf(file.path),
+        );
+        const key = calendar ? JSON.stringify(calendar) + schemaText : schemaText;
         const layout = layouts.get(key) ?? {
           schema,
           fields: parquetFields(schema, labelOf(file.path), reading),
           int96: 'timestamp',
+          calendar,
         };
         layouts.set(key, layout);
         const copy = engine.localCopy(file.location, { bytes, stamp });

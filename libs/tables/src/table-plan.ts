@@ -3,6 +3,7 @@ import type { Sql } from '#engine';
 import type { Field, TablePin } from '#model';
 import type { LocalCopy } from '#storage';
 import type { Int96Reading } from './decode.js';
+import type { LegacyCalendar } from './spark-calendar.js';
 import type { Column, IntegerRange } from './table.js';
 
 /** A data file with all that is needed to read it. Its `rows` are those that are left after deletions. */
@@ -35,6 +36,7 @@ export interface StoredFile {
   rowGroups: number;
   /** Spark wrote it, so its INT96 timestamps are whole microseconds. */
   bySpark: boolean;
+  writerZone?: string;
   /** Arrow's own schema, in base64. Kept only where it may name a time zone. */
   arrowSchema?: string;
   /** By the place of a top-level field. Absent for a file with many fields. */
@@ -47,4 +49,5 @@ export interface Layout {
   schema: SchemaElement[];
   fields: Field[];
   int96: Int96Reading;
+  calendar?: LegacyCalendar;
 }

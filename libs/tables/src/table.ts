@@ -90,6 +90,10 @@ export interface Column {
   name: string;
   /** The same for a column under any of its names. Set under Delta's column mapping. */
   id?: string;
+  /** Set with `id`: the type, with each struct field under a name that a rename leaves alone. */
+  idType?: DataType;
+  /** For a Delta partition column whose instants have no offset: their zone, or null where UTC is only assumed. */
+  writerZone?: string | null;
   type: DataType;
   /** No type is declared, as for a Hive partition folder or a CSV column, so the other side of a diff may give one. */
   untyped?: boolean;
