@@ -4,7 +4,10 @@ export type ScalarType = Exclude<DataType, { kind: 'list' | 'struct' | 'map' }>;
 export type NumberType = Extract<DataType, { kind: 'integer' | 'decimal' }>;
 
 /** `mixed` is an integer or decimal against a float: the nearest double, and the digits if that double loses any. */
-export type Leaf = ScalarType | { kind: 'mixed' };
+export type Leaf = (ScalarType | { kind: 'mixed' }) & {
+  /** Either side is a float of at most 32 bits. */
+  single?: true;
+};
 
 /** The type in which a column's two sides are compared. Struct fields are in name order. */
 export type Form =
@@ -86,9 +89,10 @@ function fieldType(struct: Extract<DataType, { kind: 'struct' }>, name: string):
 }
 
 function commonLeaf(left: ScalarType, right: ScalarType, caveats: Set<Caveat>): Leaf | undefined {
-  if (left.kind === 'float' && right.kind === 'float') return left.bits > right.bits ? left : right;
+  const single = [left, right].some((type) => type.kind === 'float' && type.bits < 64) && { single: true as const };
+  if (left.kind === 'float' && right.kind === 'float') return { ...(left.bits > right.bits ? left : right), ...single };
   if (isExactNumber(left) && isExactNumber(right)) return commonNumber(left, right);
-  if (isNumeric(left) && isNumeric(right)) return { kind: 'mixed' };
+  if (isNumeric(left) && isNumeric(right)) return { kind: 'mixed', ...single };
   if (left.kind === 'time' && right.kind === 'time') return left.unit === 'ns' ? left : right;
   const stamps = [left, right].filter((type) => type.kind === 'timestamp');
   const [stamp, otherStamp] = stamps;
