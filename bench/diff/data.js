@@ -43,7 +43,7 @@ const QUERIES = {
   churn: (rows) =>
     `${orders(0, rows, SOME_UPDATED)} where id % 1000 != 2 union all ${orders(rows, rows + rows / 1000)}`,
   shuffled: (rows) => shuffle(QUERIES.churn(rows)),
-  jitter: (rows) => orders(0, rows, { score: `${COLUMNS.score} * (1 + 1e-9)` }),
+  jitter: (rows) => orders(0, rows, { score: `${COLUMNS.score} * (1 + 1e-13)` }),
   'all-changed': (rows) => shuffle(orders(0, rows, { quantity: `${COLUMNS.quantity} + 1` })),
   extra: (rows) => orders(rows, rows + rows / 100),
 };

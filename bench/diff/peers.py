@@ -7,7 +7,7 @@ where that takes no second pass.
 import json
 import sys
 
-RTOL, ATOL = 1e-5, 1e-8
+RTOL, ATOL = 1e-12, 1e-12
 
 
 def duckdb_join(left, right):

@@ -72,6 +72,8 @@ export const RowDiff = z.object({
   /** The unchanged rows that only a tolerance made equal. */
   withinTolerance: z.int(),
   changedByColumn: z.record(z.string(), z.int()),
+  /** For each column whose changes are all tiny: the least power of ten that, as `rtol`, would forgive them. */
+  forgivingRtol: z.record(z.string(), z.number()).optional(),
   /** For each compared column outside the key: the percentage of paired rows in which it matches. Not in multiset mode. */
   percentMatching: z.record(z.string(), z.number()).optional(),
   /** In multiset mode: the distinct rows that both sides have, and in different numbers of copies. */
@@ -121,6 +123,26 @@ export const Work = z.object({
 });
 export type Work = z.infer<typeof Work>;
 
+/** What a diff was told to overlook. */
+export const DiffSettings = z.object({
+  where: z.string().nullable(),
+  exclude: z.array(z.string()),
+  /** Null where no values were compared. */
+  tolerance: z
+    .object({
+      /** These three are absent under `decimals`. */
+      atol: z.number().optional(),
+      rtol: z.number().optional(),
+      /** Set where `rtol` is the default: it holds in its place where either side is single precision. */
+      singleRtol: z.number().optional(),
+      decimals: z.int().optional(),
+      /** The columns' own tolerances. */
+      columns: z.record(z.string(), z.union([z.number(), z.string()])),
+    })
+    .nullable(),
+});
+export type DiffSettings = z.infer<typeof DiffSettings>;
+
 export const TableDiff = z
   .object({
     name: z.string(),
@@ -130,6 +152,8 @@ export const TableDiff = z
     left: TableSide.nullable(),
     right: TableSide.nullable(),
     schema: SchemaDiff,
+    /** Absent where nothing was compared, and in a report that release 0.1.0 stored. */
+    settings: DiffSettings.optional(),
     rows: RowDiff.nullable(),
     samples: Samples,
     explanations: z.array(Explanation),

@@ -1,6 +1,7 @@
 import type { Options } from 'csv-stringify';
 import type { DiffReport, TableDiff } from '#model';
 import { keyOf, schemaLines } from './diff-facts.js';
+import { rtolHints, settingsLines } from './settings-facts.js';
 
 /**
  * How Driftline writes CSV. Null is an empty field and empty text is `""`. Text that a spreadsheet would run as a
@@ -36,6 +37,8 @@ function linesOf(diff: TableDiff): Line[] {
   const sizes = { leftRows: left?.rows, rightRows: right?.rows };
   return [
     { ...rows, ...sizes, record: 'table', status, key: keyOf(diff) || null, message: error?.message ?? skippedReason },
+    ...settingsLines([diff]).map((message) => ({ record: 'settings', message })),
+    ...rtolHints(diff).map((message) => ({ record: 'hint', message })),
     ...diff.explanations.map(({ pattern, column, message }) => ({
       record: 'explanation',
       status: pattern,

@@ -12,3 +12,4 @@ export * from './terminal/pruning.js';
 export { snapshotsText, versionsText } from './terminal/table-log.js';
 export * from './terminal/blame.js';
 export * from './terminal/replay.js';
+export { rtolHints, runSettingsLines, settingsLines } from './settings-facts.js';

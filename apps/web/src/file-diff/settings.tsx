@@ -88,8 +88,8 @@ export function SettingsFields(props: SettingsProps): ReactNode {
         <summary>Tolerance, and columns to leave out or mask{inUse > 0 && ` (${inUse} set)`}</summary>
         <div className="settings">
           <div className="amounts">
-            {amount('rtol', 'Relative tolerance of floats', { ...tolerance, placeholder: '1e-5' })}
-            {amount('atol', 'Absolute tolerance of floats', { ...tolerance, placeholder: '1e-8' })}
+            {amount('rtol', 'Relative tolerance of floats', { ...tolerance, placeholder: '1e-12' })}
+            {amount('atol', 'Absolute tolerance of floats', { ...tolerance, placeholder: '1e-12' })}
             {amount('decimals', 'Or round to decimal places', { max: 38 })}
           </div>
           <ColumnPicker

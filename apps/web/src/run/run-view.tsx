@@ -1,6 +1,8 @@
 import { useEffect, useRef, type ReactNode } from 'react';
 import { fragmentOf, listed, type Finding, type NodeDiff, type RunDiff } from '#model';
+import { runSettingsLines } from '#report';
 import { Badge } from '../parts/badge.js';
+import { Remarks } from '../parts/remarks.js';
 import { Empty, Warning } from '../parts/states.js';
 import { usePlace } from '../place.js';
 import '../styles/run.css';
@@ -70,6 +72,7 @@ function Verdict({ report, about, notes }: Pick<RunViewProps, 'report' | 'about'
       )}
       {stale.length > 0 && <Warning>Still as an earlier run left them: {listed(stale, 20)}.</Warning>}
       {late && <p className="muted">A later run was checked first, so this one opens and resolves no incident.</p>}
+      <Remarks lines={runSettingsLines(report)} />
       {notes}
     </section>
   );

@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
 import { formatNumber, fragmentOf, schemaChanged, type DiffReport, type TableDiff } from '#model';
-import { totalsOf } from '#report';
+import { settingsLines, totalsOf } from '#report';
 import { DataTable, type Column } from '../parts/data-table.js';
 import { Title } from '../parts/frame.js';
+import { Remarks } from '../parts/remarks.js';
 import { Card } from '../parts/section.js';
 import { Failure } from '../parts/states.js';
 import { usePlace } from '../place.js';
@@ -25,6 +26,7 @@ export function DiffView({ report }: { report: DiffReport }): ReactNode {
       {dataset && (
         <Card title="Tables" aside={<TableBadge status={report.status} />}>
           <p>{totalsOf(report).slice(0, 2).join('. ')}.</p>
+          <Remarks lines={settingsLines(tables)} />
           <DataTable label="Tables" items={byNeed} columns={OVERVIEW} pageSize={10} />
         </Card>
       )}

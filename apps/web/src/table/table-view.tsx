@@ -1,8 +1,9 @@
 import { Lightbulb } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { counted, formatNumber, formatPercent, type RowDiff, type TableDiff, type TableSide } from '#model';
-import { formatBytes, schemaLines, workSummary } from '#report';
+import { formatBytes, rtolHints, schemaLines, settingsLines, workSummary } from '#report';
 import { DataTable } from '../parts/data-table.js';
+import { Remarks } from '../parts/remarks.js';
 import { Section } from '../parts/section.js';
 import { Failure, Warning } from '../parts/states.js';
 import { Time } from '../parts/time.js';
@@ -29,6 +30,7 @@ export function TableView({ diff, logic, distributions, rows }: TableViewProps):
         <Warning key={message}>{message}</Warning>
       ))}
       <Counts diff={diff} />
+      <Remarks lines={[...settingsLines([diff]), ...rtolHints(diff)]} />
       {diff.explanations.length > 0 && (
         <ul className="explanations" aria-label="What happened">
           {diff.explanations.map(({ message }) => (

@@ -1,6 +1,6 @@
 import { sql, type Sql } from '#engine';
-import { covers, isExact, isExactNumber, isNested, isRounded, leavesOf } from '#model';
-import type { Form, Gauge, Leaf, Tolerance } from '#model';
+import { areNear, covers, EXACT_WHOLES, isExact, isExactNumber, isNested, isRounded, leavesOf } from '#model';
+import type { FloatGauge, Form, Gauge, Leaf, Tolerance } from '#model';
 import type { Dialect } from './dialect.js';
 import { DUCKDB } from './duckdb-dialect.js';
 import { all, double, field, same, unlessNull } from './expressions.js';
@@ -23,7 +23,8 @@ export function close(left: Sql, right: Sql, form: Form, tolerance: Tolerance, d
 export function plainlyClose(left: Sql, right: Sql, form: Form, { gauges: [gauge] }: Tolerance): Sql {
   if (form.kind !== 'float' || gauge?.kind !== 'float') return same(left, right);
   // Anything that is not finite makes this infinite or NaN, and neither is below 0.
-  return sql`abs(${left}::double - ${right}::double) - ${limitOf(sql`${right}::double`, gauge)} < 0`;
+  const limit = limitOf(sql`${right}::double`, gauge);
+  return sql`abs(${left}::double - ${right}::double) - ${gauge.noiseOf ? sql`least(${limit}, 1)` : limit} < 0`;
 }
 
 /** The part of a value that must match exactly: rounded where that is asked, and of a gauged leaf only its NULLness. */
@@ -81,19 +82,27 @@ export function isNear(left: Measure, right: Measure, gauge: Gauge): boolean {
     return -gauge.limit <= gap && gap <= gauge.limit;
   }
   if (typeof left === 'string' || typeof right === 'string') return false;
-  return Math.abs(left - right) <= gauge.atol + gauge.rtol * Math.abs(right);
+  return areNear(left, right, gauge);
 }
 
 function near(left: Sql, right: Sql, gauge: Gauge, dialect: Dialect): Sql {
   const within =
     gauge.kind === 'float'
-      ? sql`${dialect.isFinite(left)} and ${dialect.isFinite(right)}
-          and abs(${left} - ${right}) <= ${limitOf(right, gauge)}`
+      ? sql`${dialect.isFinite(left)} and ${dialect.isFinite(right)} and ${floatsNear(left, right, gauge)}`
       : dialect.within(left, right, gauge.limit);
   return sql`coalesce(${same(left, right)} or (${within}), false)`;
 }
 
-function limitOf(right: Sql, { atol, rtol }: Extract<Gauge, { kind: 'float' }>): Sql {
+/** `areNear`, in SQL. */
+function floatsNear(left: Sql, right: Sql, gauge: FloatGauge): Sql {
+  const gap = sql`abs(${left} - ${right})`;
+  const within = sql`${gap} <= ${limitOf(right, gauge)}`;
+  if (!gauge.noiseOf) return within;
+  const isWhole = (float: Sql): Sql => sql`abs(${float}) < ${double(EXACT_WHOLES)} and ${float} % 1 = 0`;
+  return sql`${within} and (${gap} <= ${double(gauge.atol)} or not (${isWhole(left)} and ${isWhole(right)}))`;
+}
+
+function limitOf(right: Sql, { atol, rtol }: FloatGauge): Sql {
   return sql`(${double(atol)} + ${double(rtol)} * abs(${right}))`;
 }
 
@@ -106,6 +115,6 @@ function measure(value: Sql, leaf: Leaf, gauge: Gauge, dialect: Dialect): Sql {
 function rounded(value: Sql, leaf: Leaf, decimals: number, dialect: Dialect): Sql {
   if (leaf.kind !== 'mixed') return dialect.round(value, leaf, decimals);
   // From 2^53 on a double loses whole units, which no rounding of places may hide.
-  const lostDigits = sql`case when abs(${field(value, 0)}) >= ${double(2 ** 53)} then ${field(value, 1)} end`;
+  const lostDigits = sql`case when abs(${field(value, 0)}) >= ${double(EXACT_WHOLES)} then ${field(value, 1)} end`;
   return dialect.struct([dialect.round(field(value, 0), leaf, decimals), lostDigits]);
 }

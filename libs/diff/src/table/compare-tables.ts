@@ -4,6 +4,7 @@ import {
   diffSchemas,
   formatNumber,
   schemaDetails,
+  settingsUsed,
   tableDiffOf,
   verdictOf,
   type DiffOptions,
@@ -74,7 +75,13 @@ export async function reportOn(
   const { left, right } = tables;
   const schema = { ...diffSchemas(left.columns, right.columns), ...schemaDetails(tables), ...renamedOf(renames) };
   const warnings = [...left.warnings, ...right.warnings, ...plan.warnings];
-  const known = { name, left: sideOf({ ...wholeLeft, rows: left.rows }), right: sideOf(right), schema };
+  const known = {
+    name,
+    left: sideOf({ ...wholeLeft, rows: left.rows }),
+    right: sideOf(right),
+    schema,
+    settings: settingsUsed(options, 'metadata'),
+  };
 
   const mostRows = Math.max(left.rows, right.rows);
   if (maxCompareRows > 0 && mostRows > maxCompareRows) {
@@ -92,6 +99,7 @@ export async function reportOn(
     schema: { ...schema, ...renamedOf([...renames, ...likely]) },
     ...(compared && {
       basis: 'rows',
+      settings: settingsUsed(options, 'rows'),
       rows: compared.rows,
       samples: compared.samples,
       work: compared.work,

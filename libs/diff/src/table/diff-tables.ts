@@ -1,6 +1,6 @@
 import { parse } from 'node:path';
 import { Engine, type EngineOptions } from '#engine';
-import { DiffOptions, DriftlineError, parseInput, problemOf, tableDiffOf } from '#model';
+import { DiffOptions, DriftlineError, parseInput, problemOf, settingsUsed, tableDiffOf } from '#model';
 import type { TableDiff, TableSide } from '#model';
 import { openTable, operationsBetween, pinTable, summarizeTables, withoutCredentials } from '#tables';
 import type { Summaries, Table } from '#tables';
@@ -83,7 +83,7 @@ export async function compareMetadata(
 ): Promise<TableDiff> {
   const diff = await compareSummaries(engine, name, found, options);
   const [left, right] = [diff.left!, diff.right!].map((side, index) => sideCalled(references[index]!, side));
-  return { ...diff, left: left!, right: right! };
+  return { ...diff, left: left!, right: right!, settings: settingsUsed(options, 'metadata') };
 }
 
 /** A side under the name that the user gave it, less its version. */

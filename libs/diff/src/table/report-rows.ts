@@ -5,6 +5,7 @@ import type { FileSplit } from '../explain/claim.js';
 import { explain } from '../explain/explain.js';
 import type { Workbench } from './dialect.js';
 import { countDifferences, type Inspector } from './differences.js';
+import { forgivingRtols } from './forgiving-rtol.js';
 import type { Found } from './reference.js';
 import { both, comparedRows, type Both } from './rows.js';
 import { takeSamples } from './samples.js';
@@ -54,7 +55,8 @@ export async function summarizeRows(
   { table, tolerated, repeatedKeys, multiplicityChanged, narrowed }: Found,
 ): Promise<Omit<RowComparison, 'explanations'> & { counts: Counts }> {
   const stored = await countDifferences(workspace, narrowed?.plan ?? plan, table);
-  const counts = { ...stored, withinTolerance: stored.withinTolerance + tolerated };
+  const forgivingRtol = await forgivingRtols(workspace, narrowed?.plan ?? plan, table, stored);
+  const counts = { ...stored, withinTolerance: stored.withinTolerance + tolerated, forgivingRtol };
   const { added, removed, changed } = counts;
   const unchanged = sources.left.rows - removed - changed;
   if (unchanged !== sources.right.rows - added - changed) {

@@ -1,8 +1,21 @@
+import type { DiffOptions } from '../diff-options.js';
 import type { Problem } from '../error.js';
-import { schemaChanged, type RowDiff, type TableDiff } from '../table-diff.js';
+import { schemaChanged, type DiffSettings, type RowDiff, type TableDiff } from '../table-diff.js';
 import type { Plan, Side } from './plan.js';
+import { DEFAULT_ATOL, DEFAULT_RTOL } from './tolerance.js';
 
-export type Counts = Pick<RowDiff, 'added' | 'removed' | 'changed' | 'withinTolerance' | 'changedByColumn'>;
+export type Counts = Pick<
+  RowDiff,
+  'added' | 'removed' | 'changed' | 'withinTolerance' | 'changedByColumn' | 'forgivingRtol'
+>;
+
+/** What a report says of the options that a diff on this basis used. */
+export function settingsUsed(options: DiffOptions, basis: TableDiff['basis']): DiffSettings {
+  const { where = null, exclude = [], tolerance: columns = {}, atol = DEFAULT_ATOL, rtol, decimals } = options;
+  if (basis !== 'rows') return { where, exclude, tolerance: null };
+  const relative = rtol === undefined ? { rtol: DEFAULT_RTOL.double, singleRtol: DEFAULT_RTOL.single } : { rtol };
+  return { where, exclude, tolerance: { ...(decimals === undefined ? { ...relative, atol } : { decimals }), columns } };
+}
 
 export function verdictOf({
   left,
@@ -26,7 +39,7 @@ export function rowDiffOf(
   unchanged: number,
   multiplicityChanged: number | undefined,
 ): RowDiff {
-  const { added, removed, changed, withinTolerance, changedByColumn } = counts;
+  const { added, removed, changed, withinTolerance, changedByColumn, forgivingRtol = {} } = counts;
   return {
     mode: plan.mode,
     key: plan.key.map((column) => column.name),
@@ -36,6 +49,7 @@ export function rowDiffOf(
     unchanged,
     withinTolerance,
     changedByColumn,
+    ...(Object.keys(forgivingRtol).length > 0 && { forgivingRtol }),
     ...(plan.mode === 'multiset' ? { multiplicityChanged } : percentMatching(plan, counts, changed + unchanged)),
   };
 }

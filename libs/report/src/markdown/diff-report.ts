@@ -1,5 +1,6 @@
 import { worstOf, type DiffReport } from '#model';
 import { keyOf, noteworthy, OVERVIEW_TITLES, overviewFigures, STATUS_WORDS, totalsOf } from '../diff-facts.js';
+import { settingsLines } from '../settings-facts.js';
 import { code, comment, folded, MAX_LINES, plain, table } from './blocks.js';
 import { tableEvidence } from './table-evidence.js';
 
@@ -12,6 +13,7 @@ export function diffReportMarkdown(report: DiffReport): string {
     `### Driftline: ${STATUS_WORDS[status]}${verdict}`,
     `${code(left.uri)} → ${code(right.uri)}`,
     error ? code(error.message) : '',
+    ...settingsLines(tables).map(code),
     table(
       ['severity', 'table', 'finding'],
       (findings ?? []).map(({ severity, node, message }) => [severity, code(node), code(message)]),

@@ -1,5 +1,6 @@
 import { counted, runLabel, type LogicChange, type RunDiff, type RunSummary } from '#model';
 import { NODE_TITLES, nodeFacts, problemsOf, suspectsOf } from '../run-facts.js';
+import { runSettingsLines } from '../settings-facts.js';
 import { printable } from '../terminal/text.js';
 import { code, comment, folded, MAX_LINES, plain, table } from './blocks.js';
 import { tableEvidence } from './table-evidence.js';
@@ -9,7 +10,7 @@ type OtherRun = Pick<RunSummary, 'pipeline' | 'id' | 'status' | 'summary'>;
 /** For a pull request's comment or a job's summary: the verdict, the findings, the nodes, and the evidence, folded. */
 export function runDiffMarkdown(report: RunDiff, others: readonly OtherRun[] = []): string {
   const { status, run, baseline, summary, findings, nodes } = report;
-  const changed = nodes.filter(({ change }) => change !== 'unchanged');
+  const changed = nodes.filter(({ change, table: diff }) => change !== 'unchanged' || diff?.rows?.withinTolerance);
   const quiet = nodes.length - changed.length;
   return comment([
     `### Driftline: ${status}`,
@@ -30,6 +31,7 @@ export function runDiffMarkdown(report: RunDiff, others: readonly OtherRun[] = [
         .map((node) => [code(node.name), ...nodeFacts(node).map(plain)]),
     ),
     quiet > 0 ? `${counted(quiet, 'node')} unchanged.` : '',
+    ...runSettingsLines(report).map(code),
     table(
       ['also checked', 'status', 'summary'],
       others.map((other) => [code(runLabel(other)), other.status, code(other.summary)]),

@@ -1,5 +1,6 @@
 import { formatNumber, type Row, type TableDiff } from '#model';
 import { changedColumns, schemaLines, workSummary } from '../diff-facts.js';
+import { rtolHints } from '../settings-facts.js';
 import { cellPairText, cellText } from '../terminal/text.js';
 import { code, plain, table } from './blocks.js';
 
@@ -11,7 +12,12 @@ export function tableEvidence(diff: TableDiff): string[] {
   const changes = samples.changed.flatMap(({ key, before, after }) =>
     Object.keys(after).map((name) => [keyText(key), name, ...cellPairText(before[name], after[name])].map(code)),
   );
-  const remarks = [error?.message, skippedReason, ...[...explanations, ...warnings].map(({ message }) => message)];
+  const remarks = [
+    error?.message,
+    skippedReason,
+    ...[...explanations, ...warnings].map(({ message }) => message),
+    ...rtolHints(diff),
+  ];
   return [
     remarks.flatMap((remark) => (remark ? `- ${code(remark)}` : [])).join('\n'),
     diff.work ? workSummary(diff.work) : '',

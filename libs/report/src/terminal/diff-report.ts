@@ -1,5 +1,6 @@
 import { counted, worstOf, type DiffReport, type Root } from '#model';
 import { keyOf, noteworthy, OVERVIEW_TITLES, overviewFigures, STATUS_WORDS, totalsOf } from '../diff-facts.js';
+import { rtolHints, settingsLines } from '../settings-facts.js';
 import { findingLines, STATUS_TONES } from './run-diff.js';
 import { TABLE_TONES, tableDiffText } from './table-diff.js';
 import { aligned, badge, indented, printable, spaced, type Paint } from './text.js';
@@ -30,12 +31,14 @@ function datasetLines(report: DiffReport, paint: Paint): string[] {
     printable(keyOf(table)),
     ...overviewFigures(table),
   ]);
-  const remarks = tables.flatMap(({ name, error, skippedReason, warnings }) => {
+  const remarks = tables.flatMap((table) => {
+    const { name, error, skippedReason, warnings } = table;
     const line = (label: string, text: string): string => `${label}  ${printable(`${name}: ${text}`)}`;
     return [
       ...(error ? [line(paint.red('error'), error.message)] : []),
       ...(skippedReason ? [line(paint.yellow('skipped'), skippedReason)] : []),
       ...warnings.map(({ message }) => line(paint.yellow('warning'), message)),
+      ...rtolHints(table).map((hint) => line(paint.dim('hint'), hint)),
     ];
   });
   return spaced(
@@ -45,6 +48,7 @@ function datasetLines(report: DiffReport, paint: Paint): string[] {
     ]),
     aligned([OVERVIEW_TITLES.map((title) => paint.dim(title)), ...overview], 'lllrrrrrr'),
     totalsOf(report),
+    tables.length > 1 ? settingsLines(tables).map((line) => paint.dim(printable(line))) : [],
     noteworthy(report).map(([title, names]) => `${paint.bold(title)}: ${printable(names.join(', '))}`),
     tables.length > 1 ? remarks : [],
   );

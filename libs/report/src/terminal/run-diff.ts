@@ -10,6 +10,7 @@ import {
   type RunStatus,
 } from '#model';
 import { NODE_TITLES, nodeFacts, problemsOf, suspectsOf } from '../run-facts.js';
+import { runSettingsLines } from '../settings-facts.js';
 import { matchedBy, rowCounts, tableEvidence } from './table-evidence.js';
 import { aligned, badge, indented, printable, spaced, type Paint } from './text.js';
 
@@ -42,6 +43,7 @@ export function runDiffText(report: RunDiff, paint: Paint, detailed = suspectsOf
     problemLines(report, paint),
     findings.length > 0 ? [paint.bold('Findings'), ...indented(findingLines(findings, paint))] : [],
     nodes.length > 0 ? [paint.bold('Nodes'), ...indented(nodeLines(nodes, paint))] : [],
+    runSettingsLines(report).map((line) => paint.dim(printable(line))),
     ...detailed.flatMap((name) => nodes.filter((node) => node.name === name)).map((node) => nodeEvidence(node, paint)),
   );
 }

@@ -1,6 +1,7 @@
 import { counted, type TableDiff, type TableSide } from '#model';
 import { shellWord } from '../command-line.js';
 import { formatBytes, STATUS_WORDS, workSummary } from '../diff-facts.js';
+import { settingsLines } from '../settings-facts.js';
 import { matchedBy, rowCounts, tableEvidence } from './table-evidence.js';
 import { aligned, badge, indented, printable, spaced, type Paint } from './text.js';
 
@@ -26,6 +27,7 @@ export function tableDiffText(diff: TableDiff, paint: Paint): string[] {
       `${badge(STATUS_WORDS[status], TABLE_TONES[status], paint)}  ${paint.bold(printable(name))}`,
       ...counts,
       ...keylessLines(diff, paint),
+      ...settingsLines([diff]).map((line) => paint.dim(printable(line))),
       ...(reason ? [printable(reason)] : []),
     ],
     warnings.map(({ message }) => `${paint.yellow('warning')}  ${printable(message)}`),

@@ -1,5 +1,6 @@
 import { formatNumber, type Row, type RowDiff, type TableDiff } from '#model';
 import { changedColumns, schemaLines } from '../diff-facts.js';
+import { rtolHints } from '../settings-facts.js';
 import { metricsText } from './table-log.js';
 import { aligned, cellPairText, cellText, indented, printable, spaced, type Paint } from './text.js';
 
@@ -37,6 +38,7 @@ export function tableEvidence(diff: TableDiff, paint: Paint): string[] {
         'lrr',
       ),
     ),
+    capped(rtolHints(diff).map((hint) => [printable(hint)])),
     section(sampled('changed'), changedLines(diff, paint)),
     section(sampled('removed'), rowLines(samples.removed, paint.red('-'), paint)),
     section(sampled('added'), rowLines(samples.added, paint.green('+'), paint)),

@@ -1,11 +1,10 @@
-import { isRounded, type Form, type Leaf, type Tolerance } from '#model';
+import { areNear, covers, isRounded, type Gauge, type Form, type Leaf, type Tolerance } from '#model';
 import { withoutPlaces } from './canonical.js';
 import { compareValues, type Value } from './value.js';
 
 /** Whether two canonical values are equal under a tolerance. */
 export function isClose(left: Value, right: Value, form: Form, tolerance: Tolerance): boolean {
-  const [gauge] = tolerance.gauges;
-  if (gauge?.kind === 'float') return isNear(left, right, form, gauge);
+  if (tolerance.gauges.length > 0) return isNear(left, right, form, tolerance.gauges);
   return compareValues(outline(left, form, tolerance), outline(right, form, tolerance)) === 0;
 }
 
@@ -35,29 +34,29 @@ function leafOutline(value: Value, form: Leaf, { decimals, gauges }: Tolerance):
   return [rounded(nearest, decimals), Math.abs(nearest) >= 2 ** 53 ? digits : null];
 }
 
-function isNear(left: Value, right: Value, form: Form, gauge: { atol: number; rtol: number }): boolean {
+function isNear(left: Value, right: Value, form: Form, gauges: Gauge[]): boolean {
   if (left === null || right === null) return left === right;
   const [lefts, rights] = [left as Value[], right as Value[]];
   switch (form.kind) {
     case 'list':
       return (
-        lefts.length === rights.length && lefts.every((item, at) => isNear(item, rights[at]!, form.element, gauge))
+        lefts.length === rights.length && lefts.every((item, at) => isNear(item, rights[at]!, form.element, gauges))
       );
     case 'map':
       return (
         lefts.length === rights.length &&
         (lefts as [Value, Value][]).every(([key, item], at) => {
           const [otherKey, other] = rights[at] as [Value, Value];
-          return compareValues(key, otherKey) === 0 && isNear(item, other, form.value, gauge);
+          return compareValues(key, otherKey) === 0 && isNear(item, other, form.value, gauges);
         })
       );
     case 'struct':
-      return form.fields.every((field, at) => isNear(lefts[at]!, rights[at]!, field.form, gauge));
+      return form.fields.every((field, at) => isNear(lefts[at]!, rights[at]!, field.form, gauges));
     case 'mixed':
     case 'float': {
       const [one, other] = (form.kind === 'mixed' ? [lefts[0], rights[0]] : [left, right]) as [number, number];
       if (!Number.isFinite(one) || !Number.isFinite(other)) return Object.is(one, other);
-      return Math.abs(one - other) <= gauge.atol + gauge.rtol * Math.abs(other);
+      return gauges.some((gauge) => gauge.kind === 'float' && covers(gauge, form) && areNear(one, other, gauge));
     }
     default:
       return compareValues(left, right) === 0;

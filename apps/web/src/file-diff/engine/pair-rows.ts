@@ -1,4 +1,4 @@
-import { isExact, type Counts, type DiffMode, type PlannedColumn, type Side } from '#model';
+import { isExact, TINY_RTOLS, withRtol, type Counts, type DiffMode, type PlannedColumn, type Side } from '#model';
 import { isClose, outline } from './closeness.js';
 import { equalRows, ROWS_PER_REPORT, type Progress } from './groups.js';
 import { compareRows, compareValues, type Reader, type Value } from './value.js';
@@ -143,8 +143,22 @@ export function pairRows(tables: Tables, progress: Progress): Differences {
     changed: rows.changed.length,
     withinTolerance,
     changedByColumn: Object.fromEntries(byColumn.filter(([, count]) => count > 0)),
+    forgivingRtol: Object.fromEntries(values.flatMap((column) => forgivingRtolOf(column, rows.changed, partners))),
   };
   return { rows, partners, counts, repeatedKeys, multiplicityChanged };
+}
+
+/** Where a column has changes and all are tiny: its name, and the least `--rtol` that forgives them. */
+function forgivingRtolOf(column: Column, changed: number[], partners: Int32Array): [string, number][] {
+  const looser = TINY_RTOLS.flatMap((rtol) => {
+    const tolerance = withRtol(column.tolerance, rtol);
+    return tolerance ? [{ rtol, loosened: { ...column, tolerance } }] : [];
+  });
+  if (looser.length === 0) return [];
+  const differsIn = (one: Column) => (left: number) => isChangedIn(one, left, partners[left] ?? left);
+  const own = changed.filter(differsIn(column));
+  const least = own.length > 0 && looser.find(({ loosened }) => !own.some(differsIn(loosened)));
+  return least ? [[column.name, least.rtol]] : [];
 }
 
 /** Whether a pair's values in this column differ by more than its tolerance. */
