@@ -89,9 +89,9 @@ describe('versions', () => {
   });
 
   test('a feature is refused from the version that brings it', async () => {
-    const table = await deltaTable([[protocol(), metaData()], [protocol('variantShredding')]]);
+    const table = await deltaTable([[protocol(), metaData()], [protocol('catalogManaged')]]);
     expect(await rowsAt(`${table}@v0`)).toEqual([]);
-    await expect(rowsAt(table)).rejects.toMatchObject(naming('unsupported_delta_feature', 'variantShredding'));
+    await expect(rowsAt(table)).rejects.toMatchObject(naming('unsupported_delta_feature', 'catalogManaged'));
   });
 });
 

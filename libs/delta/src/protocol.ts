@@ -12,6 +12,8 @@ const READER_FEATURES = new Set([
   'v2Checkpoint',
   'vacuumProtocolCheck',
   'variantType',
+  // A file that is in fact shredded is refused when its footer is read.
+  'variantShredding',
 ]);
 
 /** Refuses, by name, whatever this reader would misread. */

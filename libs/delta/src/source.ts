@@ -4,11 +4,15 @@ import { missingObject } from './errors.js';
 import { indexLog, kindOfName, LOG_FOLDER, type Log } from './log-segment.js';
 
 const LONG_LOG = 1_000;
+const STAGING_FOLDERS = ['_commits', '_staged_commits'];
+const STAGED_COMMIT = /^(\d{20})\.[\da-f-]{36}\.json$/i;
 
 /** Where a Delta table's objects are: in its own folder, or in a copy. Paths are as the table names them. */
 export interface DeltaSource {
   uri: string;
   log: Log;
+  /** A commit past the log's latest that was handed to a commit coordinator, which alone knows whether it stands. */
+  unpublished?: number;
   locate(path: string): string;
 }
 
@@ -32,8 +36,11 @@ export async function namedSource(uri: string): Promise<DeltaSource> {
 
 async function listedSource(uri: string, byNameAlone: ReturnType<typeof kindOfName>[]): Promise<DeltaSource> {
   const names = new Set<string>();
+  let staged = -1;
   const described = await listObjects(joinLocation(uri, LOG_FOLDER), (name, entry) => {
-    const kind = entry === 'object' ? kindOfName(name) : undefined;
+    if (entry === 'folder') return STAGING_FOLDERS.includes(name);
+    staged = Math.max(staged, Number(STAGED_COMMIT.exec(name)?.[1] ?? -1));
+    const kind = kindOfName(name);
     if (byNameAlone.includes(kind)) names.add(name);
     return kind !== undefined && !names.has(name);
   });
@@ -43,7 +50,12 @@ async function listedSource(uri: string, byNameAlone: ReturnType<typeof kindOfNa
     const message = `The Delta log of ${uri} has no commits. Check the path, and that the table has been written.`;
     throw new DriftlineError('table_not_found', message);
   }
-  return { uri, log, locate: (path) => resolveLocation(uri, path) };
+  return {
+    uri,
+    log,
+    ...(staged > log.latest && { unpublished: staged }),
+    locate: (path) => resolveLocation(uri, path),
+  };
 }
 
 /** Reads only `files`, and never the table's folder. */

@@ -71,7 +71,21 @@ export async function deltaOperations(
   }
 }
 
+/** Refuses a choice whose answer would be another if a commit that is not yet in the log stands. */
 export async function chosenVersion(engine: Engine, source: DeltaSource, choice: VersionChoice): Promise<number> {
+  const { uri, log, unpublished } = source;
+  const version = await publishedVersion(engine, source, choice);
+  const isSettled = choice.by === 'number' ? version <= log.latest : choice.by === 'time' && version < log.latest;
+  if (unpublished === undefined || isSettled) return version;
+  requireReadable(uri, (await readHead(engine, source, log.latest)).protocol);
+  throw new DriftlineError(
+    'unsupported_delta_feature',
+    `The Delta table ${uri} uses coordinatedCommits, and its version ${unpublished} is not in the log yet. ` +
+      `Try again once the coordinator has published it, or name the last published version: ${uri}@v${log.latest}.`,
+  );
+}
+
+async function publishedVersion(engine: Engine, source: DeltaSource, choice: VersionChoice): Promise<number> {
   if (choice.by === 'number') return choice.version;
   if (choice.by === 'stepsBack') return source.log.latest - choice.steps;
   return versionAt(source, (await readHead(engine, source, source.log.latest)).metadata, choice.timeMs);

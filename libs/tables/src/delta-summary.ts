@@ -13,7 +13,7 @@ import type { Column } from './table.js';
 /** A version of a Delta table as its log describes it. */
 export interface DeltaSummary {
   pin: DeltaPin;
-  columns: (DeltaColumn & Pick<Column, 'id'>)[];
+  columns: (DeltaColumn & Pick<Column, 'id' | 'idType'>)[];
   rows: number;
   files: number;
   bytes: number;
@@ -51,7 +51,7 @@ async function completed(
   const pin: DeltaPin = { format: 'delta', uri, tableId: metadata.id, version };
   const mapping = columnMapping(uri, protocol, metadata);
   const columns = deltaColumns(uri, metadata, mapping).map((column) =>
-    mapping === 'none' ? column : { ...column, id: `${metadata.id} ${column.stored.name}` },
+    mapping === 'none' ? column : { ...column, id: `${metadata.id} ${column.stored.name}`, idType: column.stored.type },
   );
   const unread = inPathOrder(uncounted.filter(({ path }) => !footers.has(path)));
   const limit = pLimit(OPEN_FILES);

@@ -8,6 +8,7 @@ import { inPathOrder, putObject, removeObject } from '#storage';
 import { requireFit, requireValuesFit } from './delta-fit.js';
 import { partitionOf, requireValidPartitions } from './delta-partitions.js';
 import { pinnedVersion, type DeltaPin } from './delta-pin.js';
+import { assumedZoneWarning, settleZone } from './delta-zones.js';
 import { fileLabel } from './file-label.js';
 import { tableOf } from './relation.js';
 import { byLayout, inspectFiles } from './stored-file.js';
@@ -52,19 +53,22 @@ export async function openDeltaFiles(
     identity: JSON.stringify([schemaHash, file.location, file.path, file.vector, file.partitionValues]),
   }));
   for (const column of partitionColumns) await requireValidPartitions(engine, pin.uri, column, files);
+  const zones = new Map(partitionColumns.map((column) => [column.name, settleZone(column, files)]));
   const table = tableOf({
     pin,
-    columns: columns.map(({ name, type, stored: { name: id } }) => ({
+    columns: columns.map(({ name, type, stored: { name: id, type: idType } }) => ({
       name,
       type,
-      ...(mapping !== 'none' && { id: `${pin.tableId} ${id}` }),
+      ...(mapping !== 'none' && { id: `${pin.tableId} ${id}`, idType }),
+      ...(zones.get(name) !== undefined && { writerZone: zones.get(name) }),
     })),
     stored: columns.map((column) => column.stored),
     files,
     deletedRows: stored.some((file) => file.vector) ? await loadDeletedRows(engine, source, stored) : undefined,
   });
   for (const doubt of doubts) await requireValuesFit(engine, table, doubt);
-  return table;
+  const assumed = table.columns.filter(({ writerZone }) => writerZone === null);
+  return { ...table, warnings: [...table.warnings, ...assumed.map(assumedZoneWarning)] };
 }
 
 /** A table of every deleted row, in which a file's `vector` is its place among `files`. */

@@ -43,6 +43,9 @@ function boundsOf(
   };
   if (column.isPartition) {
     const value = lookUp(file.partitionValues);
+    // With no offset, an instant is in its writer's zone, which the log does not give.
+    const isWallClock = column.type.kind === 'timestamp' && column.type.zoned && !MOMENT.exec(value ?? '')?.[3];
+    if (value && isWallClock) return { isCut: false };
     return value ? { min: value, max: value, isCut: false } : null;
   }
   const { minValues, maxValues } = statisticsOf(file);

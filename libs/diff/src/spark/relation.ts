@@ -28,13 +28,15 @@ export async function sparkRelation(
   requireSparkFormat(table);
   for (const index of columns) requireReadable(table, table.columns[index]!);
   const stored = table.asStored!();
-  // Delta's reader needs the log, does not number rows, and leaves out what is of the type void.
+  // Delta's reader needs the log, does not number rows, takes partitions for UTC, and leaves out what is of the type void.
   const obstacle =
     pin.format === 'delta' && pin.files
       ? 'from a snapshot'
       : position
         ? 'in the mode "position"'
-        : table.columns.some(holdsVoid) && 'beside a column of the type void';
+        : table.columns.some(({ writerZone }) => (writerZone ?? 'UTC') !== 'UTC')
+          ? 'beside partitions in another zone than UTC'
+          : table.columns.some(holdsVoid) && 'beside a column of the type void';
   if (pin.format !== 'delta' || obstacle) {
     if (stored.hasDeletions) throw notOnSpark(`apply the deletion vectors of ${pin.uri} ${obstacle}`);
     return filesRelation(session, table, stored, { columns, position });

@@ -1,8 +1,9 @@
 import type { Engine } from '#engine';
 import { columnMap, planDiff, withRightNames, type DiffOptions, type Plan, type Schema } from '#model';
 import { typeColumns, type Table } from '#tables';
+import { requireZoneFits } from './assumed-zone.js';
 import { renamedTable } from './column-map.js';
-import { withDeclaredRenames, type Rename } from './declared-renames.js';
+import { withDeclaredRenames, withRenamedFields, type Rename } from './declared-renames.js';
 import { filterTable } from './filter/filter.js';
 import { requireComparable, requirePlannable } from './limits.js';
 import type { Both } from './rows.js';
@@ -34,17 +35,26 @@ export async function comparedTables(
   const map = columnMap(schemaOf(left), schemaOf(right), given.map);
   const wholeLeft = await typeColumns(engine, left, map.restored(right.columns));
   const wholeRight = await typeColumns(engine, right, map.renamed(left.columns));
-  const plan = planDiff(schemaOf(wholeLeft), schemaOf(wholeRight), given);
+  const fields = withRenamedFields(wholeLeft, right.columns);
+  const plan = planDiff(schemaOf(fields.table), schemaOf(wholeRight), given);
   requirePlannable(plan);
+  for (const { left: before, right: after } of plan.columns) {
+    const sides = [
+      { table: wholeLeft, index: before.index },
+      { table: wholeRight, index: after.index },
+    ] as const;
+    await requireZoneFits(engine, sides[0], sides[1]);
+    await requireZoneFits(engine, sides[1], sides[0]);
+  }
   const options = withRightNames(given, map);
   const { where, mask } = options;
   const filtered = async (table: Table): Promise<Table> =>
     where === undefined ? table : filter(engine, table, where, { mask, resolve: (name) => map.resolve(name) });
   return {
-    tables: { left: await filtered(renamedTable(wholeLeft, map)), right: await filtered(wholeRight) },
+    tables: { left: await filtered(renamedTable(fields.table, map)), right: await filtered(wholeRight) },
     wholeLeft,
     plan,
-    renames,
+    renames: [...renames, ...fields.renames],
     options,
   };
 }

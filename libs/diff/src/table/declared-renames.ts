@@ -1,3 +1,4 @@
+import { partsOf, type DataType, type Field } from '#model';
 import type { Column } from '#tables';
 
 export interface Rename {
@@ -32,4 +33,42 @@ export function withDeclaredRenames(
   const declared = declaredRenames(left, right);
   const renames = declared.some(({ from, to }) => mapped.has(from) || mapped.has(to)) ? [] : declared;
   return { renames, map: { ...Object.fromEntries(renames.map(({ from, to }) => [from, to])), ...given } };
+}
+
+/**
+ * The left table with each struct field that was renamed under its right name, and those renames as paths. An engine
+ * knows a field by its place, so the rows need no change.
+ */
+export function withRenamedFields<T extends { columns: Column[] }>(
+  left: T,
+  right: readonly Column[],
+): { table: T; renames: Rename[] } {
+  const renames: Rename[] = [];
+  const byId = new Map(right.map((column) => [column.id, column]));
+
+  function renamedType(from: Column, to: Column | undefined): DataType {
+    const { type } = from;
+    if (from.idType === undefined || to?.type.kind !== type.kind) return type;
+    const [before, after] = [partsWithIds(from), partsWithIds(to)];
+    const own = declaredRenames(before, after);
+    const parts = before.map((part): Field => {
+      const name = own.find((rename) => rename.from === part.name)?.to ?? part.name;
+      const paths = { from: `${from.name}.${part.name}`, to: `${to.name}.${name}` };
+      if (name !== part.name) renames.push(paths);
+      const match = after.find(({ id }) => id === part.id);
+      return { name, type: renamedType({ ...part, name: paths.from }, match && { ...match, name: paths.to }) };
+    });
+    const [first, second] = parts;
+    if (type.kind === 'list' && first) return { ...type, element: first.type };
+    if (type.kind === 'map' && first && second) return { ...type, key: first.type, value: second.type };
+    return type.kind === 'struct' ? { ...type, fields: parts } : type;
+  }
+
+  const columns = left.columns.map((column) => ({ ...column, type: renamedType(column, byId.get(column.id)) }));
+  return { table: renames.length > 0 ? { ...left, columns } : left, renames };
+}
+
+function partsWithIds({ type, idType }: Column): Column[] {
+  const ids = idType ? partsOf(idType) : [];
+  return partsOf(type).map((part, index) => ({ ...part, id: ids[index]?.name, idType: ids[index]?.type }));
 }

@@ -14,7 +14,7 @@ import {
   type TableSide,
 } from '#model';
 import { typeColumns, type Column, type Summaries, type TableSummary } from '#tables';
-import { withDeclaredRenames } from '../table/declared-renames.js';
+import { withDeclaredRenames, withRenamedFields } from '../table/declared-renames.js';
 import { sideOf } from '../table/side.js';
 import { metadataVerdict } from './metadata-verdict.js';
 
@@ -26,7 +26,9 @@ export async function compareSummaries(
   options: DiffOptions,
 ): Promise<TableDiff> {
   requireNoRowsNeeded(options);
-  const [before, after] = summaries as [TableSummary, TableSummary];
+  const [asLogged, after] = summaries as [TableSummary, TableSummary];
+  const fields = withRenamedFields(asLogged.table, after.table.columns);
+  const before = { ...asLogged, table: fields.table } as TableSummary;
   const schemaOf = ({ table }: TableSummary): { uri: string; columns: Column[] } => ({
     uri: table.pin.uri,
     columns: table.columns,
@@ -34,7 +36,8 @@ export async function compareSummaries(
   for (const option of ['exclude', 'mask'] as const) {
     requireColumns(option, options[option] ?? [], summaries.map(schemaOf));
   }
-  const { renames: renamed, map: names } = withDeclaredRenames(before.table.columns, after.table.columns, options.map);
+  const { renames, map: names } = withDeclaredRenames(before.table.columns, after.table.columns, options.map);
+  const renamed = [...renames, ...fields.renames];
   const map = columnMap(schemaOf(before), schemaOf(after), names);
   const left = await typed(engine, before, map.restored<Column>(after.table.columns));
   const right = await typed(engine, after, map.renamed<Column>(before.table.columns));
@@ -56,7 +59,7 @@ export async function compareSummaries(
   return tableDiffOf({
     name,
     ...verdict,
-    left: summarySide(left),
+    left: summarySide(left.from === 'log' ? asLogged : left),
     right: summarySide(right),
     schema,
     operations: options.mask?.length ? withoutParameters(operations) : operations,
