@@ -36,10 +36,9 @@ export async function namedSource(uri: string): Promise<DeltaSource> {
 
 async function listedSource(uri: string, byNameAlone: ReturnType<typeof kindOfName>[]): Promise<DeltaSource> {
   const names = new Set<string>();
-  let staged = -1;
   const described = await listObjects(joinLocation(uri, LOG_FOLDER), (name, entry) => {
     if (entry === 'folder') return STAGING_FOLDERS.includes(name);
-    staged = Math.max(staged, Number(STAGED_COMMIT.exec(name)?.[1] ?? -1));
+    if (STAGED_COMMIT.test(name)) return true;
     const kind = kindOfName(name);
     if (byNameAlone.includes(kind)) names.add(name);
     return kind !== undefined && !names.has(name);
@@ -50,6 +49,9 @@ async function listedSource(uri: string, byNameAlone: ReturnType<typeof kindOfNa
     const message = `The Delta log of ${uri} has no commits. Check the path, and that the table has been written.`;
     throw new DriftlineError('table_not_found', message);
   }
+  const staged = described
+    .map(({ path }) => Number(STAGED_COMMIT.exec(path.split('/')[1] ?? '')?.[1] ?? -1))
+    .reduce((a, b) => Math.max(a, b), -1);
   return {
     uri,
     log,
