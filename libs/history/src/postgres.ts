@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { MigrationExecutor, type DataSource } from 'typeorm';
+import { withPostgresCertificates } from '#storage';
 import type { Database, Db } from './database.js';
 import { isBehind, openSource } from './open-source.js';
 
@@ -21,7 +22,7 @@ export async function openPostgres(url: string): Promise<Database> {
     {
       type: 'postgres',
       driver: pg,
-      url,
+      url: withPostgresCertificates(url),
       applicationName: 'driftline',
       connectTimeoutMS: 10_000,
       installExtensions: false,

@@ -2,10 +2,19 @@ const WELL_FORMED = /^[^/]+\/\/([^/?#]*@)?(\[[^\]]*\]|[^/?#@:]*)(:\d+)?(\/[^?#@]
 /** What passes for a table's name or a query, and goes on to name a host. */
 const LATER_HOST = /^[^?#]*(?:#[^"]*|\?(?!\w+=).*)@[\w.-]+(?::\d+)?\//s;
 
+/** After what passes for a password and a host: an `@` that is neither in a quoted name nor in a `password=`. */
+function hasLaterAt(url: string): boolean {
+  const [, query = '', name = ''] = /^[^/]+\/\/[^:/?#]*:[^/?#]*@[^?#]*([^#]*)(.*)/s.exec(url) ?? [];
+  return (query.replaceAll(/password=[^&/]*/gi, '') + name.replaceAll(/(?<=[#."])"[^"]*"(?=[."]|$)/g, '')).includes(
+    '@',
+  );
+}
+
 export const isPostgresUrl = (reference: string): boolean => /^postgres(ql)?:\/\//i.test(reference);
 
 /** False where a password's `/`, `?` or `#` is not percent-encoded, so that a parser would take it for the host. */
-export const isWellFormedUrl = (url: string): boolean => WELL_FORMED.test(url) && !LATER_HOST.test(url);
+export const isWellFormedUrl = (url: string): boolean =>
+  WELL_FORMED.test(url) && !LATER_HOST.test(url) && !hasLaterAt(url);
 
 /** A reference that is safe to store and show: a URL loses its passwords and keeps its user. A path is unchanged. */
 export function withoutCredentials(reference: string): string {

@@ -50,3 +50,17 @@ export function postgresColumns(session: PostgresSession, { schema, table }: Tab
     from steps join pg_type t on t.oid = type_id
     order by attnum, step desc`);
 }
+
+export async function isPostgresView(session: PostgresSession, { schema, table }: TableName): Promise<boolean> {
+  const views = await session.rows(
+    sql`select from pg_views where schemaname = ${value(schema)} and viewname = ${value(table)}`,
+  );
+  return views.length > 0;
+}
+
+/** The users' tables that nobody can truncate, drop or rename until the session ends. */
+export function lockedTables(session: PostgresSession): Promise<{ relation: number }[]> {
+  return session.rows(sql`
+    select distinct relation from pg_locks join pg_class c on c.oid = relation
+    where pid = pg_backend_pid() and relkind in ('r', 'm') and relnamespace <> 'pg_catalog'::regnamespace order by 1`);
+}

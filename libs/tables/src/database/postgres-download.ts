@@ -1,10 +1,12 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { exactPath, join, literal, name, sql, type Engine, type Sql } from '#engine';
 import { DriftlineError, type TablePin } from '#model';
 import { columnAt } from '../engine-type.js';
-import { postgresColumns, type PostgresColumn } from './postgres-catalog.js';
+import { isPostgresView, lockedTables, postgresColumns, type PostgresColumn } from './postgres-catalog.js';
 import { withPostgres, type PostgresSession } from './postgres-session.js';
+import { withFixedSpelling } from './postgres-spelling.js';
 
 export type PostgresPin = Extract<TablePin, { format: 'postgres' }>;
 
@@ -14,6 +16,7 @@ export interface DownloadedColumn extends PostgresColumn {
 }
 
 const DEFAULT_LINE_BYTES = 2 ** 24;
+const MAX_COPIES = 4;
 
 /** Streams the table to `path` as lines of JSON. `source` reads them: each value in PostgreSQL's own text. */
 export function downloadRows(
@@ -23,20 +26,35 @@ export function downloadRows(
 ): Promise<{ columns: DownloadedColumn[]; source: Sql }> {
   return withPostgres(engine, pin.url, async (session) => {
     const table = sql`${name(pin.schema)}.${name(pin.table)}`;
-    // This takes the table's lock, so its columns cannot change from here on.
-    await session.rows(sql`select from ${table} limit 0`);
-    const columns = await withDepths(session, table, await postgresColumns(session, pin));
-    if (columns.length === 0) {
+    // This waits for the locks of the table, its partitions and what a view reads. COPY takes its snapshot before them.
+    await session.rows(sql`select * from ${table} limit 0`);
+    const [declared, isView] = [await postgresColumns(session, pin), await isPostgresView(session, pin)];
+    if (declared.length === 0) {
       throw new DriftlineError('unsupported_table', `${pin.uri} has no columns. Check the step that wrote it.`);
     }
-    const texts = columns.map((column, index) => sql`${textOf(column)} as ${columnAt(index)}`);
-    // JSON holds no raw control character, so CSV with two of them as its marks leaves it as it is.
-    const lines = session.copy(sql`
-      copy (select pg_catalog.row_to_json(texts) from (select ${join(texts)} from ${table} source) texts)
-      to stdout (format csv, quote e'\\x01', delimiter e'\\x02')`);
     const meter = new LineMeter();
-    await pipeline(lines, (chunks) => meter.measure(chunks), createWriteStream(path), { signal: engine.signal });
+    const premises = async (): Promise<{ columns: DownloadedColumn[]; locked: unknown }> => ({
+      columns: await withDepths(session, table, declared),
+      locked: await lockedTables(session),
+    });
+    let after = await premises();
+    let before: typeof after | undefined;
+    // A copy is made again if it came to lock more tables, as through a function, or if its arrays changed shape.
+    for (let copies = 0; !isDeepStrictEqual(before, after); copies++) {
+      if (copies === MAX_COPIES) {
+        throw new DriftlineError('snapshot_superseded', `${pin.uri} kept changing shape while it was read. Try again.`);
+      }
+      const texts = after.columns.map((column, index) => sql`${textOf(column)} as ${columnAt(index)}`);
+      await withFixedSpelling(session, { table, isView }, join(texts), (query) => {
+        // JSON holds no raw control character, so CSV with two of them as its marks leaves it as it is.
+        const lines = session.copy(sql`copy (select pg_catalog.row_to_json(texts) from (${query}) texts)
+          to stdout (format csv, quote e'\\x01', delimiter e'\\x02')`);
+        return pipeline(lines, (chunks) => meter.measure(chunks), createWriteStream(path), { signal: engine.signal });
+      });
+      [before, after] = [after, await premises()];
+    }
 
+    const { columns } = after;
     const types = columns.map(
       ({ depth }, index) => sql`${columnAt(index)}: ${literal(`varchar${'[]'.repeat(depth)}`)}`,
     );

@@ -2,11 +2,11 @@ import type { Readable } from 'node:stream';
 import { variableIn } from '#config';
 import { sql, type Engine, type Sql } from '#engine';
 import { codeOf, DriftlineError, messageOf } from '#model';
-import { currentRoots } from '#storage';
+import { currentRoots, withPostgresCertificates } from '#storage';
 import { unfilledVariable } from '../missing-table.js';
 import { isPostgresUrl, isWellFormedUrl, withoutCredentials } from './credentials.js';
 
-/** One read-only transaction, all of whose queries see the same state of the database. */
+/** One read-only transaction, which keeps its locks. Each query sees the database as it is when that starts. */
 export interface PostgresSession {
   rows<T>(query: Sql): Promise<T[]>;
   /** The output of a `copy … to stdout`. */
@@ -15,17 +15,13 @@ export interface PostgresSession {
 
 const CONNECT_TIMEOUT_S = 15;
 
-// These fix how values are spelt. `public` stays on the path for the functions that views call.
+// A snapshot for the whole transaction would be older than its locks, and so miss the rows of a table that was truncated
+// and loaded, or swapped in, while it waited. With `row_security` off, a policy that would hide rows raises an error.
 const BEGIN = sql`
-  begin isolation level repeatable read read only;
-  set local search_path = pg_catalog, public;
+  begin isolation level read committed read only;
   set local client_encoding = 'UTF8';
-  set local DateStyle = 'ISO, YMD';
-  set local IntervalStyle = 'iso_8601';
-  set local TimeZone = 'UTC';
-  set local extra_float_digits = 3;
-  set local bytea_output = 'hex';
-  set local lc_monetary = 'C'`;
+  select pg_catalog.set_config(name, 'off', true) from pg_catalog.pg_settings
+    where name = 'row_security' and source <> 'client'`;
 
 /** Pins hold no password. Each engine knows the full URLs that it was given, by their public form. */
 const fullUrls = new WeakMap<Engine, Map<string, string>>();
@@ -58,7 +54,7 @@ export async function withPostgres<T>(
   engine.signal?.addEventListener('abort', abort);
   try {
     const client = new pg.Client({
-      connectionString: fullUrls.get(engine)?.get(url) ?? url,
+      connectionString: withPostgresCertificates(fullUrls.get(engine)?.get(url) ?? url),
       connectionTimeoutMillis: Number(process.env['PGCONNECT_TIMEOUT'] ?? CONNECT_TIMEOUT_S) * 1000,
       fallback_application_name: 'driftline',
     });
@@ -79,7 +75,9 @@ export async function withPostgres<T>(
     engine.signal?.throwIfAborted();
     if (cause instanceof DriftlineError) throw cause;
     const reason = messageOf(cause) || codeOf(cause);
-    const advice = 'Check the address, the password, and that this user may select from the table.';
+    const advice = /row-level security/.test(reason ?? '')
+      ? 'Use a role with BYPASSRLS or, to compare only the rows that this role sees, add ?options=-c%20row_security%3Don to the URL.'
+      : 'Check the address, the password, and that this user may select from the table.';
     throw new DriftlineError('database_error', `Cannot read from ${database} (${reason}). ${advice}`, { cause });
   } finally {
     engine.signal?.removeEventListener('abort', abort);
