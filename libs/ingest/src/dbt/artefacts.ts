@@ -4,6 +4,8 @@ const text = z.string().nullish();
 const settings = z.record(z.string(), z.unknown()).nullish();
 const ids = z.array(z.string()).nullish();
 
+const constraints = z.array(z.object({ type: text, columns: ids })).nullish();
+
 const Metadata = z.object({
   generated_at: text,
   invocation_id: text,
@@ -20,6 +22,8 @@ const Resource = z.object({
   unique_id: z.string(),
   resource_type: z.string(),
   name: z.string(),
+  package_name: text,
+  original_file_path: text,
   database: text,
   schema: text,
   alias: text,
@@ -36,9 +40,11 @@ const Resource = z.object({
   meta: settings,
   source_meta: settings,
   primary_key: ids,
+  constraints,
+  columns: z.record(z.string(), z.object({ constraints })).nullish(),
   attached_node: text,
   column_name: text,
-  test_metadata: z.object({ kwargs: settings }).nullish(),
+  test_metadata: z.object({ name: text, kwargs: settings }).nullish(),
 });
 export type Resource = z.infer<typeof Resource>;
 
@@ -73,7 +79,17 @@ export type Result = z.infer<typeof Result>;
 export const RunResults = z.object({
   metadata: Metadata,
   elapsed_time: z.number().nonnegative().max(1e9).nullish().catch(null),
-  args: z.object({ which: text, profile: text, profiles_dir: text, target: text }).nullish(),
+  args: z
+    .object({
+      which: text,
+      profile: text,
+      profiles_dir: text,
+      target: text,
+      log_path: text,
+      invocation_command: text,
+      vars: settings.catch(null),
+    })
+    .nullish(),
   results: z.array(Result),
 });
 export type RunResults = z.infer<typeof RunResults>;
@@ -83,6 +99,8 @@ export interface Artefacts {
   folder: string;
   manifest: Manifest;
   results: RunResults | undefined;
+  /** The `vars` of the project that they lie in. */
+  projectVariables?: Record<string, unknown>;
 }
 
 export const inputsOf = (node: Resource): string[] => [...new Set(node.depends_on?.nodes)];
@@ -94,6 +112,13 @@ export const tableNameOf = (node: Resource): string => node.identifier ?? node.a
 export const isEphemeral = (node: Resource): boolean => node.config?.materialized === 'ephemeral';
 
 export const isView = (node: Resource): boolean => node.config?.materialized === 'view';
+
+/** Some macros, and those that they call at any depth. */
+export function calledMacros(direct: string[] | null | undefined, { macros }: Manifest): string[] {
+  const called = new Set(direct);
+  for (const id of called) for (const next of macros[id]?.depends_on?.macros ?? []) called.add(next);
+  return [...called];
+}
 
 /** A node's `meta`, which dbt keeps in up to three places. */
 export function metaOf(node: Resource): Record<string, unknown> {

@@ -1,11 +1,13 @@
-import { rawCodeOf, timeOf, type Manifest, type Resource } from './artefacts.js';
+import { calledMacros, rawCodeOf, timeOf, type Artefacts, type Manifest, type Resource } from './artefacts.js';
 import { withoutIncrementalParts } from './incremental-sql.js';
+import { jinjaInputsOf } from './jinja-inputs.js';
 
 /**
  * Gives a node's compiled code without what the target and the moment of the run put into it. Text that the raw
  * code holds too is the author's, and stays.
  */
-export function stableCompiledSql(manifest: Manifest): (node: Resource) => string | undefined {
+export function stableCompiledSql(artefacts: Artefacts): (node: Resource, hasRun: boolean) => string | undefined {
+  const { manifest } = artefacts;
   const { invocation_id, run_started_at, invocation_started_at, generated_at } = manifest.metadata;
   const startMs = timeOf(run_started_at ?? invocation_started_at ?? generated_at) ?? NaN;
   const all = [...Object.values(manifest.nodes), ...Object.values(manifest.sources)];
@@ -22,8 +24,11 @@ export function stableCompiledSql(manifest: Manifest): (node: Resource) => strin
     return schemas.has(first) ? ['<schema>', ...parts.slice(1)].join('.') : name;
   }
 
-  return (node) => {
+  return (node, hasRun) => {
     let sql = node.compiled_code ?? node.compiled_sql;
+    // dbt compiles such a model for each batch, and keeps none of them in the manifest.
+    if (node.config?.incremental_strategy === 'microbatch' && (hasRun || sql))
+      return `<microbatch>${jinjaInputsOf(node, artefacts)}`;
     if (!sql) return undefined;
     const raw = rawCodeOf(node);
     const templates = [raw, ...macrosOf(node.depends_on?.macros, manifest)].join('\n');
@@ -31,7 +36,9 @@ export function stableCompiledSql(manifest: Manifest): (node: Resource) => strin
 
     // An ephemeral input is pasted in here, but a change in it is that node's.
     for (const cte of node.extra_ctes ?? []) if (cte.sql) sql = sql.replace(cte.sql, ' <ephemeral>');
-    if (ASKS_IF_INCREMENTAL.test(templates)) sql = withoutIncrementalParts(sql, raw, switchesOf(node, manifest));
+    if (ASKS_IF_INCREMENTAL.test(templates)) {
+      sql = withoutIncrementalParts(sql, raw, switchesOf(node, manifest)) + jinjaInputsOf(node, artefacts);
+    }
     if (invocation_id) sql = sql.replaceAll(invocation_id, '<invocation_id>');
     for (const part of ['database', 'schema'] as const) {
       const literal = `'${node[part]}'`;
@@ -69,8 +76,6 @@ function switchesOf(node: Resource, manifest: Manifest): string[] {
 }
 
 /** The code of some macros, and of those that they call at any depth. */
-function macrosOf(ids: string[] | null | undefined, { macros }: Manifest): string[] {
-  const called = new Set(ids);
-  for (const id of called) for (const next of macros[id]?.depends_on?.macros ?? []) called.add(next);
-  return [...called].flatMap((id) => macros[id]?.macro_sql ?? []);
+function macrosOf(ids: string[] | null | undefined, manifest: Manifest): string[] {
+  return calledMacros(ids, manifest).flatMap((id) => manifest.macros[id]?.macro_sql ?? []);
 }

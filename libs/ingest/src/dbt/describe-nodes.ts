@@ -8,10 +8,12 @@ import {
   type Artefacts,
   type Manifest,
   type Resource,
+  type Result,
 } from './artefacts.js';
 import { stableCompiledSql } from './compiled-sql.js';
-import { configOf, keyOf, ownerOf } from './node-config.js';
-import { testsByNode } from './test-results.js';
+import { configOf, ownerOf } from './node-config.js';
+import { nodeKeys } from './node-key.js';
+import { subjectsOf, testsByNode } from './test-results.js';
 
 export interface Tables {
   tableOf: (node: Resource) => string | undefined;
@@ -24,7 +26,7 @@ export interface Tables {
 const BUILT_TYPES = new Set(['model', 'seed', 'snapshot']);
 
 /** Other commands, such as `compile` and `docs generate`, report success for nodes that they only compiled. */
-const EXECUTING_COMMANDS = new Set(['build', 'run', 'seed', 'snapshot', 'test', 'retry']);
+const EXECUTING_COMMANDS = new Set(['build', 'run', 'seed', 'snapshot', 'test', 'retry', 'run-operation']);
 
 const STATUSES = new Map<string | undefined, NodeStatus>([
   ['success', 'success'],
@@ -34,15 +36,17 @@ const STATUSES = new Map<string | undefined, NodeStatus>([
   ['partial success', 'failed'],
 ]);
 
-/** Such as `Runtime Error in model orders (models/orders.sql)`. The reason is on the next line. */
-const ERROR_HEADING = /^\w+ Error in \w+ \S+ \(.*\)\r?\n\s*(?=\S)/;
+/** Such as `Runtime Error in model orders (models/orders.sql)`, or a hook's `… failed, error:`. The reason is on the next line. */
+const ERROR_HEADING = /^(?:(?:\w+ Error(?: in \w+ \S+ \(.*\))?|\S+ failed, error:) *\r?\n\s*)+(?=\S)/;
 
-/** The models, seeds and snapshots, and the sources that they read or that failed a test. */
-export function describeNodes({ manifest, results }: Artefacts, tables: Tables): RunNode[] {
+/** The models, seeds and snapshots, the sources that they read or that failed a test, and whatever else failed. */
+export function describeNodes(artefacts: Artefacts, tables: Tables): RunNode[] {
+  const { manifest, results } = artefacts;
   const executed = results && EXECUTING_COMMANDS.has(results.args?.which ?? 'build') ? results.results : [];
   const resultsById = new Map(executed.map((result) => [result.unique_id, result]));
   const tests = testsByNode(manifest, executed);
-  const compiledSqlOf = stableCompiledSql(manifest);
+  const compiledSqlOf = stableCompiledSql(artefacts);
+  const keyOf = nodeKeys(manifest);
   const statusOf = (id: string): NodeStatus => STATUSES.get(resultsById.get(id)?.status) ?? 'skipped';
 
   const built = Object.values(manifest.nodes).filter(({ resource_type }) => BUILT_TYPES.has(resource_type));
@@ -77,15 +81,32 @@ export function describeNodes({ manifest, results }: Artefacts, tables: Tables):
         ...(status !== 'skipped' && { dependsOn: liveInputsOf(node, manifest, (id) => resultsById.has(id)) }),
         status,
         sql: rawCodeOf(node) || undefined,
-        compiledSql: compiledSqlOf(node),
+        compiledSql: compiledSqlOf(node, status !== 'skipped'),
         config: configOf(node),
         key: keyOf(node),
         durationMs: status !== 'skipped' && typeof seconds === 'number' ? Math.round(seconds * 1000) : undefined,
-        error: status === 'failed' ? message?.toString().replace(ERROR_HEADING, '') : undefined,
+        error: status === 'failed' ? reasonIn(message) : undefined,
       };
     }),
+    ...otherFailures(executed, manifest),
   ];
 }
+
+/** Hooks, operations, functions and tests of no node. They have no table, so they are nodes only when they fail. */
+function otherFailures(results: Result[], manifest: Manifest): RunNode[] {
+  return results.flatMap(({ unique_id: name, status, message }): RunNode[] => {
+    const resource = manifest.nodes[name] ?? manifest.unit_tests[name];
+    const isTold =
+      resource &&
+      (BUILT_TYPES.has(resource.resource_type) ||
+        (resource.resource_type.endsWith('test') && subjectsOf(resource, manifest).length > 0));
+    return STATUSES.get(status) === 'failed' && !isTold
+      ? [{ name, status: 'failed', dependsOn: [], error: reasonIn(message) }]
+      : [];
+  });
+}
+
+const reasonIn = (message: Result['message']): string | undefined => message?.toString().replace(ERROR_HEADING, '');
 
 /** The ephemeral models that ran as part of these nodes. dbt gives them no result, but changes pass through them. */
 function inlinedIn(readers: Resource[], { nodes }: Manifest): Set<Resource> {

@@ -4,7 +4,7 @@ import { join, parse, resolve } from 'node:path';
 import { z } from 'zod';
 import { readDocument } from '#config';
 import type { Artefacts } from './artefacts.js';
-import { projectAbove, Rendered, withEnvironment } from './project.js';
+import { dbtSetting, projectAbove, Rendered, withEnvironment } from './project.js';
 
 export interface DuckdbProfile {
   /** Where relative paths start. */
@@ -30,7 +30,7 @@ export async function readDuckdbProfile(artefacts: Artefacts, projectName: strin
   if (project?.name !== projectName) return undefined;
 
   const args = artefacts.results?.args;
-  const folders = [args?.profiles_dir, process.env.DBT_PROFILES_DIR, '.', join(homedir(), '.dbt')];
+  const folders = [args?.profiles_dir, dbtSetting('PROFILES_DIR'), '.', join(homedir(), '.dbt')];
   const file = folders
     .flatMap((folder) => (folder ? resolve(project.folder, folder, 'profiles.yml') : []))
     .find((candidate) => existsSync(candidate));

@@ -55,18 +55,6 @@ function withoutEmpty(value: unknown): unknown {
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-/** The columns that identify a row. A `unique_key` that is an expression names none. */
-export function keyOf({ resource_type, config, primary_key }: Resource): string[] | undefined {
-  // A snapshot has a row for each version of its `unique_key`.
-  if (resource_type === 'snapshot')
-    return textsOf(Object(config?.snapshot_meta_column_names).dbt_scd_id ?? 'dbt_scd_id');
-  const unique = textsOf(config?.unique_key).flatMap((key) => key.split(','));
-  return [unique, primary_key ?? []]
-    .map((key) => key.map((column) => column.trim()))
-    .find((key) => key.length > 0 && key.every((column) => /^(?:[\p{L}\p{N}_$]+|"[^"]+"|`[^`]+`)$/u.test(column)))
-    ?.map(unquoted);
-}
-
 /** The owner in the node's `meta`, or else that of its group. */
 export function ownerOf(node: Resource, { groups }: Manifest): string | undefined {
   const group = Object.values(groups).find(({ name }) => name === node.config?.group)?.owner;
@@ -76,4 +64,4 @@ export function ownerOf(node: Resource, { groups }: Manifest): string | undefine
 
 export const unquoted = (column: string): string => column.replace(/^(["`])(.*)\1$/, '$2');
 
-const textsOf = (value: unknown): string[] => [value].flat().filter((item) => typeof item === 'string');
+export const textsOf = (value: unknown): string[] => [value].flat().filter((item) => typeof item === 'string');

@@ -4,7 +4,9 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { z } from 'zod';
 import { DriftlineError, messageOf, parseInput, pathText } from '#model';
 import { Manifest, RunResults, type Artefacts } from './artefacts.js';
-import { readProject } from './project.js';
+import { withEarlierCommands } from './earlier-commands.js';
+import { readInvocationLog, requireLatest } from './invocation-log.js';
+import { projectAbove, readProject } from './project.js';
 
 const MANIFEST = 'manifest.json';
 const RESULTS = 'run_results.json';
@@ -30,7 +32,11 @@ export async function readArtefacts(path: string): Promise<Artefacts | undefined
         `or copy ${MANIFEST} to a folder of its own to compare only the logic.`,
     );
   }
-  return { folder, manifest, results };
+  const home = project ?? (await projectAbove(folder));
+  const artefacts = { folder, manifest, results, projectVariables: home?.variables };
+  const log = home && (await readInvocationLog(home, artefacts));
+  if (log) requireLatest(artefacts, log, project !== undefined);
+  return withEarlierCommands(artefacts, log?.invocations ?? []);
 }
 
 function targetFolderOf(path: string): string {
@@ -45,7 +51,7 @@ async function readArtefact<T>(file: string, schema: z.ZodType<T>): Promise<T | 
   try {
     const bytes = await readFile(file);
     if (!bytes.includes('"dbt_schema_version"')) return undefined;
-    input = JSON.parse(new TextDecoder().decode(bytes));
+    input = parsePythonJson(new TextDecoder().decode(bytes));
   } catch (cause) {
     const message = `Cannot read ${file}: ${messageOf(cause)}. Let dbt finish, or run it again.`;
     throw new DriftlineError('invalid_run', message, { cause });
@@ -54,4 +60,15 @@ async function readArtefact<T>(file: string, schema: z.ZodType<T>): Promise<T | 
     const advice = 'Driftline reads the artefacts of dbt 0.20 to 1.12.';
     return new DriftlineError('invalid_run', `${file}, at ${pathText(path)}: ${message} ${advice}`);
   });
+}
+
+const TEXT_OR_NOT_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?Infinity|NaN)/g;
+
+/** Python writes bare `Infinity` and `NaN`. They are read as text, which the history can store and compare. */
+function parsePythonJson(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return JSON.parse(json.replaceAll(TEXT_OR_NOT_FINITE, (token, bare?: string) => (bare ? `"${bare}"` : token)));
+  }
 }

@@ -32,7 +32,7 @@ export function testsByNode(manifest: Manifest, results: Result[]): Map<string, 
 }
 
 /** A generic test has one subject, even if it reads others. A singular test is about all that it reads. */
-function subjectsOf(test: Resource, { nodes, sources }: Manifest): string[] {
+export function subjectsOf(test: Resource, { nodes, sources }: Manifest): string[] {
   if (test.attached_node) return [test.attached_node];
   const inputs = inputsOf(test);
   if (test.resource_type === 'unit_test') return inputs.slice(0, 1);
