@@ -1,10 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { diffDatasets } from '#datasets';
 import { diffTables } from '#diff';
 import { Engine, literal, sql } from '#engine';
 import { tempFolder } from './support/folders.js';
+import { writeParquet } from './support/parquet.js';
 import { findingsOf, newProject } from './support/project.js';
+import { open, textRows } from './support/table-rows.js';
 
 const CLEAN = 'id,price,day\n1,1234.5,2026-12-31\n2,0.25,2026-02-01\n';
 
@@ -88,4 +91,72 @@ test('in a check, a first fraction is no retype, and prices times 100 fail', asy
   await check(9, 20, 3);
   expect(findingsOf(await check(9, 20, 3, 4.5))).toEqual([]);
   expect(findingsOf(await check(900, 2000, 300, 450))).toEqual(['fail t columnMean']);
+});
+
+const contentOf = (files: Record<string, string | Uint8Array>, options = '') =>
+  Engine.with({}, async (engine) => {
+    const table = await open(engine, tempFolder(files) + options);
+    return [table.columns.map(({ name }) => name), ...((await textRows(engine, table)) as string[][])].map((row) =>
+      row.map(String).join(),
+    );
+  });
+
+test.each([
+  ['numbers', '0,0,a\n1,5,b\n'],
+  ['a NULL', 'ann,,2026-01-01\nbob,4,2026-01-02\n'],
+  ['codes', 'A-1,red\nA-22,blue\n'],
+  ['addresses', 'Ann,a@example.org\nBob,b@example.org\n'],
+  ['words that recur', 'Ann,NY\nBob,NY\nCy,NY\n'],
+  ['years', '2019,a\n2020,b\n'],
+  ['one line', '1,a\n'],
+])('a first line of %s is a row', async (_, text) => {
+  const [names, ...rows] = await contentOf({ 't.csv': text });
+  expect([names, rows.length]).toEqual([expect.stringMatching(/^column1,column2/), text.split('\n').length - 1]);
+});
+
+test.each([
+  'country,2019,2020\nDE,1.5,2\n',
+  'store,2026-01-01\nx,5\n',
+  '0,1,2\n4,5,6\n',
+  'store,1,2,3\nx,4,5,6\n',
+  'q1,q2\n3,4\n',
+  'name,city\nAnn,NY\n',
+  'id,7\n1,2\n',
+])('the first line of %j is the header', async (text) => {
+  expect(await contentOf({ 't.csv': text })).toEqual(text.trim().split('\n'));
+});
+
+test('an option settles whether there is a header', async () => {
+  expect(await contentOf({ 't.csv': 'Ann,NY\n' }, '#header=none')).toEqual(['column1,column2', 'Ann,NY']);
+  expect(await contentOf({ 't.csv': 'x,5\ny,6\n' }, '#header=1')).toEqual(['x,5', 'y,6']);
+});
+
+test('parts may be empty, or lack the header that the first has', async () => {
+  const empty = { '0.csv': '', '3.csv': '\n', '4.csv.gz': gzipSync(''), '5.csv.gz': '', '6.csv': 'id,name\n' };
+  const parts = { '1.csv': 'id,name\n1,a\n', '2.csv': '2,b\n3,c\n' };
+  expect(await contentOf({ ...empty, ...parts })).toEqual(['id,name', '1,a', '2,b', '3,c']);
+});
+
+test('NA is NULL except in text, and \\N anywhere', async () => {
+  const folder = tempFolder({
+    't.csv': 'n,day,land,none,only\nNA,NA,NA,NA,NA\n\\N,2026-01-01,\\N,NA,NA\n1.5,\\N,DE,NA,NA\n',
+  });
+  const rows = `values (null, null, 'NA'), (null, date '2026-01-01', null), (1.5, null, 'DE')`;
+  const query = `select *, null::double as "none", 'NA' as "only" from (${rows}) t(n, day, land)`;
+  const parquet = await writeParquet(join(folder, 't.parquet'), query);
+  expect(await diffTables(parquet, join(folder, 't.csv'))).toMatchObject({ status: 'identical', warnings: [] });
+  expect((await diff('id,land\n1,NA\n2,DE\n', 'id,land\n1,\n2,DE\n')).rows?.changed).toBe(1);
+});
+
+test('a path or the config names other markers', async () => {
+  const [plain, marked] = ['id,n\n1,\n2,\n3,4\n', 'id,n\n1,N/A\n2,-999\n3,4\n'];
+  expect((await diff(plain, marked)).rows?.changed).toBe(2);
+  expect((await diff(plain, marked, '#null=N/A,null=-999')).status).toBe('identical');
+  const folder = tempFolder({
+    'a/t.csv': plain,
+    'b/t.csv': marked,
+    'driftline.yaml': 'diff: { tables: { t: { nulls: [N/A, -999] } } }',
+  });
+  const report = await diffDatasets(join(folder, 'a'), join(folder, 'b'), { config: join(folder, 'driftline.yaml') });
+  expect(report.tables).toMatchObject([{ status: 'identical' }]);
 });

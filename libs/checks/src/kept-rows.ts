@@ -2,7 +2,7 @@ import type { Engine } from '#engine';
 import type { History, NodeRecord, Snapshot } from '#history';
 import type { TablePin } from '#model';
 import { withinRoots } from '#storage';
-import { filesOf, openTable, type Table } from '#tables';
+import { filesOf, openTable, withNullMarkers, type Table } from '#tables';
 import type { UnsavedNode } from './plan-run.js';
 
 /** Keeps the pinned rows as the node's settings say. Copies are leased to the node's uuid. */
@@ -37,11 +37,11 @@ export function pinOfRows(history: History, pin: TablePin, rows: Snapshot['rows'
 /** Opens rows that are still in the user's table within the node's roots, as a log may have been rewritten since. */
 export function openPinned(
   engine: Engine,
-  { roots }: UnsavedNode,
+  { roots, settings }: UnsavedNode,
   pin: TablePin,
   rows: Snapshot['rows'],
 ): Promise<Table> {
   return withinRoots(roots && rows.kept !== 'copied' ? [...roots, engine.scratchFolder] : null, () =>
-    openTable(engine, pin),
+    openTable(engine, withNullMarkers(pin, settings.nulls)),
   );
 }

@@ -2,7 +2,8 @@ import { posix, resolve } from 'node:path';
 import { Engine } from '#engine';
 import { DriftlineError, type Root } from '#model';
 import { joinLocation, exists, isFolder, listEntries } from '#storage';
-import { isDuckdbFile, isPostgresUrl, isTableFile, listDatabaseTables, withoutCredentials } from '#tables';
+import { isDuckdbFile, isPostgresUrl, isStagingFolder, isTableFile, kindOfFile } from '#tables';
+import { listDatabaseTables, withoutCredentials } from '#tables';
 import { readDataPackage } from './data-package.js';
 
 export interface DatasetTable {
@@ -37,7 +38,7 @@ export async function folderDataset(root: string): Promise<Dataset> {
   const described: string[] = [];
   for (const { name, path, key } of resources) {
     if (path === undefined || !(await exists(joinLocation(root, path)))) continue;
-    if (!isTableFile(path) && !(await isFolder(joinLocation(root, path)))) continue;
+    if (!(await isFolder(joinLocation(root, path))) && !(await holdsRows(root, path))) continue;
     described.push(path);
     tables.set(name ?? nameOf(path), { reference: joinLocation(root, path), key });
   }
@@ -57,7 +58,7 @@ export async function folderDataset(root: string): Promise<Dataset> {
 async function tablePaths(root: string, folder: string): Promise<string[]> {
   const entries = await listEntries(joinLocation(root, folder));
   const visible = entries.filter(({ path }) => !/^[_.]|^(node_modules|venv)$/.test(path) || path.includes('='));
-  const files = visible.filter((entry) => !entry.isFolder && isTableFile(entry.path));
+  const files = visible.filter((entry) => !entry.isFolder).map(({ path }) => posix.join(folder, path));
   const folders = visible.filter((entry) => entry.isFolder);
   if (entries.some(({ path }) => path === '_delta_log')) {
     if (folder !== '') return [folder];
@@ -66,17 +67,30 @@ async function tablePaths(root: string, folder: string): Promise<string[]> {
       `${root} is one Delta table, and no folder of tables. Leave out --dataset and --table.`,
     );
   }
-  if (folder !== '' && folders.every(({ path }) => path.includes('=')))
-    return files.length + folders.length > 0 ? [folder] : [];
+  if (folder !== '' && folders.every(({ path }) => path.includes('='))) {
+    if (folders.length > 0 || entries.some(({ path }) => isStagingFolder(path))) return [folder];
+    for (const path of files) if (await holdsRows(root, path)) return [folder];
+    return [];
+  }
   if (folder.split('/').length > MAX_DEPTH) {
     throw new DriftlineError(
       'limit_exceeded',
       `${joinLocation(root, folder)} is over ${MAX_DEPTH} folders deep. Name a root nearer to the tables.`,
     );
   }
-  const paths = files.map(({ path }) => posix.join(folder, path));
+  const paths = [];
+  for (const path of files) if (await holdsRows(root, path)) paths.push(path);
   for (const { path } of folders) paths.push(...(await tablePaths(root, posix.join(folder, path))));
   return paths;
+}
+
+/** A file in a format that is not read counts too, as does one that cannot be looked at, so that its error is told. */
+async function holdsRows(root: string, path: string): Promise<boolean> {
+  const kind = await kindOfFile({ path, location: joinLocation(root, path) }).catch((error: unknown) => {
+    if (!(error instanceof DriftlineError)) throw error;
+    return posix.extname(path) === '' ? 'other' : 'unknown';
+  });
+  return kind !== 'note' && kind !== 'unknown';
 }
 
 const nameOf = (path: string): string => (isTableFile(path) ? path.replace(/\.\w+(\.gz)?$/i, '') : path);

@@ -13,7 +13,7 @@ import {
   type TableDiff,
   type TableSide,
 } from '#model';
-import { summarizeTables } from '#tables';
+import { reopenWithNulls, summarizeTables } from '#tables';
 import { judgeTable, requireJudgeable } from './judge-table.js';
 import type { Pair } from './pairs.js';
 import { rowFilesOf } from './report-folder.js';
@@ -61,8 +61,10 @@ async function compare(engine: Engine, pair: Pair, context: PairContext): Promis
   if (context.options.metadataOnly) return { table: await byMetadata(engine, pair, references, context), findings: [] };
   const [left, right] = await openReferences(engine, references);
   if (!right) return { table: oneSided(pair, namedSide(left!)), findings: [] };
+  const settings = settingsOf(pair, [left!.table, right.table], context);
+  const nulls = settings.options.nulls ?? settings.node.nulls;
+  for (const side of [left!, right]) side.table = await reopenWithNulls(engine, side.table, nulls);
   const tables = [left!.table, right.table] as const;
-  const settings = settingsOf(pair, [...tables], context);
   if (context.rules) requireJudgeable(settings.options);
   const diff = await compareReferences(engine, name, left!, right, settings.options, writerFor(name, context.output));
   const lacksRows = settings.options.engine === 'spark' && context.output !== undefined && diff.status === 'different';

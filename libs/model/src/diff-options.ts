@@ -28,6 +28,10 @@ export const DiffOptions = z.strictObject({
   ),
   exclude: z.array(z.string()).optional(),
   mask: z.array(z.string()).optional(),
+  nulls: setting(
+    z.array(z.union([z.string().min(1), z.number()], 'must be text or a number, such as "NULL" in quotes or -999')),
+    'What stands for NULL in any column of a CSV table, such as `N/A` or `-999`.',
+  ),
   where: setting(z.string(), 'One SQL expression over the columns. Only the rows for which it is true are compared.'),
   map: setting(z.record(z.string(), z.string()), 'Left column names, each with its name on the right.'),
   /** Answer from Delta logs and Parquet footers, and read no rows. */

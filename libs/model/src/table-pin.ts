@@ -18,7 +18,9 @@ export const CsvOptions = z
     decimal: z.enum(['point', 'comma']),
     delimiter: z.string().regex(/^[^"\r\n]$/),
     /** The header's line, from 1. */
-    header: z.int().positive(),
+    header: z.union([z.int().positive(), z.literal('none')]),
+    /** What stands for NULL in any column. */
+    null: z.array(z.string().min(1)),
     quote: z.literal('none'),
     encoding: z.string().min(1),
   })

@@ -1,5 +1,7 @@
 export { convert } from './convert.js';
-export { isTableFile, pinFiles } from './pin-files.js';
+export { isTableFile, kindOfFile } from './folder/file-kind.js';
+export { isStagingFolder } from './folder/unfinished-write.js';
+export { pinFiles } from './pin-files.js';
 export * from './engine-type.js';
 export * from './open-table.js';
 export { fileAt, firstAddress, holdsVariantBytes } from './relation.js';

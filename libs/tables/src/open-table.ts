@@ -1,6 +1,6 @@
 import { isDeltaTable } from '#delta';
 import type { Engine } from '#engine';
-import { DriftlineError, type Operation, type PinnedFile, type TablePin } from '#model';
+import { DriftlineError, type DiffOptions, type Operation, type PinnedFile, type TablePin } from '#model';
 import { exists, resolveLocation } from '#storage';
 import { pinCsvWithOptions } from './csv/csv-pin.js';
 import { openCsv } from './csv/csv-table.js';
@@ -46,6 +46,20 @@ export function openTable(engine: Engine, pin: TablePin): Promise<Table> {
   if (isDatabasePin(pin)) return openDatabaseTable(engine, pin);
   if (pin.format === 'csv') return openCsv(engine, pin);
   return pin.format === 'delta' ? openDelta(engine, pin) : openParquet(engine, pin);
+}
+
+/** The pin with more markers of NULL, if it is a CSV table's and lacks any. Otherwise the pin itself. */
+export function withNullMarkers(pin: TablePin, markers: DiffOptions['nulls'] = []): TablePin {
+  if (pin.format !== 'csv') return pin;
+  const known = pin.options?.null ?? [];
+  const added = markers.map(String).filter((marker) => !known.includes(marker));
+  return added.length === 0 ? pin : { ...pin, options: { ...pin.options, null: [...known, ...added] } };
+}
+
+/** The table, read again if it was opened without any of these markers of NULL. */
+export async function reopenWithNulls(engine: Engine, table: Table, markers: DiffOptions['nulls']): Promise<Table> {
+  const pin = withNullMarkers(table.pin, markers);
+  return pin === table.pin ? table : openTable(engine, pin);
 }
 
 /** Every object that the pin is read from: with copies of them as its `files`, it opens without the table. */

@@ -1,7 +1,7 @@
 import type { Engine } from '#engine';
 import type { DiffOptions, TableDiff } from '#model';
 import { SparkSession } from '#spark';
-import type { Table } from '#tables';
+import { reopenWithNulls, type Table } from '#tables';
 import { compareTables } from './compare-tables.js';
 import type { Handling } from './compare-rows.js';
 
@@ -14,7 +14,10 @@ export async function compareOnChosenEngine(
   options: DiffOptions,
   handling: Handling = {},
 ): Promise<TableDiff> {
-  if (options.engine !== 'spark') return compareTables(engine, name, left, right, options, handling);
+  if (options.engine !== 'spark') {
+    const before = await reopenWithNulls(engine, left, options.nulls);
+    return compareTables(engine, name, before, await reopenWithNulls(engine, right, options.nulls), options, handling);
+  }
   const { compareOnSpark } = await import('../spark/compare-on-spark.js');
   return SparkSession.with({ signal: engine.signal }, (session) => compareOnSpark(session, name, left, right, options));
 }

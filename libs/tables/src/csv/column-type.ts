@@ -1,10 +1,10 @@
-import { sql, type Sql } from '#engine';
+import { literal, sql, type Sql } from '#engine';
 import { DriftlineError, FRACTION_DIGITS, isNumeric, type DataType, type Problem } from '#model';
 import { engineType } from '../engine-type.js';
 import type { Column } from '../table.js';
 import { numbersFit, numberType, readNumber } from './numbers.js';
 import { ambiguityOf, borrowStyle, isAmbiguous } from './styles.js';
-import type { Reading, Survey } from './survey.js';
+import { NOT_AVAILABLE, type Reading, type Survey } from './survey.js';
 import { readStamp, readTime, stampsFit, stampType, unitOf } from './times.js';
 
 export interface Typing {
@@ -20,9 +20,10 @@ const AS_TEXT: Typing = { type: TEXT, read: (text) => text };
 /** How to read a CSV column, given its namesake in the other table. Two CSV columns always get the same type. */
 export function typingOf(name: string, survey: Survey, other?: Column): Typing {
   if (other?.survey) return together(name, borrowStyle(survey, other.survey), borrowStyle(other.survey, survey));
-  if (!other || other.type.kind === 'null') return survey.empty && other ? typed(survey, other.type) : alone(survey);
-  const { type } = other;
-  if (survey.empty) return typed(survey, type);
+  if (!other) return alone(survey);
+  const { type, blank } = other;
+  if (survey.empty) return type.kind === 'text' && !blank ? AS_TEXT : typed(survey, type);
+  if (blank || type.kind === 'null') return alone(survey);
   if (type.kind === 'text') return AS_TEXT;
   const comparable =
     survey.readings[0]?.kind === 'number' ? isNumeric(type) : ['date', 'timestamp'].includes(type.kind);
@@ -100,7 +101,8 @@ function fits(reading: Reading, type: DataType): boolean {
 function typed(survey: Survey, type: DataType, reading = survey.readings[0]): Typing {
   function read(field: Sql): Sql {
     if (survey.empty || !reading) return sql`null::${engineType(type)}`;
-    const text = survey.padded ? sql`trim(${field}, ' ')` : field;
+    const trimmed = survey.padded ? sql`trim(${field}, ' ')` : field;
+    const text = survey.notAvailable ? sql`nullif(${trimmed}, ${literal(NOT_AVAILABLE)})` : trimmed;
     switch (reading.kind) {
       case 'number':
         return readNumber(text, reading.style, type, reading.style === 'point' && !survey.respelled);

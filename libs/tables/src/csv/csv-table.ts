@@ -7,7 +7,7 @@ import { hivePartition } from '../hive.js';
 import type { Column, DataFile, RelationOptions, Table } from '../table.js';
 import { typingOf } from './column-type.js';
 import type { CsvPin } from './csv-pin.js';
-import { layoutOf } from './layout.js';
+import { layoutsOf } from './layout.js';
 import { loadRows, type LaidOutFile } from './load.js';
 import { settleStyles } from './styles.js';
 import { newSurvey } from './survey.js';
@@ -17,13 +17,12 @@ const MAX_COLUMNS = 10_000;
 /** Reads every row, and unites the files by column name. Each column has the type that its own values suggest. */
 export async function openCsv(engine: Engine, pin: CsvPin): Promise<Table> {
   const { options = {} } = pin;
-  const pinned = inPathOrder(pin.files);
-  const laidOut: LaidOutFile[] = [];
-  for (const { path, location } of pinned) {
-    engine.signal?.throwIfAborted();
-    const file = { path, location, label: fileLabel(pin, path), options };
-    laidOut.push({ ...file, layout: await layoutOf(file), partition: hivePartition(path) });
-  }
+  const pinned = inPathOrder(pin.files).map((file) => ({ ...file, label: fileLabel(pin, file.path), options }));
+  const layouts = await layoutsOf(pinned, engine.signal);
+  const laidOut = pinned.flatMap((file, index): LaidOutFile[] => {
+    const layout = layouts[index];
+    return layout ? [{ ...file, layout, partition: hivePartition(file.path) }] : [];
+  });
   const all = [
     ...laidOut.flatMap(({ layout }) => layout.names),
     ...laidOut.flatMap(({ partition }) => [...partition.keys()]),
@@ -39,7 +38,12 @@ export async function openCsv(engine: Engine, pin: CsvPin): Promise<Table> {
     [...surveyed.values()],
     laidOut.every(({ layout }) => layout.delimiter === ','),
   );
-  const files = pinned.map(({ path, location, bytes }, index) => ({ path, location, bytes, rows: rowsByFile[index]! }));
+  const files = laidOut.map(({ path, location, bytes }, index) => ({
+    path,
+    location,
+    bytes,
+    rows: rowsByFile[index]!,
+  }));
 
   function typedAgainst(others: Column[]): Table {
     const namesakes = new Map(others.map((column) => [column.name, column]));

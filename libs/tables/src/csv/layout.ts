@@ -1,11 +1,14 @@
-import { DriftlineError, type Problem } from '#model';
+import { DriftlineError, listed, type Problem } from '#model';
+import { countsColumns, firstLineOf, type FirstLine } from './first-line.js';
 import { findHeader, type Header } from './header.js';
 import { isBlank, recordsOf, type CsvRecord, type Dialect } from './records.js';
 import { textOf, wrongEncoding, type CsvFile } from './text.js';
 
 /** How one file is laid out. */
 export interface CsvLayout extends Dialect {
+  /** The last line that holds no row. */
   headerLine: number;
+  hasHeader: boolean;
   /** By position. A column with the name `''` must hold nothing. */
   names: string[];
   /** The numbers of fields that a row may have. */
@@ -23,9 +26,55 @@ const PIECE_CHARACTERS = 8192;
 /** What pandas and R leave unnamed: their row labels. */
 const UNNAMED_FIRST = '(unnamed)';
 
-/** Finds the delimiter and the header from the start of a file. Every row is later held to what is found. */
-export async function layoutOf(file: CsvFile): Promise<CsvLayout> {
+/**
+ * Finds each file's delimiter and header from its start. Every row is later held to what is found. An empty file has no
+ * layout. A file with no header takes the names of one that has, as the pieces of a split file do.
+ */
+export async function layoutsOf(files: CsvFile[], signal?: AbortSignal): Promise<(CsvLayout | undefined)[]> {
+  const starts: (Start | undefined)[] = [];
+  for (const file of files) {
+    signal?.throwIfAborted();
+    starts.push(await startOf(file));
+  }
+  if (files[0] && !starts.some(Boolean)) throw noHeader(files[0]);
+  const named = starts.find((start) => start?.first === 'names')?.headed();
+  const someLack = starts.some((start) => start?.first === 'row');
+  return starts.map((start) => {
+    if (!start) return undefined;
+    const { first, fields, headed, headless } = start;
+    const repeatsNames = fields.some((field) => field !== '' && named?.names.includes(field.trim()));
+    const isRow = first === 'row' || (first === 'unsure' && someLack && !repeatsNames);
+    return isRow ? headless(named?.names.length === fields.length ? named.names : undefined) : headed();
+  });
+}
+
+/** The two ways to lay a file out, of which its first line suggests one. It keeps no sample, since files may be many. */
+interface Start {
+  first: FirstLine;
+  fields: string[];
+  headed: () => CsvLayout;
+  headless: (names?: string[]) => CsvLayout;
+}
+
+async function startOf(file: CsvFile): Promise<Start | undefined> {
   const head = await headOf(file);
+  if (head.length < HEAD_CHARACTERS && head.trim() === '') return undefined;
+  const best = await candidateOf(head, file);
+  const { header: given, null: markers, encoding = 'utf-8' } = file.options;
+  if (best.header.fields.some((field) => field.includes('\0')))
+    throw wrongEncoding(file.label, best.header.line, encoding);
+  const first = given === undefined ? firstLineOf(best, markers) : given === 'none' ? 'row' : 'names';
+  const doubt = best.doubt || (first === 'unsure' && countsColumns(best.header.fields));
+  const shape = shapeOf({ ...best, doubt });
+  return {
+    first,
+    fields: shape.header.fields,
+    headed: headedLayout.bind(null, shape, file),
+    headless: headlessLayout.bind(null, shape, file),
+  };
+}
+
+async function candidateOf(head: string, file: CsvFile): Promise<Candidate> {
   const [, declared] = /^"?sep=(.)"?[,;\t]*[\r\n]/i.exec(head) ?? [];
   const given = file.options.delimiter ?? declared;
   const usual = /\.tsv(\.gz)?$/i.test(file.path) ? '\t' : ',';
@@ -34,22 +83,27 @@ export async function layoutOf(file: CsvFile): Promise<CsvLayout> {
   for (const delimiter of given ? [given] : new Set([usual, ',', ';', '\t', '|'])) {
     const sample = await sampleOf(head, file, delimiter);
     const records = sample.records.filter((record) => !isBlank(record) && !(declared && record.line === 1));
-    const header = findHeader(records, file.options.header);
+    const header =
+      file.options.header === 'none' ? findHeader(records, records[0]?.line) : findHeader(records, file.options.header);
     if (header) candidates.push({ ...header, delimiter });
     else fault ??= sample.fault;
   }
   const best = bestOf(candidates, file);
-  if (best) return layoutFrom(best, file);
-  if (fault) throw fault;
-  const where = file.options.header ? ` at line ${file.options.header}` : '';
-  throw new DriftlineError(
+  if (best) return best;
+  throw fault ?? noHeader(file);
+}
+
+function noHeader({ label, options }: CsvFile): DriftlineError {
+  const where = typeof options.header === 'number' ? ` at line ${options.header}` : '';
+  return new DriftlineError(
     'invalid_csv',
-    `${file.label} has no header${where}. Put the column names in a line above the rows.`,
+    `${label} has no header${where}. Put the column names in a line above the rows.`,
   );
 }
 
 async function headOf(file: CsvFile): Promise<string> {
   let head = '';
+  if (file.bytes === 0) return head;
   for await (const piece of textOf(file)) if ((head += piece).length >= HEAD_CHARACTERS) break;
   return head;
 }
@@ -67,7 +121,8 @@ async function sampleOf(
   try {
     for await (const batch of recordsOf(pieces, file, { delimiter })) {
       records.push(...batch);
-      if (records.length > HEAD_RECORDS + (file.options.header ?? 0) && !records.every(isBlank)) return { records };
+      if (records.length > HEAD_RECORDS + (Number(file.options.header) || 0) && !records.every(isBlank))
+        return { records };
     }
   } catch (fault) {
     if (!(fault instanceof DriftlineError)) throw fault;
@@ -91,21 +146,50 @@ function bestOf(candidates: Candidate[], { label }: CsvFile): Candidate | undefi
   throw new DriftlineError('ambiguous_csv', message);
 }
 
-function layoutFrom({ delimiter, header, rows, doubt }: Candidate, { label, options }: CsvFile): CsvLayout {
-  if (header.fields.some((field) => field.includes('\0')))
-    throw wrongEncoding(label, header.line, options.encoding ?? 'utf-8');
+/** What a layout needs of a sample. */
+interface Shape extends Required<Dialect> {
+  header: CsvRecord;
+  doubt: boolean;
+  fillsFirstField: boolean;
+  rowWidths: number[];
+}
+
+function shapeOf({ delimiter, header, rows, doubt }: Candidate): Shape {
   // Some writers put no space before a quoted value, so a row need not have one after every delimiter.
   const spaced =
     spacesOf(header).length > 0 &&
     !spacesOf(header).includes(false) &&
     spacesOf(rows.find((row) => spacesOf(row).length > 0) ?? header).includes(true);
+  const fillsFirstField = rows.some(({ fields }) => fields[0] !== '');
+  const rowWidths = [...new Set(rows.map(({ fields }) => fields.length))];
+  return { delimiter, spaced, header, doubt, fillsFirstField, rowWidths };
+}
+
+function headlessLayout({ delimiter, spaced, header }: Shape, { options }: CsvFile, given?: string[]): CsvLayout {
+  const names = given ?? header.fields.map((_, index) => `column${index + 1}`);
+  const message =
+    `The first line of a CSV file looks like a row, and was read as one, under the names ${listed(names)}. ` +
+    'Add #header=none to the path to confirm that, or #header=1 if the line holds names.';
+  return {
+    delimiter,
+    spaced,
+    headerLine: header.line - 1,
+    hasHeader: false,
+    names,
+    widths: [names.length],
+    warnings: options.header === 'none' ? [] : [{ code: 'header_assumed', message }],
+  };
+}
+
+function headedLayout(shape: Shape, { label }: CsvFile): CsvLayout {
+  const { delimiter, spaced, header, doubt, fillsFirstField, rowWidths } = shape;
   const names = header.fields.map((field) =>
     field
       .trim()
       .replaceAll(/\r\n?/g, '\n')
       .replace(spaced ? /^"(.*)"$/s : /^()$/, '$1'),
   );
-  if (names[0] === '' && rows.some(({ fields }) => fields[0] !== '')) names[0] = UNNAMED_FIRST;
+  if (names[0] === '' && fillsFirstField) names[0] = UNNAMED_FIRST;
   const places = new Map<string, number>();
   for (const [index, name] of names.entries()) {
     if (name !== '' && places.has(name)) {
@@ -115,14 +199,15 @@ function layoutFrom({ delimiter, header, rows, doubt }: Candidate, { label, opti
     places.set(name, index + 1);
   }
   // An empty surplus field in only some rows is what an unquoted delimiter leaves behind.
-  const [shared = 0, ...others] = new Set(rows.map(({ fields }) => fields.length));
+  const [shared = 0, ...others] = rowWidths;
   const named = names.findLastIndex((name) => name !== '') + 1;
   const widths = [names.length, named, ...(others.length === 0 && shared > named ? [shared] : [])];
-  const message = `Line ${header.line} of ${label} was taken as its header. Add #header=LINE to the path to confirm or change that.`;
+  const message = `Line ${header.line} of ${label} was taken as its header. Add #header=LINE or #header=none to the path to confirm or change that.`;
   return {
     delimiter,
     spaced,
     headerLine: header.line,
+    hasHeader: true,
     names,
     widths,
     warnings: doubt ? [{ code: 'header_assumed', message }] : [],

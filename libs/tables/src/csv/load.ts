@@ -8,7 +8,7 @@ import { removeObject } from '#storage';
 import { columnAt } from '../engine-type.js';
 import type { CsvLayout } from './layout.js';
 import { isBlank, recordsOf, type CsvRecord } from './records.js';
-import { addValue, type Survey } from './survey.js';
+import { addValue, NULL_ESCAPE, type Survey } from './survey.js';
 import { textOf, type CsvFile } from './text.js';
 
 export interface LaidOutFile extends CsvFile {
@@ -73,10 +73,11 @@ export async function loadRows(
 
 /** Checks and surveys a record, and gives its fields in the table's order, each after a comma. */
 function rowWriter(
-  { label, layout, partition }: LaidOutFile,
+  { label, layout, partition, options }: LaidOutFile,
   columns: ReadonlyMap<string, Survey>,
 ): (record: CsvRecord) => string {
   const places = new Map(layout.names.map((name, index) => [name, index]));
+  const markers = options.null && new Set(options.null);
   const sources = [...columns].map(([name, survey]) => ({
     survey,
     place: places.get(name),
@@ -85,8 +86,8 @@ function rowWriter(
   return ({ line, fields }) => {
     if (!layout.widths.includes(fields.length)) {
       const message =
-        `The row at line ${line} of ${label} has ${fields.length} field${fields.length === 1 ? '' : 's'}, but the header at line ` +
-        `${layout.headerLine} has ${layout.names.length}. Correct the row, quoting any value that holds the delimiter, ` +
+        `The row at line ${line} of ${label} has ${fields.length} field${fields.length === 1 ? '' : 's'}, but ` +
+        `${layout.hasHeader ? `the header at line ${layout.headerLine}` : 'the first row'} has ${layout.names.length}. Correct the row, quoting any value that holds the delimiter, ` +
         'or add #header=LINE or #delimiter=CHARACTER to the path if those were misjudged.';
       throw new DriftlineError('invalid_csv', message);
     }
@@ -99,7 +100,8 @@ function rowWriter(
     }
     let text = '';
     for (const { survey, place, constant } of sources) {
-      const field = place === undefined ? constant : (fields[place] ?? '');
+      const written = place === undefined ? constant : (fields[place] ?? '');
+      const field = written === NULL_ESCAPE || markers?.has(written.trim()) ? '' : written;
       if (field !== '') addValue(survey, field, line, label);
       text += field === '' ? ',' : `,"${field.includes('"') ? field.replaceAll('"', '""') : field}"`;
     }

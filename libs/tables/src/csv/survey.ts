@@ -13,7 +13,10 @@ export type Reading =
 export interface Survey {
   /** Those that no value has ruled out. */
   readings: Reading[];
+  /** It has no value but `NA`. */
   empty: boolean;
+  /** Some field is `NA`. */
+  notAvailable: boolean;
   /** The separators in its numbers, or in its dates that end with the year. */
   marks: Set<string>;
   /** The first value whose meaning depends on the style. */
@@ -27,6 +30,11 @@ export interface Survey {
   /** Two-digit years are read only when the order of dates is given. */
   shortYears: boolean;
 }
+
+/** R's NULL. It is also Namibia, so it is NULL only in a column that is not text. */
+export const NOT_AVAILABLE = 'NA';
+/** The NULL of MySQL, PostgreSQL, Hive and ClickHouse, in any column. */
+export const NULL_ESCAPE = '\\N';
 
 const WORDS = {
   boolean: /^(true|false)$/i,
@@ -47,6 +55,7 @@ export function newSurvey({ decimal, dates }: CsvOptions): Survey {
       { kind: 'uuid' },
     ],
     empty: true,
+    notAvailable: false,
     marks: new Set(),
     respelled: false,
     padded: false,
@@ -57,11 +66,15 @@ export function newSurvey({ decimal, dates }: CsvOptions): Survey {
 
 /** Takes in a field that is not empty. */
 export function addValue(survey: Survey, field: string, line: number, label: string): void {
-  survey.empty = false;
   survey.carriageReturns ||= field.includes('\r');
   if (survey.readings.length === 0) return;
   const text = field.startsWith(' ') || field.endsWith(' ') ? withoutSpaces(field) : field;
   survey.padded ||= text !== field;
+  if (text === NOT_AVAILABLE) {
+    survey.notAvailable = true;
+    return;
+  }
+  survey.empty = false;
   survey.readings = survey.readings.filter((reading) => accepts(reading, text, survey.shortYears));
   const kind = survey.readings[0]?.kind;
   let styled = false;

@@ -8,6 +8,7 @@ export interface CsvFile {
   /** As the table names it. A snapshot's `location` has no extension. */
   path: string;
   location: string;
+  bytes: number;
   /** What to call it in a message. */
   label: string;
   options: CsvOptions;
