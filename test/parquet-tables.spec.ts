@@ -135,11 +135,11 @@ describe('folders', () => {
   });
 
   test('types that cannot be widened are an error', async () => {
-    const folder = await folderOf({ 'a.parquet': 'select 1::bigint n', 'b.parquet': 'select 1.5::double n' });
+    const folder = await folderOf({ 'a.parquet': 'select 9007199254740993 n', 'b.parquet': 'select 1.5::double n' });
     await expect(open(engine, folder)).rejects.toMatchObject(naming('schema_conflict', join(folder, 'b.parquet')));
   });
 
-  test('hidden names and other formats are skipped, and links are followed once', async () => {
+  test('hidden names and notes are skipped, and links are followed once', async () => {
     const folder = await folderOf({
       '000000_0': 'select 1 n',
       '_tmp/a.parquet': 'select 2 n',

@@ -12,7 +12,13 @@ const ScalarType = z.union([
   }),
   z.object({ kind: z.literal('integer'), bits: z.literal([8, 16, 32, 64, 128]), signed: z.boolean() }),
   z.object({ kind: z.literal('float'), bits: z.literal([16, 32, 64]) }),
-  z.object({ kind: z.literal('decimal'), precision: z.int(), scale: z.int() }),
+  z.object({
+    kind: z.literal('decimal'),
+    precision: z.int(),
+    scale: z.int(),
+    /** A length of time, as its exact number of seconds. */
+    duration: z.boolean().optional(),
+  }),
   z.object({ kind: z.literal('time'), unit: TimeUnit }),
   z.object({
     kind: z.literal('timestamp'),
@@ -48,6 +54,7 @@ export const DataType: z.ZodType<DataType> = z
 
 const INTEGER_NAMES = { 8: 'TINYINT', 16: 'SMALLINT', 32: 'INTEGER', 64: 'BIGINT', 128: 'HUGEINT' };
 const FLOAT_NAMES = { 16: 'FLOAT16', 32: 'FLOAT', 64: 'DOUBLE' };
+const DURATION_UNITS = ['S', 'MS', 'US', 'NS'];
 const UNIT_SUFFIXES = { ms: '_MS', us: '', ns: '_NS' };
 
 /** The name that reports give a type, such as `BIGINT` or `DECIMAL(9,2)[]`. */
@@ -58,6 +65,7 @@ export function typeName(type: DataType): string {
     case 'float':
       return FLOAT_NAMES[type.bits];
     case 'decimal':
+      if (type.duration) return `DURATION_${DURATION_UNITS[type.scale / 3]}`;
       return `DECIMAL(${type.precision},${type.scale})`;
     case 'text':
       return 'VARCHAR';
@@ -76,6 +84,10 @@ export function typeName(type: DataType): string {
     default:
       return type.kind.toUpperCase();
   }
+}
+
+export function isDuration(type: DataType): boolean {
+  return type.kind === 'decimal' && type.duration === true;
 }
 
 export function isNumeric(type: DataType): boolean {

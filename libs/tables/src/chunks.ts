@@ -22,15 +22,19 @@ export async function chunksOf(plan: TablePlan, file: TableFile): Promise<FileCh
     const shape = elements.map((element, depth) => (depth === 0 ? { ...element, name: '', field_id: 0 } : element));
     return { reading: JSON.stringify([type, stored.type, shape, plan.pin.format, file.layout.calendar]), from, to };
   });
-  const rowGroups = metadata.row_groups.map((group) => ({
-    rows: Number(group.num_rows),
-    chunks: columns.map(({ reading, from, to }) =>
+  let first = 0n;
+  const rowGroups = metadata.row_groups.map((group) => {
+    const { name, start = 0n, step = 0n } = file.counter ?? {};
+    const counting = ` from ${start + first * step} by ${step}`;
+    first += group.num_rows;
+    const chunks = columns.map(({ reading, from, to }, index) =>
       chunkOf(
-        reading,
+        plan.columns[index]?.name === name ? reading + counting : reading,
         group.columns.slice(from, to).map((leaf) => leaf.meta_data!),
       ),
-    ),
-  }));
+    );
+    return { rows: Number(group.num_rows), chunks };
+  });
   return { rowGroups, fetch: async () => (await file.copy?.fetch(), file.source) };
 }
 

@@ -10,6 +10,7 @@ export function parquetDecoder(int96: Int96Reading): Decoder {
   return (value, type) => {
     if (unwrappedStructs.has(type)) return sql`struct_pack(f0 := ${value})`;
     if (type.kind === 'geometry') return sql`st_aswkb(${value})`;
+    if (type.kind === 'decimal' && type.duration) return seconds(value, type.scale);
     if (type.kind === 'decimal' && type.precision > MAX_DECIMAL_DIGITS) return decimalText(value, type.scale);
     if (type.kind !== 'timestamp') return undefined;
     if (type.wide) return int96 === 'bytes' ? int96Nanos(value) : sql`epoch_ns(${value})::hugeint`;
@@ -18,6 +19,11 @@ export function parquetDecoder(int96: Int96Reading): Decoder {
     // The cast alone goes through ICU's calendar, which takes ten times as long in DuckDB 2.0.0.
     return sql`case when isfinite(${value}) then make_timestamp(epoch_us(${value})) else ${value}::timestamp end`;
   };
+}
+
+function seconds(count: Sql, digits: number): Sql {
+  const unit = sql`${literal((10 ** -digits).toFixed(digits))}::decimal(10, ${literal(digits)})`;
+  return sql`(${count}::decimal(19, 0) * ${unit})`;
 }
 
 /** From big-endian two's complement. BIGNUM has no exact multiplication, so the bits are summed by doubling. */

@@ -1,4 +1,5 @@
-import { storageOf, type ArrowField, type FieldStorage } from '#model';
+import { storageOf, type FieldStorage } from '#model';
+import { arrowFields } from './arrow-schema.js';
 import { byLayout } from './stored-file.js';
 import type { StoredFile } from './table-plan.js';
 
@@ -11,15 +12,4 @@ export async function fieldStorage(files: StoredFile[]): Promise<FieldStorage[]>
     }
   }
   return found.flat();
-}
-
-async function arrowFields(encoded: string | undefined): Promise<ArrowField[]> {
-  if (encoded === undefined) return [];
-  const { tableFromIPC } = await import('@uwdata/flechette');
-  try {
-    return tableFromIPC(new Uint8Array(Buffer.from(encoded, 'base64'))).schema.fields as ArrowField[];
-  } catch {
-    // The rows do not depend on this note, so one that cannot be read costs only the zone names.
-    return [];
-  }
 }

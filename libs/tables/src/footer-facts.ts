@@ -1,6 +1,8 @@
 import type { FileMetaData, SchemaElement } from 'hyparquet';
 import type { Engine } from '#engine';
+import { blankColumns, mayBeDuration, namedRangeOf, withDurations } from '#model';
 import { statObject } from '#storage';
+import { arrowFields } from './arrow-schema.js';
 import { readFooter } from './footer.js';
 import { rangeAt } from './integer-range.js';
 import { legacyCalendarOf, writerZoneOf, type LegacyCalendar } from './spark-calendar.js';
@@ -9,7 +11,7 @@ import type { StoredFile } from './table-plan.js';
 /** What opening a table needs of a footer. */
 export interface FooterFacts extends Pick<
   StoredFile,
-  'bytes' | 'rows' | 'rowGroups' | 'bySpark' | 'arrowSchema' | 'ranges' | 'writerZone'
+  'bytes' | 'rows' | 'rowGroups' | 'bySpark' | 'arrowSchema' | 'ranges' | 'writerZone' | 'blank' | 'namedRange'
 > {
   stamp: string;
   schema: SchemaElement[];
@@ -32,15 +34,19 @@ export async function footerFacts(engine: Engine, location: string, label: strin
   if (known && info?.stamp === known.stamp && info.bytes === known.bytes) return known;
 
   const { metadata, ...footer } = await readFooter(location, label);
-  const { schema } = metadata;
-  const notes = schema.some(isZoned) ? metadata.key_value_metadata : undefined;
+  const arrowSchema = metadata.key_value_metadata?.find((note) => note.key === 'ARROW:schema')?.value;
+  const schema = metadata.schema.some(mayBeDuration)
+    ? withDurations(metadata.schema, await arrowFields(arrowSchema))
+    : metadata.schema;
   const facts = {
     ...footer,
     schema,
     schemaText: JSON.stringify(schema),
     rowGroups: metadata.row_groups.length,
     bySpark: metadata.key_value_metadata?.some(({ key }) => key.startsWith('org.apache.spark.')) ?? false,
-    arrowSchema: notes?.find((note) => note.key === 'ARROW:schema')?.value,
+    arrowSchema: schema.some(isZoned) ? arrowSchema : undefined,
+    blank: blankColumns(metadata),
+    namedRange: namedRangeOf(metadata),
     ranges: rangesOf(metadata),
     calendar: legacyCalendarOf(metadata),
     writerZone: writerZoneOf(metadata),

@@ -1,5 +1,5 @@
 import { join, literal, sql, type Sql } from '#engine';
-import type { DataType, Field, Problem } from '#model';
+import type { Counter, DataType, Field, Problem } from '#model';
 import { chunksOf } from './chunks.js';
 import { convert, fromText } from './convert.js';
 import { parquetDecoder } from './decode.js';
@@ -27,8 +27,8 @@ export function tableOf(plan: TablePlan): Table {
     relation: (options = {}) => relationOf(plan, options),
     asStored: () => ({
       columns: plan.stored,
-      groups: [...byLayout(plan.files.filter((file) => file.rows > 0))].map(([{ fields }, group]) => ({
-        fields,
+      groups: [...byLayout(plan.files.filter((file) => file.rows > 0))].map(([layout, group]) => ({
+        fields: layout.fields.filter(({ name }) => !plan.unread?.get(layout)?.has(name)),
         files: group,
       })),
       hasDeletions: plan.deletedRows !== undefined,
@@ -100,11 +100,14 @@ function relationOf(plan: TablePlan, options: RelationOptions): Sql {
 /** Files of one layout, of which all or none have deleted rows. */
 function selectFrom(plan: TablePlan, layout: Layout, files: PlacedFile[], { position, address }: RelationOptions): Sql {
   const places = new Map(layout.fields.map(({ name, type }, index) => [name, { type, index }]));
+  for (const name of plan.unread?.get(layout) ?? []) places.delete(name);
+  const counted = new Set(files.map(({ counter }) => counter?.name));
   const decode = inGregorian(parquetDecoder(layout.int96), layout.calendar);
   const partitioned = new Set(files.flatMap((file) => [...file.partition.keys()]));
   const outputs = plan.columns.map(({ name, type }, index) => {
     const stored = plan.stored[index] ?? { name, type };
     const place = places.get(stored.name);
+    if (counted.has(name)) return sql`cast(${counterValue(files, name)} as ${engineType(type)}) as ${columnAt(index)}`;
     const expression = partitioned.has(name)
       ? perFile(files.map((file) => partitionValue(file.partition.get(name) ?? null, type)))
       : convert(sql`stored.${columnAt(place?.index ?? 0)}`, place?.type ?? { kind: 'null' }, stored.type, decode);
@@ -127,6 +130,12 @@ function selectFrom(plan: TablePlan, layout: Layout, files: PlacedFile[], { posi
   const vector = perFile(files.map((file) => literal(file.vector ?? -1)));
   return sql`${select} anti join ${deletedRows} deleted
     on deleted.vector = ${vector} and deleted.row_index = file_row_number`;
+}
+
+function counterValue(files: TableFile[], name: string): Sql {
+  const part = (of: keyof Omit<Counter, 'name'>): Sql =>
+    perFile(files.map(({ counter }) => sql`${counter?.name === name ? literal(counter[of]) : sql`null`}::hugeint`));
+  return sql`${part('start')} + file_row_number * ${part('step')}`;
 }
 
 /** The value that belongs to the file a row came from. */

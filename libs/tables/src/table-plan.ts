@@ -1,6 +1,6 @@
 import type { SchemaElement } from 'hyparquet';
 import type { Sql } from '#engine';
-import type { Field, TablePin } from '#model';
+import type { Counter, Field, NamedRange, TablePin } from '#model';
 import type { LocalCopy } from '#storage';
 import type { Int96Reading } from './decode.js';
 import type { LegacyCalendar } from './spark-calendar.js';
@@ -12,6 +12,7 @@ export interface TableFile extends StoredFile {
   /** Set when rows are deleted: the file's `vector` in the table of deleted rows. */
   vector?: number;
   identity?: string;
+  counter?: Counter;
 }
 
 export interface TablePlan {
@@ -20,6 +21,8 @@ export interface TablePlan {
   /** Each column under the names by which the files' layouts know it and its fields. */
   stored: Field[];
   files: TableFile[];
+  /** The fields that hold only NULL in every file of a layout, under another type than the table's. They are not read. */
+  unread?: ReadonlyMap<Layout, ReadonlySet<string>>;
   /** A table of (`vector`, `row_index`). */
   deletedRows?: Sql;
 }
@@ -39,6 +42,9 @@ export interface StoredFile {
   writerZone?: string;
   /** Arrow's own schema, in base64. Kept only where it may name a time zone. */
   arrowSchema?: string;
+  /** The columns that hold only NULL, by their statistics. */
+  blank: string[];
+  namedRange?: NamedRange;
   /** By the place of a top-level field. Absent for a file with many fields. */
   ranges?: (IntegerRange | undefined)[];
   layout: Layout;

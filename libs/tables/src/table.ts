@@ -1,5 +1,5 @@
 import type { Sql } from '#engine';
-import type { DataType, Field, FieldStorage, Problem, TablePin } from '#model';
+import type { Counter, DataType, Field, FieldStorage, GuessedField, Problem, TablePin } from '#model';
 import type { ByteRange } from '#storage';
 import type { Survey } from './csv/survey.js';
 
@@ -30,13 +30,15 @@ export interface Table {
   asStored?(): StoredTable;
   /** Set where the types are inferred: the same rows, typed to suit these columns of another table. */
   typedAgainst?(others: Column[]): Table;
+  /** Set where a type may be a writer's guess: the same rows, with each column under one of the types that it allows. */
+  withTypes?(types: DataType[]): Table;
 }
 
 export interface StoredTable {
   /** Each column under the names by which the groups' `fields` know it and its own fields. */
   columns: Field[];
   /** The files that have rows, by their schema. `schemaElements` tells how each field is written. */
-  groups: { fields: Field[]; files: (DataFile & { bySpark: boolean })[] }[];
+  groups: { fields: Field[]; files: (DataFile & { bySpark: boolean; counter?: Counter })[] }[];
   /** Whether a deletion vector removes rows of any file. */
   hasDeletions: boolean;
 }
@@ -86,15 +88,13 @@ export interface IntegerRange {
   max: bigint;
 }
 
-export interface Column {
-  name: string;
+export interface Column extends GuessedField {
   /** The same for a column under any of its names. Set under Delta's column mapping. */
   id?: string;
   /** Set with `id`: the type, with each struct field under a name that a rename leaves alone. */
   idType?: DataType;
   /** For a Delta partition column whose instants have no offset: their zone, or null where UTC is only assumed. */
   writerZone?: string | null;
-  type: DataType;
   /** No type is declared, as for a Hive partition folder or a CSV column, so the other side of a diff may give one. */
   untyped?: boolean;
   /** What a CSV column's values allow. */

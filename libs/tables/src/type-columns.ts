@@ -1,5 +1,5 @@
 import { join, sql, value, type Engine } from '#engine';
-import { FRACTION_DIGITS, MAX_DECIMAL_DIGITS, type DataType } from '#model';
+import { FRACTION_DIGITS, MAX_DECIMAL_DIGITS, typeBeside, type DataType } from '#model';
 import { fromText } from './convert.js';
 import { columnAt } from './engine-type.js';
 import type { Column, Table } from './table.js';
@@ -8,11 +8,12 @@ import type { Column, Table } from './table.js';
  * Gives each `untyped` column the type of its namesake among `others`, if every value converts exactly and no two
  * become one. Otherwise it stays text. A table whose types are inferred has its own rules.
  */
-export async function typeColumns(engine: Engine, table: Table, others: Column[]): Promise<Table> {
-  if (table.typedAgainst) return table.typedAgainst(others);
+export async function typeColumns(engine: Engine, own: Table, others: Column[]): Promise<Table> {
+  if (own.typedAgainst) return own.typedAgainst(others);
+  const table = withoutGuesses(own, others);
   const typed = new Map<Column, DataType>();
   for (const column of table.columns.filter(({ untyped }) => untyped)) {
-    const other = others.find(({ name, untyped }) => name === column.name && !untyped);
+    const other = others.find(({ name, untyped, blank }) => name === column.name && !untyped && !blank);
     const texts = new Set(table.files.flatMap((file) => file.partition?.get(column.name) ?? []));
     if (other && (await convertExactly(engine, [...texts], other.type))) typed.set(column, other.type);
   }
@@ -30,6 +31,13 @@ export async function typeColumns(engine: Engine, table: Table, others: Column[]
     }),
     relation: (options) => sql`(select * replace (${join(outputs)}) from ${table.relation(options)})`,
   };
+}
+
+/** A CSV column with no values takes its namesake's type, and so gives none. */
+function withoutGuesses(table: Table, others: Column[]): Table {
+  const namesakes = new Map(others.filter(({ survey }) => !survey?.empty).map((column) => [column.name, column]));
+  const types = table.columns.map((column) => typeBeside(column, namesakes.get(column.name)));
+  return table.columns.every(({ type }, index) => type === types[index]) ? table : (table.withTypes?.(types) ?? table);
 }
 
 async function convertExactly(engine: Engine, texts: string[], type: DataType): Promise<boolean> {

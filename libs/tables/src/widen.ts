@@ -1,4 +1,4 @@
-import type { DataType, Field, TimeUnit } from '#model';
+import { isDuration, type DataType, type Field, type TimeUnit } from '#model';
 
 type Of<Kind> = Extract<DataType, { kind: Kind }>;
 
@@ -22,6 +22,7 @@ export function widen(a: DataType, b: DataType): DataType | undefined {
     return key && value && { kind: 'map', key, value };
   }
   if (a.kind === 'struct' && b.kind === 'struct') return widenStructs(a.fields, b.fields);
+  if (isDuration(a) !== isDuration(b)) return undefined;
   if (a.kind === 'integer' && b.kind === 'integer') return widenIntegers(a, b);
   if (a.kind === 'float') return widenFloat(a, b);
   if (b.kind === 'float') return widenFloat(b, a);
@@ -58,7 +59,8 @@ function widenFloat(float: Of<'float'>, other: DataType): DataType | undefined {
 function widenDecimals(a: Of<'decimal'> | undefined, b: Of<'decimal'> | undefined): DataType | undefined {
   if (!a || !b) return undefined;
   const scale = Math.max(a.scale, b.scale);
-  return { kind: 'decimal', precision: Math.max(a.precision - a.scale, b.precision - b.scale) + scale, scale };
+  const precision = Math.max(a.precision - a.scale, b.precision - b.scale) + scale;
+  return { kind: 'decimal', precision, scale, ...(a.duration && { duration: true }) };
 }
 
 function widenTimestamps(a: Of<'timestamp'> | undefined, b: Of<'timestamp'> | undefined): DataType | undefined {

@@ -35,12 +35,18 @@ export function compareProfiles(
   const schema = diffSchemas(left.profile.columns, right.profile.columns);
   // A CSV column's type is inferred from its values, so it moves as they grow.
   if (left.side.format === 'csv' || right.side.format === 'csv') schema.retyped = [];
+  schema.retyped = schema.retyped.filter(({ name: column }) => !isGuessed(left, column) && !isGuessed(right, column));
   const sameCount = left.profile.rows === right.profile.rows;
   const warnings = sameCount ? columnWarnings(left.profile, right.profile, options) : [];
   const known = { name, basis: 'profile' as const, left: left.side, right: right.side, schema, warnings };
   if (schemaChanged(schema) || !sameCount || warnings.length > 0) return tableDiffOf({ ...known, status: 'different' });
   const skippedReason = 'The rows are not available. The profiles agree, which does not prove that the rows do.';
   return tableDiffOf({ ...known, status: 'skipped', skippedReason });
+}
+
+/** The writer of a Parquet file guesses the type of a column that holds only NULL. */
+function isGuessed({ side, profile: { rows, columns } }: ProfiledSide, column: string): boolean {
+  return side.format === 'parquet' && rows > 0 && columns.some(({ name, nulls }) => name === column && nulls === rows);
 }
 
 function columnWarnings(left: Profile, right: Profile, { exclude = [] }: DiffOptions): Problem[] {

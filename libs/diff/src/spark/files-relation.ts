@@ -44,6 +44,10 @@ export async function filesRelation(
           ),
         );
       }
+      if (files.some(({ counter }) => counter?.name === column.name)) {
+        const what = `read the index "${column.name}", which pandas kept only in the footer of ${table.pin.uri}`;
+        throw notOnSpark(what, 'Write the file with index=True');
+      }
       if (!field || field.type.kind === 'null') return as(sql`null::${sparkType(column.type)}`);
       if (table.pin.format === 'parquet' && holdsInt96(field.type) && !files.every((file) => file.bySpark)) {
         const what = `read the nanoseconds that another writer's INT96 may hold in the column "${column.name}" of ${table.pin.uri}`;

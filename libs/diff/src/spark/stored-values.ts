@@ -1,5 +1,5 @@
-import { sql, type Sql } from '#engine';
-import { isNested, partsOf, schemaElements, typeName, type DataType, type Field } from '#model';
+import { literal, sql, type Sql } from '#engine';
+import { isDuration, isNested, partsOf, schemaElements, typeName, type DataType, type Field } from '#model';
 import { field, unlessNull } from '../table/expressions.js';
 import { sparkText } from './quoting.js';
 import { notOnSpark } from './refusal.js';
@@ -27,8 +27,7 @@ export function holdsInt96(type: DataType): boolean {
 
 /** A value that was read with `readSchema`, as the `sparkType` of the table's type. Fields that the file lacks are NULL. */
 export function fromStored(value: Sql, stored: DataType, to: DataType): Sql {
-  const from = asRead(stored);
-  return convert(sql`${value}::${sparkType(from)}`, from, to);
+  return convert(sql`${value}::${sparkType(asCounts(stored))}`, asRead(stored), to);
 }
 
 /** A partition value as the `sparkType` of `type`. A timestamp with no offset is UTC. */
@@ -48,7 +47,7 @@ function readType(type: DataType): unknown {
     return { type: 'map', keyType: readType(type.key), valueType: readType(type.value), valueContainsNull: true };
   }
   if (type.kind === 'null') return 'integer';
-  const read = asRead(type);
+  const read = asCounts(type);
   if (read.kind === 'timestamp' && read.unit !== 'ns' && !read.zoned) return 'timestamp_ntz';
   const text = sparkText(sparkType(read));
   return JSON_NAMES[text] ?? text;
@@ -56,15 +55,31 @@ function readType(type: DataType): unknown {
 
 /** Spark reads an INT96 as microseconds. */
 function asRead(type: DataType): DataType {
-  if (type.kind === 'list') return { ...type, element: asRead(type.element) };
-  if (type.kind === 'map') return { ...type, key: asRead(type.key), value: asRead(type.value) };
-  if (type.kind === 'struct')
-    return { ...type, fields: type.fields.map((one) => ({ ...one, type: asRead(one.type) })) };
-  return holdsInt96(type) ? MICROS : type;
+  return withLeaves(type, (leaf) => (holdsInt96(leaf) ? MICROS : leaf));
 }
 
+/** Spark also reads a duration as a count of its unit. */
+function asCounts(type: DataType): DataType {
+  return withLeaves(asRead(type), (leaf) => (isDuration(leaf) ? { kind: 'integer', bits: 64, signed: true } : leaf));
+}
+
+function withLeaves(type: DataType, change: (leaf: DataType) => DataType): DataType {
+  const inner = (part: DataType): DataType => withLeaves(part, change);
+  if (type.kind === 'list') return { ...type, element: inner(type.element) };
+  if (type.kind === 'map') return { ...type, key: inner(type.key), value: inner(type.value) };
+  if (type.kind === 'struct') return { ...type, fields: type.fields.map((one) => ({ ...one, type: inner(one.type) })) };
+  return change(type);
+}
+
+const holdsDuration = (type: DataType): boolean =>
+  isDuration(type) || partsOf(type).some((part) => holdsDuration(part.type));
+
 function convert(value: Sql, from: DataType, to: DataType): Sql {
-  if (JSON.stringify(from) === JSON.stringify(to)) return value;
+  if (JSON.stringify(from) === JSON.stringify(to) && !holdsDuration(from)) return value;
+  if (from.kind === 'decimal' && from.duration) {
+    const unit = sql`${literal((10 ** -from.scale).toFixed(from.scale))}::decimal(10, ${literal(from.scale)})`;
+    return sql`(${value}::decimal(19, 0) * ${unit})::${sparkType(to)}`;
+  }
   if (from.kind === 'null') return sql`null::${sparkType(to)}`;
   if (from.kind === 'list' && to.kind === 'list') {
     return SPARK.eachItem(value, (item) => convert(item, from.element, to.element));

@@ -1,5 +1,5 @@
-import { certainRenames } from '#model';
-import type { EventRule } from '../rule.js';
+import { certainRenames, isRetyped, typeName, type ColumnProfile, type NodeState } from '#model';
+import type { Evidence, EventRule } from '../rule.js';
 import { columnIn } from './columns.js';
 import { isWidening } from './widening.js';
 
@@ -35,14 +35,49 @@ export const columnRetyped: EventRule = {
   ...schemaRule,
   name: 'columnRetyped',
   severity: 'fail',
-  detect: ({ diff, before, after }) =>
-    (diff.table?.schema.retyped ?? []).map(({ name, from, to }) => {
-      const [was, now] = [columnIn(before, name), columnIn(after, name)];
-      const mild = !!was && !!now && isWidening(was.type, now.type);
-      const message = `column ${name} ${mild ? 'was widened' : 'changed'} from ${from} to ${to}`;
-      return { column: name, before: from, after: to, message, mild };
+  detect: (evidence) =>
+    retypes(evidence).map(({ name, from, to, was }) => {
+      const now = columnIn(evidence.after, name);
+      const ordinary = !!was && !!now && (isFloatedForNulls(was, now) || isFloatedForNulls(now, was));
+      const widened = !!was && !!now && isWidening(was.type, now.type);
+      const message = `column ${name} ${widened ? 'was widened' : 'changed'} from ${from} to ${to}`;
+      return { column: name, before: from, after: to, message, mild: widened || ordinary, ordinary };
     }),
 };
+
+/** A column with no values takes any type in a diff, so after such a day it is held to the type that it last had. */
+function retypes({ diff, before, after, earlier = [] }: Evidence): Retype[] {
+  const seen = (diff.table?.schema.retyped ?? []).map((one) => ({ ...one, was: columnIn(before, one.name) }));
+  if (!before || diff.table?.right?.format !== 'parquet') return seen;
+  const unseen = (after.profile?.columns ?? []).flatMap(({ name, type }): Retype[] => {
+    if (filledIn(before, name) || !columnIn(before, name) || !filledIn(after, name)) return [];
+    const was = earlier.map((state) => filledIn(state, name)).findLast(Boolean);
+    const isNews = was && isRetyped(was.type, type) && !seen.some((one) => one.name === name);
+    return isNews ? [{ name, from: typeName(was.type), to: typeName(type), was }] : [];
+  });
+  return [...seen, ...unseen];
+}
+
+interface Retype {
+  name: string;
+  from: string;
+  to: string;
+  was: ColumnProfile | undefined;
+}
+
+function filledIn(state: NodeState, name: string): ColumnProfile | undefined {
+  const column = columnIn(state, name);
+  return column && column.nulls < (state.profile?.rows ?? 0) ? column : undefined;
+}
+
+/** pandas holds integers as doubles for just as long as one of them is NULL. Past 2^53, that loses digits. */
+function isFloatedForNulls(integers: ColumnProfile, floats: ColumnProfile): boolean {
+  if (integers.type.kind !== 'integer' || typeName(floats.type) !== 'DOUBLE') return false;
+  const { min, max, top, numeric } = floats;
+  const values = [min, max, ...top.map(({ value }) => value)].filter((value) => value !== null);
+  const isWhole = values.every((value) => Number.isSafeInteger(value)) && Number.isInteger(numeric?.sum ?? 0);
+  return integers.nulls === 0 && floats.nulls > 0 && isWhole;
+}
 
 export const columnRenamed: EventRule = {
   ...schemaRule,

@@ -2,7 +2,7 @@ import { partsOf, typeName, type DataType, type Field } from '../data-type.js';
 import type { SchemaDiff } from '../table-diff.js';
 import { isNested } from './form.js';
 import type { Side } from './plan.js';
-import { sameType } from './schema-diff.js';
+import { isRetyped, sameType } from './schema-diff.js';
 
 export interface FieldStorage {
   /** A column's name, then those of struct fields, `element` for a list's, and `key` or `value` for a map's. */
@@ -26,7 +26,7 @@ export function schemaDetails({ left, right }: Record<Side, { columns: Field[]; 
   function visit(path: string[], from: DataType | undefined, to: DataType | undefined): void {
     const opens = from && to && isNested(from) && from.kind === to.kind;
     const retyped = !opens && !(from && to && sameType(from, to));
-    if (retyped && path.length > 1) {
+    if (retyped && path.length > 1 && (!from || !to || isRetyped(from, to))) {
       nested.push({ path: pathText(path), from: from ? typeName(from) : null, to: to ? typeName(to) : null });
     }
     for (const aspect of retyped ? (['nullability'] as const) : ASPECTS) {

@@ -11,11 +11,19 @@ export interface SchemaReading {
   int96: DataType;
   /** Reads a VARIANT as the struct that it is stored in. */
   variantAsStruct?: boolean;
+  /** Reads a count that is marked as a duration as one. */
+  durations?: boolean;
+}
+
+export interface MarkedElement extends SchemaElement {
+  /** Set for a duration: how many digits of a second its unit holds. */
+  durationDigits?: number;
 }
 
 export const AS_WRITTEN: SchemaReading = {
   nameOf: (element) => element.name,
   int96: { kind: 'timestamp', unit: 'ns', zoned: false, wide: true },
+  durations: true,
 };
 
 /** Repeated groups of one field, for which DuckDB 2.0.0 gives the field alone and no struct. */
@@ -25,7 +33,7 @@ export const unwrappedStructs = new WeakSet<DataType>();
 export const schemaElements = new WeakMap<DataType, SchemaElement>();
 
 interface Node {
-  element: SchemaElement;
+  element: MarkedElement;
   children: Node[];
 }
 
@@ -62,6 +70,8 @@ export function parquetFields(schema: SchemaElement[], label: string, reading: S
 
   function singleTypeOf(node: Node): DataType {
     const [repeated] = node.children;
+    const { durationDigits: scale } = node.element;
+    if (reading.durations && scale !== undefined) return { kind: 'decimal', precision: 19, scale, duration: true };
     if (!repeated) return node.element.type === 'INT96' ? { ...reading.int96 } : scalarType(node.element, label);
     const annotation = node.element.logical_type?.type ?? node.element.converted_type;
     if (annotation === 'VARIANT' && !reading.variantAsStruct) return { kind: 'variant' };

@@ -1,12 +1,23 @@
-import type { SchemaElement } from 'hyparquet';
+import type { ColumnChunk, FileMetaData, SchemaElement } from 'hyparquet';
 import { partsOf, type Field } from '../data-type.js';
 import type { FieldStorage } from '../diff/schema-details.js';
-import { schemaElements } from './parquet-schema.js';
+import { schemaElements, type MarkedElement } from './parquet-schema.js';
+
+export * from './pandas.js';
+
+const ARROW_DURATION = 18;
 
 /** The part of flechette's field that is read here. */
 export interface ArrowField {
   name: string;
-  type: { timezone?: string | null; children?: ArrowField[] };
+  type: {
+    typeId?: number;
+    /** Of a duration: 0 for seconds, up to 3 for nanoseconds. */
+    unit?: number;
+    timezone?: string | null;
+    children?: ArrowField[];
+    dictionary?: ArrowField['type'];
+  };
 }
 
 /** How a file stores the `fields` that `parquetFields` gave. Only its Arrow schema knows the names of zones. */
@@ -41,4 +52,36 @@ function leafStorage(element: SchemaElement): Pick<FieldStorage, 'physicalType' 
       .replace(/_(MILLIS|MICROS)$/, '')
       .replace(/^(INTEGER|U?INT_\d+)$/, 'NONE'),
   };
+}
+
+/**
+ * The schema with each of Arrow's durations marked. Parquet has no such type, and stores a bare count. Both schemas
+ * list their leaves in the same order.
+ */
+export function withDurations(schema: SchemaElement[], arrow: ArrowField[]): SchemaElement[] {
+  const leavesOf = ({ type }: ArrowField): ArrowField['type'][] =>
+    type.children?.length ? type.children.flatMap(leavesOf) : [type.dictionary ?? type];
+  const arrowLeaves = arrow.flatMap(leavesOf);
+  const leaves = schema.filter((element) => element.type && !element.num_children);
+  if (leaves.length !== arrowLeaves.length) return schema;
+  const types = new Map(leaves.map((leaf, index) => [leaf, arrowLeaves[index]]));
+  return schema.map((element): MarkedElement => {
+    const { typeId, unit = 0 } = types.get(element) ?? {};
+    return typeId === ARROW_DURATION && mayBeDuration(element) ? { ...element, durationDigits: 3 * unit } : element;
+  });
+}
+
+export function mayBeDuration({ type, logical_type: logical, converted_type: converted }: SchemaElement): boolean {
+  return type === 'INT64' && !logical && !converted;
+}
+
+/** The columns, of those that are not nested, whose statistics say that every value is NULL. */
+export function blankColumns({ row_groups: groups }: FileMetaData): string[] {
+  const isBlank = (chunk: ColumnChunk | undefined, rows: bigint): boolean =>
+    rows === 0n || chunk?.meta_data?.statistics?.null_count === rows;
+  return (groups[0]?.columns ?? []).flatMap(({ meta_data: first }, leaf) =>
+    first?.path_in_schema.length === 1 && groups.every((group) => isBlank(group.columns[leaf], group.num_rows))
+      ? first.path_in_schema
+      : [],
+  );
 }

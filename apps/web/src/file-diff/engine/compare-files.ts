@@ -1,5 +1,5 @@
 import { diffSchemas, DriftlineError, duplicateKeys, planDiff, rowDiffOf, schemaDetails, summaryOf } from '#model';
-import { tableDiffOf, verdictOf, type Plan, type Side, type TableDiff, type TableSide } from '#model';
+import { tableDiffOf, typeBeside, verdictOf, type Plan, type Side, type TableDiff, type TableSide } from '#model';
 import { canonical, unchanged } from './canonical.js';
 import { openFile, type ParquetFile } from './footer.js';
 import { commandOf, overLimit, type Options } from './limits.js';
@@ -29,7 +29,8 @@ export async function compareFiles(
   options: Options,
   onStep: (step: Step) => void = () => {},
 ): Promise<Comparison> {
-  const [left, right] = [await openFile(leftFile), await openFile(rightFile)];
+  const [before, after] = [await openFile(leftFile), await openFile(rightFile)];
+  const [left, right] = [typedBeside(before, after), typedBeside(after, before)];
   const plan = planDiff(left, right, options);
   const tooLarge = overLimit(left, right, options);
   if (tooLarge) {
@@ -41,7 +42,10 @@ export async function compareFiles(
     left: sideOf(left),
     right: sideOf(right),
     schema: { ...diffSchemas(left.columns, right.columns), ...schemaDetails({ left, right }) },
-    warnings: plan.warnings,
+    warnings: [
+      ...new Map([...left.warnings, ...right.warnings].map((one) => [one.message, one])).values(),
+      ...plan.warnings,
+    ],
   });
   if (plan.columns.length === 0) return { diff: { ...diff, ...verdictOf(diff) } };
 
@@ -60,6 +64,12 @@ export async function compareFiles(
   const repeats = repeatedKeys.left + repeatedKeys.right > 0 ? [duplicateKeys(rows.key, repeatedKeys)] : [];
   const compared: TableDiff = { ...diff, basis: 'rows', rows, samples, warnings: [...diff.warnings, ...repeats] };
   return { diff: { ...compared, ...verdictOf(compared) }, found: { tables, differences } };
+}
+
+function typedBeside(file: ParquetFile, other: ParquetFile): ParquetFile {
+  const namesakes = new Map(other.columns.map((column) => [column.name, column]));
+  const columns = file.columns.map((column) => ({ ...column, type: typeBeside(column, namesakes.get(column.name)) }));
+  return { ...file, columns };
 }
 
 async function readTables(plan: Plan, files: Record<Side, ParquetFile>, onStep: (step: Step) => void): Promise<Tables> {

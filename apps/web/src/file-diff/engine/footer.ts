@@ -2,7 +2,9 @@ import { tableFromIPC } from '@uwdata/flechette';
 import type { FileMetaData } from 'hyparquet';
 import { parquetMetadata } from 'hyparquet/src/metadata.js';
 import { AS_WRITTEN, corruptFile, DriftlineError, encryptedFile, messageOf, parquetFields } from '#model';
-import { requireWholeChunks, storageOf, type ArrowField, type Field, type FieldStorage } from '#model';
+import { blankColumns, COUNTER_TYPE, isNested, namedRangeOf, pandasIndex, requireWholeChunks } from '#model';
+import { storageOf, withDurations } from '#model';
+import type { ArrowField, Counter, FieldStorage, GuessedField, Problem } from '#model';
 
 /** What a file's footer tells, as plain data. */
 export interface FileFacts {
@@ -10,7 +12,7 @@ export interface FileFacts {
   bytes: number;
   rows: number;
   rowGroups: number;
-  columns: Field[];
+  columns: GuessedField[];
   /** For each column: its values, counting each one inside a list, and their bytes before compression. */
   sizes: { values: number; bytes: number }[];
 }
@@ -19,9 +21,14 @@ export interface ParquetFile extends FileFacts {
   content: Blob;
   metadata: FileMetaData;
   storage: FieldStorage[];
-  /** For each column: where it lies in the footer's schema, and in a row group's chunks. */
-  spans: Record<'elements' | 'chunks', [start: number, end: number]>[];
+  warnings: Problem[];
+  /** For each stored column: where it lies in the footer's schema, and in a row group's chunks. */
+  spans: Span[];
+  /** The last column, where that is not stored. */
+  counter?: Counter;
 }
+
+type Span = Record<'elements' | 'chunks', [start: number, end: number]>;
 
 /** The footer's length and the closing magic. */
 const TRAILER_BYTES = 8;
@@ -31,15 +38,27 @@ export async function openFile(content: File): Promise<ParquetFile> {
   const { name: uri, size: bytes } = content;
   const metadata = await readFooter(content);
   requireWholeChunks(metadata, bytes, uri);
-  const columns = parquetFields(metadata.schema, uri, AS_WRITTEN);
-  if (columns.length === 0) {
+  const arrow = arrowFields(metadata);
+  const fields = parquetFields(withDurations(metadata.schema, arrow), uri, AS_WRITTEN);
+  if (fields.length === 0) {
     throw new DriftlineError('unsupported_parquet', `${uri} has no columns. Check the step that wrote it.`);
   }
   const groups = metadata.row_groups;
-  const spans = spansOf(metadata, columns.length);
-  if (groups.some((group) => group.columns.length !== spans.at(-1)!.chunks[1])) {
+  const stored = spansOf(metadata, fields.length);
+  if (groups.some((group) => group.columns.length !== stored.at(-1)!.chunks[1])) {
     throw corruptFile(uri, 'its row groups do not fit its schema');
   }
+  const rows = sum(groups.map((group) => group.num_rows));
+  const { counter, rowLabels, warnings } = pandasIndex(fields, rows, namedRangeOf(metadata));
+  const blank = new Set(rows > 0 ? blankColumns(metadata) : []);
+  const columns: GuessedField[] = fields
+    .filter(({ name }) => name !== rowLabels)
+    .map(({ name, type }) => ({
+      name,
+      type,
+      blank: rows > 0 && (type.kind === 'null' || (blank.has(name) && !isNested(type))),
+    }));
+  const spans = stored.filter((_, index) => fields[index]?.name !== rowLabels);
   const sizes = spans.map(({ chunks }) => {
     const parts = groups.flatMap((group) => group.columns.slice(...chunks).map((chunk) => chunk.meta_data!));
     return {
@@ -47,9 +66,9 @@ export async function openFile(content: File): Promise<ParquetFile> {
       bytes: sum(parts.map((part) => part.total_uncompressed_size)),
     };
   });
-  const rows = sum(groups.map((group) => group.num_rows));
-  const storage = storageOf(columns, arrowFields(metadata), []);
-  return { uri, bytes, rows, rowGroups: groups.length, columns, sizes, content, metadata, storage, spans };
+  if (counter) columns.push({ name: counter.name, type: COUNTER_TYPE });
+  const facts = { uri, bytes, rows, rowGroups: groups.length, columns, sizes };
+  return { ...facts, content, metadata, storage: storageOf(fields, arrow, []), warnings, spans, counter };
 }
 
 export async function bytesOf(part: Blob, uri: string): Promise<Uint8Array> {
@@ -77,7 +96,7 @@ async function readFooter(file: File): Promise<FileMetaData> {
   }
 }
 
-function spansOf({ schema }: FileMetaData, columns: number): ParquetFile['spans'] {
+function spansOf({ schema }: FileMetaData, columns: number): Span[] {
   let [element, chunk] = [1, 0];
   return Array.from({ length: columns }, () => {
     const [firstElement, firstChunk] = [element, chunk];
@@ -96,7 +115,7 @@ function arrowFields({ key_value_metadata: notes = [] }: FileMetaData): ArrowFie
   try {
     return tableFromIPC(Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0))).schema.fields as ArrowField[];
   } catch {
-    // The rows do not depend on this note, so one that cannot be read costs only the zone names.
+    // Parquet's own schema is then all there is.
     return [];
   }
 }

@@ -12,13 +12,14 @@ const MAGIC = 'PAR1';
 
 /** Decodes one whole column. */
 export async function readColumn(file: ParquetFile, index: number): Promise<Reader> {
-  const { uri, rows, columns } = file;
-  const { name, type } = columns[index]!;
+  const { uri, rows, columns, counter } = file;
+  const { name, type, blank } = columns[index]!;
+  if (name === counter?.name) return (row) => counter.start + BigInt(row) * counter.step;
   if (holdsVariant(type)) {
     const message = `The column "${name}" of ${uri} holds a VARIANT, which the browser cannot read. Leave it out, or use the command line.`;
     throw new DriftlineError('unsupported_parquet', message);
   }
-  if (rows === 0) return () => null;
+  if (rows === 0 || blank) return () => null;
   const bytes = await bytesOf(columnAsFile(file, index), uri);
   try {
     // A batch with room to spare is the only one, unless the pages hold more rows than the footer says.
