@@ -89,6 +89,30 @@ describeDatabases('guarding the API', (newDatabaseUrl) => {
       expect(problemIn(await api.get(path))).toBe(problem);
     });
 
+    test('every route refuses a query parameter that it does not take', async () => {
+      const { paths } = (await api.get('/openapi.json')).json;
+      expect(Object.keys(paths).length).toBeGreaterThan(15);
+      for (const [path, operations] of Object.entries<object>(paths)) {
+        for (const method of Object.keys(operations)) {
+          const answer = await api.send(method.toUpperCase(), `${path.replaceAll(/[{}]/g, '')}?enviroment=prod`);
+          expect([path, problemIn(answer)]).toEqual([path, '400 invalid_request']);
+          expect(answer.json.detail).toContain('"enviroment" is not a parameter');
+        }
+      }
+      expect((await api.get('/v1/runs?enviroment=prod')).json.detail).toContain('Did you mean "environment"?');
+    });
+
+    test("another site's GET starts no work, and its link still opens the pages", async () => {
+      await writeParquet(join(api.folder, 'linked.parquet'), orders(3));
+      const path = '/v1/tables/compare?left=linked.parquet&right=linked.parquet';
+      const comparisons = () => api.runtime.history.read((db) => db.query('select id from comparisons'));
+      for (const headers of [{ 'sec-fetch-site': 'cross-site' }, { 'sec-fetch-site': 'same-site' }, { origin: 'null' }])
+        expect(problemIn(await api.get(path, headers as never))).toBe('403 cross_site_read');
+      expect(await comparisons()).toEqual([]);
+      expect((await api.get('/', { 'sec-fetch-site': 'cross-site' })).status).toBe((await api.get('/')).status);
+      expect((await api.get(`${path}&wait=60`, { 'sec-fetch-site': 'same-origin' })).status).toBe(200);
+    });
+
     test('another method is told which are allowed', async () => {
       const answer = await api.send('PUT', '/v1/silences');
       expect([problemIn(answer), answer.headers.allow]).toEqual(['405 method_not_allowed', 'POST, GET, HEAD']);

@@ -4,6 +4,7 @@ import { AccessGuard } from './http/access.guard.js';
 import { InputPipe } from './http/input.pipe.js';
 import { Lists } from './http/lists.js';
 import { ProblemFilter } from './http/problem.filter.js';
+import { QueryGuard } from './http/query.guard.js';
 import { Waits } from './http/waits.js';
 import { ComparisonsController } from './routes/comparisons.controller.js';
 import { DocumentController } from './routes/document.controller.js';
@@ -36,6 +37,7 @@ export class HttpModule {
       providers: [
         { provide: Service, useValue: service },
         { provide: APP_GUARD, useClass: AccessGuard },
+        { provide: APP_GUARD, useClass: QueryGuard },
         { provide: APP_PIPE, useClass: InputPipe },
         { provide: APP_FILTER, useClass: ProblemFilter },
         Lists,

@@ -33,7 +33,7 @@ export class AccessGuard implements CanActivate {
     const { tokens } = this.service.settings;
     if (tokens.length === 0) {
       requireLocalHost(request);
-      if (permission === 'write') requireSameOrigin(request);
+      if (permission !== 'anyone') requireSameOrigin(request, permission);
       return 0;
     }
     if (permission === 'anyone') return 0;

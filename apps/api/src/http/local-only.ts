@@ -13,9 +13,12 @@ export function requireLocalHost({ hostname }: Request): void {
   throw new DriftlineError('host_not_allowed', message);
 }
 
-/** Browsers say where a request comes from; other clients send neither header. */
-export function requireSameOrigin({ headers }: Request): void {
+/** Browsers say where a request comes from; other clients send neither header. A read can start work too. */
+export function requireSameOrigin({ headers }: Request, action: 'read' | 'write'): void {
   const { origin, host, 'sec-fetch-site': site = 'none' } = headers;
   if (['none', 'same-origin'].includes(String(site)) && (origin === undefined || origin === `http://${host}`)) return;
-  throw new DriftlineError('cross_site_write', 'A page of another site may not write to a server with no tokens.');
+  throw new DriftlineError(
+    `cross_site_${action}`,
+    `A page of another site may not ${action} through a server with no tokens.`,
+  );
 }

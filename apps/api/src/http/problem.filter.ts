@@ -7,7 +7,7 @@ import {
 } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import { isDatabaseAway } from '#history';
-import { DriftlineError, messageOf } from '#model';
+import { codeOf, DriftlineError, messageOf } from '#model';
 import { Service } from '../service.js';
 import { invalidUrl } from './observe-requests.js';
 import { PROBLEM_TYPE, problemDocumentOf, Refusal, unavailable } from './problems.js';
@@ -34,10 +34,12 @@ export class ProblemFilter implements ExceptionFilter {
   }
 
   private explain(thrown: unknown, request: Request): DriftlineError {
+    if (codeOf(thrown) === 'store_full')
+      return unavailable('store_full', "The history's disk is full. Try again later.");
+    if (isDatabaseAway(thrown)) return unavailable('history_unavailable', 'The database does not answer. Try again.');
     if (thrown instanceof DriftlineError) return thrown;
     if (thrown instanceof NotFoundException) return this.unrouted(request);
     if (thrown instanceof BadRequestException) return invalidUrl();
-    if (isDatabaseAway(thrown)) return unavailable('history_unavailable', 'The database does not answer. Try again.');
     if (this.service.isClosing()) return unavailable('shutting_down', 'The server is shutting down. Try again.');
     return new DriftlineError('internal', messageOf(thrown));
   }

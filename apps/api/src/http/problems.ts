@@ -27,7 +27,7 @@ export const unavailable = (code: string, message: string): Refusal =>
 const CODES_BY_STATUS = {
   400: ['invalid_request', 'invalid_json', 'invalid_url', 'invalid_cursor', 'invalid_option', 'invalid_reference'],
   401: ['unauthorized'],
-  403: ['forbidden', 'outside_roots', 'host_not_allowed', 'cross_site_write', 'column_masked'],
+  403: ['forbidden', 'outside_roots', 'host_not_allowed', 'cross_site_read', 'cross_site_write', 'column_masked'],
   404: ['unknown_pipeline'],
   405: ['method_not_allowed'],
   409: ['run_conflict', 'run_pending', 'snapshot_superseded'],
@@ -36,7 +36,7 @@ const CODES_BY_STATUS = {
   415: ['unsupported_media_type'],
   429: ['rate_limited'],
   500: ['internal'],
-  503: ['history_unavailable', 'shutting_down'],
+  503: ['history_unavailable', 'store_full', 'consumer_stalled', 'shutting_down'],
 };
 
 export function problemDocumentOf({ code, message }: DriftlineError): ProblemDocument {
