@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from '#model';
+import { codeOf, DriftlineError, messageOf } from '#model';
 import type { Db } from './database.js';
 
 export async function ping(db: Db): Promise<void> {
@@ -14,5 +14,28 @@ const AWAY_MESSAGES = /Connection terminated|timeout exceeded when trying to con
 
 /** Whether a query failed for want of the database, so that it may succeed later. */
 export function isDatabaseAway(error: unknown): boolean {
+  if (error instanceof RefusedWrite) return true;
   return AWAY_CODES.test(codeOf(error) ?? '') || AWAY_MESSAGES.test(messageOf(error));
+}
+
+class RefusedWrite extends DriftlineError {}
+
+// The system's codes, SQLite's and PostgreSQL's. SQLite calls an exceeded quota a failed write.
+const FULL_CODES = /^(ENOSPC|EDQUOT|SQLITE_FULL|SQLITE_IOERR_WRITE|53100)$/;
+const READ_ONLY_CODES = /^(EROFS|EACCES|EPERM|SQLITE_READONLY\w*|SQLITE_CANTOPEN|25006|42501)$/;
+
+/** The error for a write that failed because the history is full or read-only. Undefined for any other failure. */
+export function refusedWrite(cause: unknown, where: string): DriftlineError | undefined {
+  const code = codeOf(cause) ?? '';
+  const fault = `Cannot write to the history ${where} (${messageOf(cause)}).`;
+  if (FULL_CODES.test(code))
+    return new RefusedWrite('store_full', `${fault} Its disk is full: run "driftline prune", or free space there.`, {
+      cause,
+    });
+  if (!READ_ONLY_CODES.test(code)) return undefined;
+  return new RefusedWrite(
+    'history_unavailable',
+    `${fault} It is read-only: let this user write there, or choose another with --store.`,
+    { cause },
+  );
 }

@@ -11,13 +11,16 @@ const CHUNK_BYTES = 2 ** 21;
 export class DraftCopy {
   private readonly path: string;
 
-  constructor(root: string) {
+  constructor(
+    root: string,
+    private readonly folderMode: number,
+  ) {
     this.path = join(root, '00', `.${randomUUID()}.partial`);
   }
 
   /** Reads `source` once, and gives the SHA-256 of exactly the bytes that are now on the disk. */
   async write(source: string, signal?: AbortSignal): Promise<string> {
-    await mkdir(dirname(this.path), { recursive: true });
+    await mkdir(dirname(this.path), { recursive: true, mode: this.folderMode });
     const file = await open(this.path, 'wx');
     const hash = createHash('sha256');
     try {
@@ -41,7 +44,6 @@ export class DraftCopy {
   }
 
   async moveTo(location: string): Promise<void> {
-    await mkdir(dirname(location), { recursive: true });
     await rename(this.path, location);
   }
 

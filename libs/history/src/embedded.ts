@@ -49,7 +49,8 @@ class Driver extends Libsql {
     return {
       reader: statement.reader,
       all: (...parameters: unknown[]) => statement.all(parameters),
-      run: (...parameters: unknown[]) => statement.run(parameters),
+      // On a full disk SQLite rolls back by itself. If TypeORM's rollback then failed, it would never commit again.
+      run: (...parameters: unknown[]) => (text === 'ROLLBACK' && !this.inTransaction ? {} : statement.run(parameters)),
     } as never;
   }
 }

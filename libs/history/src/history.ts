@@ -1,11 +1,13 @@
 import { EventEmitter } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { DriftlineError, messageOf } from '#model';
-import { resolveLocation } from '#storage';
+import { closeToRoots, isRemote, resolveLocation } from '#storage';
+import { refusedWrite } from './availability.js';
 import type { Database } from './database.js';
 import { hasAppended } from './outbox.js';
+import { AUDIENCES, restrict, restrictSnapshots } from './privacy.js';
 import { SnapshotStore } from './snapshot-store.js';
 
 export interface HistoryOptions {
@@ -29,16 +31,27 @@ export async function connectHistory(options: HistoryOptions = {}): Promise<Hist
   const { snapshotUrl = process.env.DRIFTLINE_SNAPSHOT_URL } = options;
   const folder = resolve(store);
   const root = snapshotUrl ? resolveLocation('.', snapshotUrl) : join(folder, 'snapshots');
-  const database = await (databaseUrl ? connectPostgres(databaseUrl) : connectEmbedded(folder));
+  const audience = snapshotUrl ? AUDIENCES.group : AUDIENCES.owner;
+  const ownFiles = ['history.db', 'history.db-journal', 'snapshots'].map((name) => join(folder, name));
+  await closeToRoots([...ownFiles, ...(isRemote(root) ? [] : [root])]);
+  if (!isRemote(root)) await restrictSnapshots(root, audience);
+  const opened = await (databaseUrl ? connectPostgres(databaseUrl) : connectEmbedded(folder));
+  const database: Database = {
+    ...opened,
+    write: (work) =>
+      opened.write(work).catch((error: unknown) => {
+        throw refusedWrite(error, databaseUrl ? 'in PostgreSQL' : `in ${folder}`) ?? error;
+      }),
+  };
   const outbox: History['outbox'] = new EventEmitter();
   return {
     ...database,
     async write(work) {
-      const [result, db] = await database.write(async (opened) => [await work(opened), opened] as const);
+      const [result, db] = await database.write(async (begun) => [await work(begun), begun] as const);
       if (hasAppended(db)) outbox.emit('appended');
       return result;
     },
-    snapshots: new SnapshotStore(root, database),
+    snapshots: new SnapshotStore(root, database, audience),
     outbox,
   };
 }
@@ -53,13 +66,19 @@ async function connectEmbedded(folder: string): Promise<Database> {
   const { openEmbedded } = await import('./embedded.js');
   try {
     // Snapshots are users' data, which must not reach their repository by accident.
-    if (await mkdir(folder, { recursive: true })) await writeFile(join(folder, '.gitignore'), '*\n');
-    return await openEmbedded(join(folder, 'history.db'));
+    const isNew = await mkdir(folder, { recursive: true });
+    if (isNew) await writeFile(join(folder, '.gitignore'), '*\n');
+    // A folder of another name may be shared with other things.
+    if (isNew || basename(folder) === '.driftline') await restrict(folder, AUDIENCES.owner);
+    const file = join(folder, 'history.db');
+    // SQLite would make it readable by all. Its journal takes the permissions of this file.
+    if (existsSync(file)) await restrict(file, AUDIENCES.owner);
+    else await writeFile(file, '', { flag: 'a', mode: 0o600 });
+    return await openEmbedded(file);
   } catch (cause) {
-    throw unavailable(
-      `in ${folder}`,
-      cause,
-      'Check that it is a folder you may write to, or choose another with --store.',
+    throw (
+      refusedWrite(cause, `in ${folder}`) ??
+      unavailable(`in ${folder}`, cause, 'Check that it is a folder you may write to, or choose another with --store.')
     );
   }
 }

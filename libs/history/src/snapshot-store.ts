@@ -1,10 +1,13 @@
 import { createHash } from 'node:crypto';
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { In } from 'typeorm';
 import { DriftlineError, messageOf, type PinnedFile } from '#model';
 import { hashObject, isRemote, putObject, statObject, streamObject } from '#storage';
 import { batches, insertRows, updateRows, type Database, type Db } from './database.js';
 import { DraftCopy } from './draft-copy.js';
 import { FileUses, StoredFiles } from './entities.js';
+import { restrict } from './privacy.js';
 import type { StoredFile } from './records.js';
 
 export const LEASE_MS = 24 * 3_600_000;
@@ -16,6 +19,8 @@ export class SnapshotStore {
   constructor(
     readonly root: string,
     private readonly database: Database,
+    /** The permissions that local copies may have. */
+    private readonly audience: number,
   ) {}
 
   /**
@@ -30,7 +35,7 @@ export class SnapshotStore {
       // A file as long as a stored one is likely that one, written again. Its hash then saves the copy.
       if (isRemote(this.root) || file.bytes < DRAFT_BYTES || knownSizes.has(file.bytes))
         return hashObject(file.location, signal);
-      const draft = new DraftCopy(this.root);
+      const draft = new DraftCopy(this.root, this.audience);
       drafts.set(file, draft);
       return draft.write(file.location, signal);
     };
@@ -47,10 +52,11 @@ export class SnapshotStore {
         const { hash } = stored[index]!;
         const location = this.locationOf(hash);
         if ((await statObject(location))?.bytes === file.bytes) continue;
-        await whilePinned(
-          file,
-          () => drafts.get(file)?.moveTo(location) ?? putObject(location, verified(file, hash, signal)),
-        );
+        await whilePinned(file, async () => {
+          if (!isRemote(location)) await mkdir(dirname(location), { recursive: true, mode: this.audience });
+          await (drafts.get(file)?.moveTo(location) ?? putObject(location, verified(file, hash, signal)));
+          if (!isRemote(location)) await restrict(location, this.audience);
+        });
       }
       return stored;
     } finally {

@@ -1,11 +1,31 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { readlink, realpath } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { readdir, readlink, realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { DriftlineError } from '#model';
+import { CacheFolder } from './cache-folder.js';
 import { isRemote, joinLocation } from './location.js';
 
 const allowed = new AsyncLocalStorage<string[]>();
 let running = 0;
+
+/** The local files and folders of the histories that this process has opened. */
+const closed = new Set<string>();
+
+/** A store or a scratch folder that lies below a root. */
+const OWN_FOLDER = /(^|[/\\])(\.driftline|driftline-scratch-\d+-\w{6})[/\\]/i;
+
+/**
+ * A snapshot, one being written, a cached download and a held one. They are known by their names, so that this holds
+ * for any store, and under any address that leads there.
+ */
+const OWN_COPY =
+  /[/\\](([\da-f]{2})[/\\](\2[\da-f]{62}|\.[\da-f-]{36}\.partial)|objects[/\\][\da-f]{64}|held[/\\][\da-f]{8}-\d+-[\da-f-]{36}[.\w]*)[/\\]$/i;
+
+/** From now on, no root above these local files or folders leads into them. */
+export async function closeToRoots(paths: readonly string[]): Promise<void> {
+  for (const path of paths) closed.add(asFolder(await realLocation(path)));
+}
 
 /**
  * Runs `work` so that every look at an object outside `roots` throws `outside_roots`, whether the object exists or not.
@@ -28,16 +48,51 @@ export function currentRoots(): readonly string[] | undefined {
   return allowed.getStore()?.filter((root) => !isRemote(root));
 }
 
+/**
+ * The same without Driftline's own files, for a reader that can only be told what it may open. A folder that holds a
+ * closed place is given as its other entries. Links are left out, as they may lead into one.
+ */
+export async function openPlaces(): Promise<{ folders: string[]; files: string[] }> {
+  const places = { folders: [] as string[], files: [] as string[] };
+  const cache = asFolder(await realLocation(CacheFolder.current().path));
+  async function add(root: string, folder: string): Promise<void> {
+    const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+    const isOpen = (name: string): boolean => {
+      const path = asFolder(join(folder, name));
+      return path !== cache && !isOwn(asFolder(root), path);
+    };
+    const isAbove = [...closed, cache].some((path) => path.startsWith(asFolder(folder)) && existsSync(resolve(path)));
+    if (!isAbove && entries.every(({ name }) => isOpen(name))) return void places.folders.push(folder);
+    for (const entry of entries.filter(({ name }) => isOpen(name))) {
+      if (entry.isDirectory()) await add(root, join(folder, entry.name));
+      else if (entry.isFile()) places.files.push(join(folder, entry.name));
+    }
+  }
+  for (const root of currentRoots() ?? []) await add(root, root);
+  return places;
+}
+
 export async function requireWithinRoots(location: string): Promise<void> {
   const roots = allowed.getStore();
   if (roots === undefined) return;
   const real = asFolder(isRemote(location) ? joinLocation(location) : await realLocation(location));
-  if (roots.some((root) => real.startsWith(asFolder(root)))) return;
+  const above = roots.map(asFolder).filter((root) => real.startsWith(root));
+  if (above.some((root) => !isOwn(root, real))) return;
+  if (above.length > 0) {
+    const message = `${location} is one of Driftline's own files, which no root includes. Name the table itself.`;
+    throw new DriftlineError('outside_roots', message);
+  }
   const advice = 'Name a table under them, or add its folder to "roots" in the server\'s config.';
   throw new DriftlineError(
     'outside_roots',
     `${location} is outside the server's roots, or links out of them. ${advice}`,
   );
+}
+
+/** Of a place below a root. Both end in a separator. */
+function isOwn(root: string, place: string): boolean {
+  const isClosed = [...closed].some((path) => path !== root && path.startsWith(root) && place.startsWith(path));
+  return isClosed || OWN_FOLDER.test(place.slice(root.length)) || OWN_COPY.test(place);
 }
 
 function asFolder(location: string): string {

@@ -4,7 +4,14 @@ import { codeOf, DriftlineError, problemOf, type Problem } from '#model';
 const MAX_ATTEMPTS = 5;
 
 /** Faults of the worker or its disks, or of Spark, which another try may not meet. */
-const PASSING = ['file_unreadable', 'snapshot_failed', 'spark_unavailable', 'spark_session_lost'];
+const PASSING = [
+  'file_unreadable',
+  'snapshot_failed',
+  'store_full',
+  'history_unavailable',
+  'spark_unavailable',
+  'spark_session_lost',
+];
 
 export type Outcome<T> = { value: T } | { error: Problem };
 
