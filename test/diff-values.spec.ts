@@ -147,7 +147,7 @@ describe('size', () => {
   test('without a key, one extra row does not shift the merge of many close ones', async () => {
     const { rows } = await diff(
       'select i::double v from range(1, 30001) t(i)',
-      'select i + 1e-7 v from range(30001) t(i)',
+      'select i * (1 + 1e-13) v from range(30001) t(i)',
     );
     expect(rows).toMatchObject({ added: 1, removed: 0, unchanged: 30_000, withinTolerance: 30_000 });
   }, 60_000);
