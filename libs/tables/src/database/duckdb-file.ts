@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { Engine, join, literal, name, sql, value, type Sql } from '#engine';
 import { DriftlineError, messageOf, type PinnedFile } from '#model';
-import { currentRoots, readRange, statObject } from '#storage';
+import { currentRoots, openPlaces, readRange, statObject } from '#storage';
 import type { TableName } from './table-name.js';
 
 export const DUCKDB_SCHEMA = 'main';
@@ -56,11 +56,11 @@ export async function withDuckdb<T>(
         engine.signal?.throwIfAborted();
         throw cannotAttach(file, cause);
       });
-    const roots = currentRoots();
-    if (roots) {
+    if (currentRoots()) {
+      const { folders, files } = await openPlaces();
       await reader.run(sql`
-        set allowed_directories = ${listOf(roots)};
-        set allowed_paths = ${listOf(output === undefined ? [] : [output])};
+        set allowed_directories = ${listOf(folders)};
+        set allowed_paths = ${listOf(output === undefined ? files : [...files, output])};
         set enable_external_access = false;
         set lock_configuration = true`);
     }
