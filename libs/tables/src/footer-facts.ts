@@ -1,11 +1,11 @@
 import type { FileMetaData, SchemaElement } from 'hyparquet';
 import type { Engine } from '#engine';
 import { blankColumns, mayBeDuration, namedRangeOf, withDurations } from '#model';
+import { legacyCalendarOf, writerZoneOf, type LegacyCalendar } from '#model';
 import { statObject } from '#storage';
 import { arrowFields } from './arrow-schema.js';
 import { readFooter } from './footer.js';
 import { rangeAt } from './integer-range.js';
-import { legacyCalendarOf, writerZoneOf, type LegacyCalendar } from './spark-calendar.js';
 import type { StoredFile } from './table-plan.js';
 
 /** What opening a table needs of a footer. */

@@ -1,9 +1,8 @@
 import type { SchemaElement } from 'hyparquet';
 import type { Sql } from '#engine';
-import type { Counter, Field, NamedRange, TablePin } from '#model';
+import type { Counter, Field, NamedRange, LegacyCalendar, TablePin } from '#model';
 import type { LocalCopy } from '#storage';
 import type { Int96Reading } from './decode.js';
-import type { LegacyCalendar } from './spark-calendar.js';
 import type { Column, IntegerRange } from './table.js';
 
 /** A data file with all that is needed to read it. Its `rows` are those that are left after deletions. */

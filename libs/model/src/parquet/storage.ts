@@ -85,3 +85,5 @@ export function blankColumns({ row_groups: groups }: FileMetaData): string[] {
       : [],
   );
 }
+
+export * from './spark-calendar.js';

@@ -3,7 +3,7 @@ import type { RowGroup, SchemaElement } from 'hyparquet';
 import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import { readParquet } from 'parquet-wasm';
-import { corruptFile, DriftlineError, messageOf, partsOf, type DataType } from '#model';
+import { corruptFile, DriftlineError, legacyCalendarOf, messageOf, partsOf, type DataType } from '#model';
 import { bytesOf, type ParquetFile } from './footer.js';
 import { storedValues } from './stored-values.js';
 import type { Reader } from './value.js';
@@ -25,7 +25,7 @@ export async function readColumn(file: ParquetFile, index: number): Promise<Read
     // A batch with room to spare is the only one, unless the pages hold more rows than the footer says.
     const table = tableFromIPC(readParquet(bytes, { batchSize: rows + 1 }).intoIPCStream(), { useBigInt: true });
     if (table.numRows !== rows) throw new Error(`it has ${table.numRows} rows, and the footer says ${rows}`);
-    return storedValues(table.getChildAt(0).data[0] as Batch<unknown>, type);
+    return storedValues(table.getChildAt(0).data[0] as Batch<unknown>, type, legacyCalendarOf(file.metadata));
   } catch (cause) {
     const reason = messageOf(cause);
     // The decoder traps in the same way when it runs out of memory and when it meets some kinds of damage.

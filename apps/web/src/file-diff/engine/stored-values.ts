@@ -1,5 +1,6 @@
 import { Type, type Batch } from '@uwdata/flechette';
-import { INFINITE_NANOS, typeName, type DataType, type ScalarType } from '#model';
+import { INFINITE_NANOS, isInLegacyCalendar, meantMs, MS_AT_1900, typeName } from '#model';
+import type { DataType, LegacyCalendar, ScalarType } from '#model';
 import { byteString, bytesIn, type Reader, type Value } from './value.js';
 
 const NANOS = { ms: 1_000_000n, us: 1000n, ns: 1n };
@@ -7,24 +8,24 @@ const DAY_NANOS = 86_400_000_000_000n;
 const JULIAN_1970 = 2_440_588n;
 
 /** The values of `type` in a batch of physical ones. Struct fields and map entries are in the file's order. */
-export function storedValues(batch: Batch<unknown>, type: DataType): Reader {
+export function storedValues(batch: Batch<unknown>, type: DataType, calendar?: LegacyCalendar): Reader {
   if (type.kind === 'null') return () => null;
-  const read = presentValues(batch, type);
+  const read = presentValues(batch, type, calendar);
   return batch.nullCount ? (row) => (batch.isValid(row) ? read(row) : null) : read;
 }
 
-function presentValues(batch: Batch<unknown>, type: DataType): Reader {
+function presentValues(batch: Batch<unknown>, type: DataType, calendar?: LegacyCalendar): Reader {
   const children = (batch.children ?? []) as Batch<unknown>[];
   switch (type.kind) {
     case 'struct': {
       requireShape(type, batch.type.typeId === Type.Struct && children.length === type.fields.length);
-      const fields = type.fields.map((field, index) => storedValues(children[index]!, field.type));
+      const fields = type.fields.map((field, index) => storedValues(children[index]!, field.type, calendar));
       return (row) => fields.map((field) => field(row));
     }
     case 'list':
     case 'map': {
       requireShape(type, batch.type.typeId === (type.kind === 'list' ? Type.List : Type.Map));
-      const item = storedValues(children[0]!, type.kind === 'list' ? type.element : entryOf(type));
+      const item = storedValues(children[0]!, type.kind === 'list' ? type.element : entryOf(type), calendar);
       const offsets = batch.offsets as Int32Array;
       return (row) => {
         const items: Value[] = [];
@@ -32,10 +33,26 @@ function presentValues(batch: Batch<unknown>, type: DataType): Reader {
         return items;
       };
     }
-    default:
+    default: {
       requireShape(type, children.length === 0);
-      return scalars(physicalValues(batch), type);
+      const read = scalars(physicalValues(batch), type);
+      if (!calendar || !isInLegacyCalendar(type, calendar)) return read;
+      return inGregorian(read, type.kind === 'date' ? undefined : calendar.zone);
+    }
   }
+}
+
+function inGregorian(read: Reader, zone: string | undefined): Reader {
+  // A zone's rules are slow to ask, and old values are mostly one placeholder.
+  const shifts = new Map<number, bigint>();
+  return (row) => {
+    const nanos = read(row) as bigint;
+    const ms = Number((nanos - 999_999n) / NANOS.ms);
+    if (ms >= MS_AT_1900 || nanos === -INFINITE_NANOS) return nanos;
+    const shift = shifts.get(ms) ?? BigInt(meantMs(ms, zone) - ms) * NANOS.ms;
+    shifts.set(ms, shift);
+    return nanos + shift;
+  };
 }
 
 function entryOf(map: Extract<DataType, { kind: 'map' }>): DataType {
