@@ -1,6 +1,7 @@
 import { compareTotals } from './compare-totals.js';
 
 test.each([
+  ['1000000000000', '1000000000005', false, 0, 'amount', 5],
   ['9007199254740992', '9007199254740993', true, 0, 'amount', 1],
   ['100.10', '100.1', true, 0, 'amount', undefined],
   ['0.10', '0.40', true, 0.3, 'amount', undefined],

@@ -21,7 +21,8 @@ export function compareTotals(left: Total, right: Total, tolerance: Threshold): 
   if (from === undefined || to === undefined) return { observed: null };
   const gap = to - from;
   const base = tolerance.unit === 'share' ? magnitude(from) : ONE;
-  const noise = left.exact && right.exact ? 0n : magnitude(from) / FLOAT_PRECISION;
+  const areWhole = [from, to].every((total) => total % ONE === 0n && magnitude(total) < 2n ** 53n * ONE);
+  const noise = (left.exact && right.exact) || areWhole ? 0n : magnitude(from) / FLOAT_PRECISION;
   if (magnitude(gap) <= (scaled(String(tolerance.value))! * base) / ONE + noise) return undefined;
   // As in the rules, a share of 0 is taken as a share of 1.
   const observed = Number(`${(gap * ONE) / (base || ONE)}e-${PLACES}`);
