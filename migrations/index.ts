@@ -4,6 +4,10 @@ import { Alerts1798200100000 } from './1798200100000-alerts.js';
 import { RunCommit1798200300000 } from './1798200300000-run-commit.js';
 import { LineageEvents1798200400000 } from './1798200400000-lineage-events.js';
 import { NodeOutcome1798210000000 } from './1798210000000-node-outcome.js';
+import { RunMasks1798300000000 } from './1798300000000-run-masks.js';
+import { LineageNames1798300100000 } from './1798300100000-lineage-names.js';
+import { IncidentUpdates1798300200000 } from './1798300200000-incident-updates.js';
+import { RetentionPolicies1798300500000 } from './1798300500000-retention-policies.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -13,4 +17,8 @@ export const migrations = [
   RunCommit1798200300000,
   LineageEvents1798200400000,
   NodeOutcome1798210000000,
+  RunMasks1798300000000,
+  LineageNames1798300100000,
+  IncidentUpdates1798300200000,
+  RetentionPolicies1798300500000,
 ];

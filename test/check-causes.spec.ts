@@ -87,9 +87,10 @@ test('importing a history again keeps an old run as it was stored', async () => 
   const shop = await newProject('');
   const stored = await shop.run({ t: orders(5) });
   const run = { pipeline: 'shop', id: '1', nodes: [{ name: 't', status: 'success' as const, owner: 'new' }] };
-  expect(await checkDescribedRun(await shop.context(), { run, baseFolder: shop.folder, superseded: true })).toEqual(
-    stored,
-  );
+  expect(await checkDescribedRun(await shop.context(), { run, baseFolder: shop.folder, superseded: true })).toEqual({
+    ...stored,
+    stored: true,
+  });
 });
 
 test('a run whose rows were overwritten before it was checked hides no fault', async () => {

@@ -52,7 +52,8 @@ class ServerClient {
       typeof run === 'string'
         ? await this.send<RunDiff>(`${pipelinePath(run)}/runs`, { body: {}, once: true })
         : await this.send<RunDiff>('v1/runs', { body: run, once: run.id === undefined && run.startedAt === undefined });
-    return this.settled(runPath(taken.run), { environment: taken.environment });
+    const report = await this.settled(runPath(taken.run), { environment: taken.environment });
+    return taken.stored ? { ...report, stored: true } : report;
   }
 
   async runs(pipeline: string | undefined, query: Query): Promise<Page<RunSummary>> {

@@ -1,13 +1,15 @@
 import { basename, parse } from 'node:path';
-import type { Config } from '#config';
+import { masksOf, nodeConfigOf, type Config } from '#config';
 import { blameRows, type Timeline } from '#diff';
 import { Engine, type EngineOptions } from '#engine';
 import { nodesOfTable, type History, type NodeRecord } from '#history';
 import {
   DEFAULT_ENVIRONMENT,
   DriftlineError,
+  maskedColumns,
   requireColumns,
   type BlameReport,
+  type NodeConfig,
   type TablePin,
   type TableSettings,
 } from '#model';
@@ -44,7 +46,13 @@ export function blame(context: BlameContext, reference: string, request: BlameRe
     requireColumns('mask', request.mask ?? [], [{ uri, columns: [...columns, ...latestColumns] }]);
 
     const settings = [...configured(config, pin), ...nodes.map((node) => node.settings)];
-    const named = new Set([request, ...settings].flatMap(({ mask = [] }) => mask));
+    const given = [request, ...settings].flatMap(({ mask = [] }) => mask);
+    const own = [
+      ...nodesNaming(config, pin),
+      ...nodes.map(({ pipeline, name }) => nodeConfigOf(config, pipeline, name)),
+    ];
+    const inherited = own.length > 0 ? [...new Set(own)].flatMap((node) => masksOf(config, node)) : masksOf(config);
+    const named = new Set([...given, ...maskedColumns([...given, ...inherited], [...columns, ...latestColumns])]);
     // The config speaks of the latest version, in which a column may have another name.
     const ids = new Set(latestColumns.filter(({ name }) => named.has(name)).map(({ id }) => id));
     const mask = [...named, ...columns.filter(({ id }) => ids.has(id)).map(({ name }) => name)];
@@ -80,10 +88,14 @@ async function timelineOf(
 }
 
 /** The config's nodes that name the table, then what it tells `diff` about a table of that name. */
-function configured({ pipelines, folder, diff }: Config, pin: TablePin): Pick<TableSettings, 'key' | 'mask'>[] {
-  const nodes = Object.values(pipelines)
-    .flatMap((pipeline) => Object.values(pipeline.nodes))
-    .filter(({ table }) => table && [withoutCredentials(table), resolveLocation(folder, table)].includes(pin.uri));
+function configured(config: Config, pin: TablePin): Pick<TableSettings, 'key' | 'mask'>[] {
+  const [nodes, { diff }] = [nodesNaming(config, pin), config];
   const names = 'table' in pin ? [pin.table, `${pin.schema}.${pin.table}`] : [basename(pin.uri), parse(pin.uri).name];
   return [...nodes, ...Object.entries(diff.tables).flatMap(([name, options]) => (names.includes(name) ? options : []))];
+}
+
+function nodesNaming({ pipelines, folder }: Config, pin: TablePin): NodeConfig[] {
+  return Object.values(pipelines)
+    .flatMap((pipeline) => Object.values(pipeline.nodes))
+    .filter(({ table }) => table && [withoutCredentials(table), resolveLocation(folder, table)].includes(pin.uri));
 }

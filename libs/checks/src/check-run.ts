@@ -9,20 +9,22 @@ import {
   lockPipeline,
   releaseFiles,
   reportOf,
+  retireAttempt,
   type Db,
   type RunRecord,
-  type Unsaved,
 } from '#history';
 import type { DescribedRun } from '#ingest';
 import { DriftlineError, problemOf, runLabel, type RunDiff, type TableDiff } from '#model';
-import { baselineRunOf, loadBaseline } from './baseline.js';
+import { admitRun, assertSameRun, startingAfter } from './attempts-of-run.js';
+import { baselineRunOf, loadBaseline, type Baseline } from './baseline.js';
 import { diffNodeTables } from './diff-node-tables.js';
 import { concludeRun } from './conclude-run.js';
 import type { Context } from './context.js';
 import { forEachNode } from './each-node.js';
 import { measureChecks } from './measure-checks.js';
-import { assertSameRun, nodesBefore, planRun, type PlannedNode, type UnsavedNode } from './plan-run.js';
-import { pinNodes, snapshotNode } from './snapshot-node.js';
+import { nodesBefore, planRun, type UnsavedNode } from './plan-run.js';
+import { recordPolicy } from './retention/policy.js';
+import { snapshotNode } from './snapshot-node.js';
 
 /**
  * Snapshots a run's tables, compares them with the baseline and gives the verdict, all in this process. The run
@@ -31,13 +33,15 @@ import { pinNodes, snapshotNode } from './snapshot-node.js';
 export async function checkDescribedRun(context: Context, described: DescribedRun): Promise<RunDiff> {
   const { history, config } = context;
   const earlier = await history.read((db) => nodesBefore(db, described.run));
-  const { run, nodes: planned } = planRun(described, config, context.now ?? new Date(), earlier);
-  const known = await history.read((db) => storedReport(db, run, described));
-  if (known) return known;
-
+  const planned = planRun(described, config, context.now ?? new Date(), earlier);
   const reader = randomUUID();
-  const { records, baseline, tables } = await Engine.with(context, async (engine) => {
-    const records = await snapshotNodes(engine, context, planned);
+  const compared = await Engine.with(context, async (engine) => {
+    const admitted = await admitRun(context, engine, planned, described);
+    if ('repeats' in admitted) return admitted;
+    const { replaces } = admitted;
+    const run = startingAfter(replaces, planned.run);
+    const records = admitted.records.map((record) => startingAfter(replaces, record));
+    await snapshotNodes(engine, context, records);
     const baseline = await history.write(async (db) => {
       // Another run may replace the baseline while its files are read here. The lease keeps them from being pruned.
       if (await findRun(db, run, 'latest')) await lockPipeline(db, run.pipeline);
@@ -45,15 +49,22 @@ export async function checkDescribedRun(context: Context, described: DescribedRu
       await leaseFilesOf(db, reader, [...loaded.nodes.values()]);
       return loaded;
     });
-    return { records, baseline, tables: await diffNodeTables(engine, context, baseline.nodes, records) };
+    return { run, replaces, records, baseline, tables: await diffNodeTables(engine, context, baseline.nodes, records) };
   });
+  if ('repeats' in compared) return history.read((db) => storedReport(db, compared.repeats));
 
+  const { run, replaces, records, baseline, tables } = compared;
   return history.write(async (db) => {
     await lockPipeline(db, run.pipeline);
     await releaseFiles(db, [reader]);
-    const raced = await storedReport(db, run, described);
-    if (raced) return raced;
+    const holder = await findRun(db, run, run.id);
+    if (holder && holder.pk !== replaces?.pk) {
+      if (!described.superseded) assertSameRun(holder, run);
+      return storedReport(db, holder);
+    }
+    const named = holder ? renamed(baseline, holder, await retireAttempt(db, holder)) : baseline;
     const saved = await insertRun(db, run);
+    await recordPolicy(db, config, run);
     const nodes = records.map((record, index) => ({
       record: { ...record, runPk: saved.pk },
       table: tables[index] as TableDiff | null,
@@ -66,12 +77,11 @@ export async function checkDescribedRun(context: Context, described: DescribedRu
       db,
       records.filter(({ snapshot }) => snapshot).map(({ uuid }) => uuid),
     );
-    return concludeRun(db, config, { run: saved, baseline, nodes }, context.now);
+    return concludeRun(db, config, { run: saved, baseline: named, nodes }, context.now);
   });
 }
 
-async function snapshotNodes(engine: Engine, context: Context, planned: PlannedNode[]): Promise<UnsavedNode[]> {
-  const records = await pinNodes(engine, planned);
+async function snapshotNodes(engine: Engine, context: Context, records: UnsavedNode[]): Promise<void> {
   const pinned = records.filter(({ pin }) => pin !== null);
   await forEachNode(engine, context, 'snapshot', pinned, async (own, record) => {
     try {
@@ -82,17 +92,20 @@ async function snapshotNodes(engine: Engine, context: Context, planned: PlannedN
     }
   });
   for (const record of pinned) record.snapshot = await measureChecks(engine, context, record, records);
-  return records;
 }
 
-async function storedReport(db: Db, run: Unsaved<RunRecord>, { superseded }: DescribedRun): Promise<RunDiff | null> {
-  const stored = await findRun(db, run, run.id);
-  if (stored === null) return null;
-  // An old run is described anew from today's project files, which may have been edited since it was imported.
-  if (!superseded) assertSameRun(stored, run);
-  const report = await reportOf(db, stored);
-  if (report === null) throw stillPending(stored);
-  return report;
+/** The baseline, where it is the run's earlier attempt under its new id. */
+function renamed({ run, nodes }: Baseline, attempt: RunRecord, id: string): Baseline {
+  return {
+    run: run?.pk === attempt.pk ? { ...run, id } : run,
+    nodes: new Map([...nodes].map(([name, node]) => [name, node.runPk === attempt.pk ? { ...node, runId: id } : node])),
+  };
+}
+
+async function storedReport(db: Db, run: RunRecord): Promise<RunDiff> {
+  const report = await reportOf(db, run);
+  if (report === null) throw stillPending(run);
+  return { ...report, stored: true };
 }
 
 export function stillPending(run: RunRecord): DriftlineError {

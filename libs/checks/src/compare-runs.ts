@@ -1,13 +1,13 @@
-import { nodeConfigOf, type Config } from '#config';
 import { Lineage } from '#diff';
 import { Engine } from '#engine';
 import { nodesOf, type NodeRecord, type RunRecord } from '#history';
-import { DriftlineError, runLabel, suggestion, type Profile, type RowsProfile, type RunDiff } from '#model';
+import { DriftlineError, runLabel, suggestion, type RunDiff } from '#model';
 import { stillPending } from './check-run.js';
 import type { Context } from './context.js';
 import { diffNodeTables } from './diff-node-tables.js';
 import { standaloneFindings } from './incidents.js';
 import { judgeRun, runDiffOf, type RunVerdict } from './judge-run.js';
+import { withCurrentMask } from './masks/mask-node.js';
 
 /** Any two runs, judged by today's rules. It changes nothing in the history. With `node`, only that one is reported. */
 export async function compareRuns(context: Context, from: RunRecord, to: RunRecord, node?: string): Promise<RunDiff> {
@@ -15,7 +15,7 @@ export async function compareRuns(context: Context, from: RunRecord, to: RunReco
   for (const run of [from, to]) if (run.status === 'pending') throw stillPending(run);
   const [left, right] = await history.read(async (db) => [await nodesOf(db, from), await nodesOf(db, to)] as const);
   const needed = node === undefined ? () => true : neededFor(node, [...left, ...right], to);
-  const earlier = new Map(left.filter(needed).map((record) => [record.name, record]));
+  const earlier = new Map(left.filter(needed).map((record) => [record.name, withCurrentMask(config, record)]));
   const records = right.filter(needed).map((record) => {
     const error = record.error ?? (record.snapshot && earlier.get(record.name)?.error) ?? null;
     return { ...withCurrentMask(config, record), error };
@@ -30,32 +30,6 @@ export async function compareRuns(context: Context, from: RunRecord, to: RunReco
   const trace = judgeRun(config, checked, earlier.values());
   const verdict = { ...trace, findings: standaloneFindings(to, trace.observations) };
   return runDiffOf(to, from, node === undefined ? verdict : narrow(verdict, node));
-}
-
-/** A column that is masked today stays masked in runs that were checked before it was. */
-export function withCurrentMask(config: Config, record: NodeRecord): NodeRecord {
-  const { mask = [] } = nodeConfigOf(config, record.pipeline, record.name);
-  const present = mask.filter((name) => record.snapshot?.side.columns.some((column) => column.name === name));
-  const { settings, snapshot } = record;
-  const since = present.filter((name) => !settings.mask?.includes(name));
-  return {
-    ...record,
-    settings: { ...settings, mask: [...(settings.mask ?? []), ...present] },
-    snapshot: snapshot && since.length > 0 ? { ...snapshot, profile: masked(snapshot.profile, since) } : snapshot,
-  };
-}
-
-/** Any measure or total may have read these columns, so none is kept. */
-function masked({ segments, ...whole }: Profile, mask: string[]): Profile {
-  const hidden = { min: null, max: null, numeric: null, top: [] };
-  const hide = ({ rows, repeatedKeys, columns }: RowsProfile): RowsProfile => ({
-    rows,
-    repeatedKeys,
-    columns: columns.map((column) => (mask.includes(column.name) ? { ...column, ...hidden } : column)),
-  });
-  if (!segments || segments.by.some((column) => mask.includes(column))) return hide(whole);
-  const items = segments.items.map(({ values, profile }) => ({ values, profile: hide(profile) }));
-  return { ...hide(whole), segments: { ...segments, items } };
 }
 
 /** Where a node's change came from is known only from the nodes above it. */

@@ -4,6 +4,7 @@ import type { History, Snapshot } from '#history';
 import {
   counted,
   DriftlineError,
+  maskedColumns,
   problemOf,
   tableDiffOf,
   type DiffOptions,
@@ -12,6 +13,7 @@ import {
   type TablePin,
 } from '#model';
 import { operationsBetween, type Table } from '#tables';
+import { maskedIn } from './masks/mask-node.js';
 import { optionsFor } from './node-options.js';
 import type { UnsavedNode } from './plan-run.js';
 import { openPinned, pinOfRows } from './kept-rows.js';
@@ -107,9 +109,11 @@ export function optionsOf(
     ...snapshot!.side,
     columns: [...snapshot!.side.columns, ...eitherName],
   }));
-  const exists = (name: string): boolean => sides.some(({ columns }) => columns.some((column) => column.name === name));
-  const mask = [...new Set([...(after.settings.mask ?? []), ...(before.settings.mask ?? []).filter(exists)])];
-  return optionsFor({ ...after.settings, mask }, sides);
+  const { options, warnings } = optionsFor(after.settings, sides);
+  const columns = [before, after].flatMap(({ snapshot }) => snapshot?.profile.columns ?? []);
+  const named = [before, after].flatMap(maskedIn);
+  const renamed = eitherName.map(({ name }) => name).filter((name) => named.includes(name));
+  return { options: { ...options, mask: [...new Set([...maskedColumns(named, columns), ...renamed])] }, warnings };
 }
 
 /** A snapshot's rows, or the warning that says why they are gone. */

@@ -1,6 +1,7 @@
 import { loadConfig, type Config } from '#config';
 import type { EngineOptions } from '#engine';
 import { connectHistory, type History, type HistoryOptions } from '#history';
+import { maskHistory } from './masks/mask-history.js';
 
 /** What the use cases work with. */
 export interface Context extends EngineOptions {
@@ -29,6 +30,7 @@ export async function withContext<T>(options: ContextOptions, work: (context: Co
   const config = typeof options.config === 'object' ? options.config : await loadConfig(options.config);
   const history = await connectHistory(options);
   try {
+    await maskHistory(history, config, signal);
     return await work({ history, config, memoryLimit, signal, onProgress });
   } finally {
     await history.close();

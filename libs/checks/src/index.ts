@@ -17,3 +17,4 @@ export * from './library.js';
 export * from './blame.js';
 export * from './backfill/backfill-pipeline.js';
 export * from './backtest/backtest-pipeline.js';
+export * from './masks/mask-history.js';

@@ -1,3 +1,4 @@
+import { loadConfig } from '#config';
 import type { EngineOptions } from '#engine';
 import { connectHistory, findRun, listRuns, resolveRun, runStartedBefore } from '#history';
 import type { Db, HistoryOptions, RunRecord } from '#history';
@@ -7,6 +8,7 @@ import type { NodeDiff, Page, RunDescription, RunDiff, RunSummary } from '#model
 import { checkDescribedRuns } from './check-runs.js';
 import { compareRuns } from './compare-runs.js';
 import { withContext, type Context } from './context.js';
+import { maskHistory } from './masks/mask-history.js';
 import { runReport } from './service/take-run.js';
 
 // The use cases as the package exports them. Each opens what it needs and closes it again.
@@ -28,7 +30,7 @@ export function checkRun(run: RunInput, options: RunOptions = {}): Promise<RunDi
       const { deliverNow } = await import('#alerts');
       for (const trouble of await deliverNow(context, scope)) process.emitWarning(trouble);
     });
-    return checked.at(-1)!.report;
+    return checked.at(-1)!;
   });
 }
 
@@ -56,9 +58,14 @@ export interface RunHistory {
   close(): Promise<void>;
 }
 
-export async function openHistory(options: HistoryOptions & { environment?: string } = {}): Promise<RunHistory> {
+export async function openHistory(options: Omit<RunOptions, keyof EngineOptions> = {}): Promise<RunHistory> {
   const { environment = DEFAULT_ENVIRONMENT } = options;
+  const config = await loadConfig(options.config);
   const history = await connectHistory(options);
+  await maskHistory(history, config).catch(async (error: unknown) => {
+    await history.close();
+    throw error;
+  });
   const reportFor = async (find: (db: Db) => Promise<RunRecord | null>): Promise<RunDiff | null> => {
     const run = await history.read(find);
     return run && runReport(history, run);

@@ -1,14 +1,15 @@
 import { stringify } from 'safe-stable-stringify';
-import { nodeConfigOf, pipelineConfigOf, type Config } from '#config';
+import { pipelineConfigOf, type Config } from '#config';
 import { aggregateTable, findOrphans } from '#diff';
 import type { Engine } from '#engine';
 import type { Snapshot } from '#history';
-import { DriftlineError, problemOf, sidesOfCheck, suggestion } from '#model';
+import { DriftlineError, maskedColumns, problemOf, sidesOfCheck, suggestion } from '#model';
 import type { CheckConfig, CheckResult, Total, Unmeasured } from '#model';
 import type { Table } from '#tables';
 import type { Context } from './context.js';
 import type { UnsavedNode } from './plan-run.js';
 import { openPinned, pinOfRows } from './kept-rows.js';
+import { maskOf } from './masks/mask-node.js';
 
 /** The node's snapshot with the results of its checks. One that cannot run is listed in the profile's `unmeasured`. */
 export async function measureChecks(
@@ -53,11 +54,6 @@ export function identityOf(check: CheckConfig): string {
   return stringify(check.kind === 'totals' ? [check.left, check.right] : [check.child, check.parent]);
 }
 
-/** What the run masked, and what is masked today. */
-export function maskOf(config: Config, { pipeline, name, settings }: UnsavedNode): string[] {
-  return [...(settings.mask ?? []), ...(nodeConfigOf(config, pipeline, name).mask ?? [])];
-}
-
 const lacksTable = ({ node }: UnsavedNode): boolean => node.status === 'success' && node.table === undefined;
 
 function requireSnapshots(setting: string, check: CheckConfig, run: readonly UnsavedNode[]): void {
@@ -88,7 +84,7 @@ async function measure(
     const record = run.find(({ name }) => name === node)!;
     const { rows } = record.snapshot!;
     const table = await openPinned(engine, record, pinOfRows(history, record.pin!, rows), rows);
-    return { table, mask: maskOf(config, record) };
+    return { table, mask: maskedColumns(maskOf(config, record), table.columns) };
   };
   const of = identityOf(check);
   if (check.kind === 'totals') {

@@ -1,4 +1,12 @@
-import { DriftlineError, suggestion, type DiffOptions, type Problem, type TableSettings, type TableSide } from '#model';
+import {
+  DriftlineError,
+  hasNameInAnyCase,
+  suggestion,
+  type DiffOptions,
+  type Problem,
+  type TableSettings,
+  type TableSide,
+} from '#model';
 
 /**
  * A node's settings as the options of one diff. A column that neither side has is a typo. A key column that only one
@@ -10,6 +18,11 @@ export function optionsFor(
 ): { options: DiffOptions; warnings: Problem[] } {
   const { snapshot: _, ...options } = settings;
   const has = (side: TableSide, name: string): boolean => side.columns.some((column) => column.name === name);
+  const hasInAnyCase = ({ columns }: TableSide, name: string): boolean =>
+    hasNameInAnyCase(
+      columns.map((column) => column.name),
+      name,
+    );
   const named = {
     key: options.key,
     exclude: options.exclude,
@@ -17,7 +30,8 @@ export function optionsFor(
     tolerance: Object.keys(options.tolerance ?? {}),
   };
   for (const [setting, names = []] of Object.entries(named)) {
-    const stranger = names.find((name) => !sides.some((side) => has(side, name)));
+    const fits = setting === 'mask' ? hasInAnyCase : has;
+    const stranger = names.find((name) => !sides.some((side) => fits(side, name)));
     if (stranger === undefined) continue;
     const { uri, columns } = sides.at(-1)!;
     const advice = suggestion(

@@ -1,7 +1,7 @@
 import { nodesOf, requireRun, type Scope } from '#history';
 import { DriftlineError, runLabel, type RowsProfile } from '#model';
-import { withCurrentMask } from './compare-runs.js';
 import type { Context } from './context.js';
+import { withCurrentMask } from './masks/mask-node.js';
 
 /** The statistics of a node's table as one run left it, less the values of the columns that are masked today. */
 export async function nodeProfile(

@@ -1,9 +1,9 @@
 import { createHash, randomBytes, randomUUID } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
-import { locate, nodeConfigOf, pipelineConfigOf, type Config } from '#config';
+import { locate, maskTerms, nodeConfigOf, pipelineConfigOf, type Config } from '#config';
 import { findRun, nodesOf, type Db, type NodeRecord, type RunRecord, type Unsaved } from '#history';
 import type { DescribedRun } from '#ingest';
-import { DEFAULT_ENVIRONMENT, DriftlineError, runLabel, TableSettings, type Run, type RunNode } from '#model';
+import { DEFAULT_ENVIRONMENT, TableSettings, type Run, type RunNode } from '#model';
 import { withoutCredentials } from '#tables';
 import { withoutSecrets } from './secrets.js';
 
@@ -59,7 +59,7 @@ export function planRun(
     const settings = TableSettings.strip().parse(configured);
     const { dependsOn = configured.dependsOn, owner = configured.owner } = node;
     const { table: named, baseFolder, roots } = tableOf(node, configured.table, description, config);
-    const isGone = superseded && node.version === undefined;
+    const isGone = (superseded || node.overwritten) && node.version === undefined;
     const [table, relation] = isGone ? [undefined, node.relation ?? named] : [named, node.relation];
     return {
       uuid: randomUUID(),
@@ -87,9 +87,10 @@ export function planRun(
     };
   });
   const verdict = { status: 'pending', failing: false, baselineId: null, summary: '', findings: 0 } as const;
+  const identity = { pipeline, environment, id, fingerprint, gitCommit: run.commit ?? null };
   const times = { startedAt, recordedAt: now.toISOString(), concludedAt: null, acceptedAt: null };
   return {
-    run: { pipeline, environment, id, fingerprint, gitCommit: run.commit ?? null, ...times, ...verdict, sources: [] },
+    run: { ...identity, ...times, ...verdict, sources: [], masks: maskTerms(config).toSorted() },
     nodes,
   };
 }
@@ -116,11 +117,4 @@ export async function nodesBefore(
 ): Promise<RunNode[]> {
   const latest = partial ? await findRun(db, { pipeline, environment }, 'latest') : null;
   return latest ? (await nodesOf(db, latest)).map(({ node }) => node) : [];
-}
-
-/** The same description twice is one run. Another under the same identity is refused. */
-export function assertSameRun(stored: RunRecord, run: Unsaved<RunRecord>): void {
-  if (stored.fingerprint === run.fingerprint) return;
-  const message = `The history already has a run ${runLabel(run)} with another description. Give this one its own id or, if its project or config has been edited since, run the pipeline again.`;
-  throw new DriftlineError('run_conflict', message);
 }

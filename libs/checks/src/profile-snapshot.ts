@@ -3,11 +3,12 @@ import { tallyNode, tallyOfCopy, type NodeProfileOptions } from '#diff';
 import type { Engine } from '#engine';
 import { assertStillPinned, earlierNode, findRun, nodesOf } from '#history';
 import type { Db, History, NodeRecord, Snapshot } from '#history';
-import { DriftlineError, type PinnedFile, type Profile } from '#model';
+import { DriftlineError, maskedColumns, type NodeConfig, type PinnedFile, type Profile } from '#model';
 import { isRemote } from '#storage';
 import type { DataFile, Table } from '#tables';
 import type { Context } from './context.js';
 import { openPinned, pinOfRows } from './kept-rows.js';
+import { maskedIn, maskOf } from './masks/mask-node.js';
 import type { UnsavedNode } from './plan-run.js';
 
 /** Less is copied in the time that it takes to open the table twice. */
@@ -23,10 +24,19 @@ export async function profileSnapshot(
 ): Promise<Pick<Snapshot, 'profile' | 'tally'>> {
   const { pipeline, name, settings } = record;
   const configured = nodeConfigOf(config, pipeline, name);
-  const mask = [...(settings.mask ?? []), ...(configured.mask ?? [])];
-  const node = { ...configured, key: settings.key, engine: settings.engine, mask };
+  // A check that is started where it finds no config must not lift the config's masks.
+  const remembered = config.file === null && last ? maskedIn(last) : [];
+  const nodeFor = ({ columns }: Table): NodeConfig => {
+    const mask = maskedColumns([...maskOf(config, record), ...remembered], columns);
+    return { ...configured, key: settings.key, engine: settings.engine, mask };
+  };
+  const tallyOf = async (table: Table, given: NodeProfileOptions): Promise<Pick<Snapshot, 'profile' | 'tally'>> => {
+    const node = nodeFor(table);
+    const { profile, tally } = await tallyNode(engine, table, node, given);
+    return { profile: node.mask?.length ? { ...profile, masked: node.mask } : profile, tally };
+  };
   const options: NodeProfileOptions = {
-    earlier: node.by ? await history.read((db) => earlierProfiles(db, config, record, last)) : [],
+    earlier: configured.by ? await history.read((db) => earlierProfiles(db, config, record, last)) : [],
     placeOf: (path) => config.placeOf(['pipelines', pipeline, 'nodes', name, ...path]),
   };
   const before = last?.snapshot;
@@ -34,9 +44,9 @@ export async function profileSnapshot(
   if (originals) {
     try {
       const original = await openPinned(engine, record, record.pin!, { kept: 'none' });
-      const { profile, tally } = await tallyNode(engine, original, node, options);
+      const { profile, tally } = await tallyOf(original, options);
       await assertStillPinned(originals);
-      return { profile, tally: tally && tallyOfCopy(tally, await kept, node) };
+      return { profile, tally: tally && tallyOfCopy(tally, await kept, nodeFor(original)) };
     } catch {
       // The next run may have written the original since it was copied. Any other failure comes again below.
     }
@@ -46,7 +56,7 @@ export async function profileSnapshot(
     tally: before.tally,
     files: () => dataFilesOf(engine, history, last!),
   };
-  return tallyNode(engine, await kept, node, { ...options, previous });
+  return tallyOf(await kept, { ...options, previous });
 }
 
 /** The node's files, if they are local, large and all new. One as long as a stored file may have been profiled already. */

@@ -5,3 +5,4 @@ export * from './deployment.js';
 export * from './installation.js';
 export * from './locations.js';
 export * from './variables.js';
+export * from './masks.js';

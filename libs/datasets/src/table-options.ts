@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
-import { ruleLevelsOf, type Config } from '#config';
-import { DriftlineError, suggestion, type DiffOptions, type NodeConfig, type Problem, type RuleLevel } from '#model';
+import { masksOf, ruleLevelsOf, type Config } from '#config';
+import { DriftlineError, hasNameInAnyCase, maskedColumns, suggestion } from '#model';
+import type { DiffOptions, NodeConfig, Problem, RuleLevel } from '#model';
 import type { Table } from '#tables';
 import type { Pair } from './pairs.js';
 
@@ -24,7 +25,10 @@ export function optionsOfTable(config: Config, pair: Pair, tables: Described[], 
   const judging = nodeOf(config, tables);
   const { node } = judging;
   const configured = Object.hasOwn(config.diff.tables, pair.name) ? config.diff.tables[pair.name]! : {};
-  const mask = [...(given.mask ?? []), ...(configured.mask ?? []), ...(node.mask ?? []).filter(has)];
+  const named = [...(given.mask ?? []), ...(configured.mask ?? [])];
+  const hidden = tables.flatMap(({ columns }) => maskedColumns([...named, ...masksOf(config, node)], columns));
+  // A name that hides nothing is left for the diff to refuse.
+  const mask = [...new Set([...hidden, ...named.filter((name) => !hasNameInAnyCase(hidden, name))])];
   const defined = Object.fromEntries(Object.entries(given).filter(([, option]) => option !== undefined));
   const options: DiffOptions = { key: node.key, engine: node.engine, ...configured, ...defined, mask };
   const declared = [pair.right?.key, pair.left?.key].filter((key) => key !== undefined);
@@ -55,7 +59,7 @@ export function withColumnsOf(options: DiffOptions, tables: Described[]): DiffOp
   return {
     ...options,
     exclude: exclude?.filter(has),
-    mask: mask?.filter(has),
+    mask: mask && tables.flatMap(({ columns }) => maskedColumns(mask, columns)),
     tolerance: fit(tolerance),
     map: fit(map),
   };

@@ -37,6 +37,7 @@ export const Runs = entity<RunRecord>('runs', {
   summary: json,
   sources: json,
   findings: integer,
+  masks: json,
   report: { ...nullable(json), select: false },
 });
 

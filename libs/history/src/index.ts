@@ -29,3 +29,5 @@ export * from './pruning/expired-runs.js';
 export * from './table-snapshots.js';
 export * from './table-nodes.js';
 export * from './lineage-events.js';
+export * from './masked-records.js';
+export * from './run-attempts.js';

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import { trailOf, type Trail } from '#drift';
-import { DriftlineError, METRIC_RULES } from '#model';
+import { DriftlineError, hasNameInAnyCase, maskedColumns, METRIC_RULES } from '#model';
 import type { Cell, ColumnMetric, ColumnProfile, MeasureMetric, MetricName, MetricPoint, NodeMetric } from '#model';
 import type { Page, PastState, Row, RuleLevel } from '#model';
 import type { Db } from './database.js';
@@ -57,11 +57,12 @@ export async function metricHistory(
   const points: MetricPoint[] = [];
   for (const { runId, state, snapshot } of items) {
     const point = trail(state);
+    const isHidden = isMeasure(metric) && mayHaveReadMasked(state, metric, request.mask);
     points.push({
       runId,
       startedAt: state.startedAt,
-      value: measure(point, snapshot) ?? null,
-      band: point.band,
+      value: isHidden ? null : (measure(point, snapshot) ?? null),
+      band: isHidden ? null : point.band,
       raised: point.raised,
     });
     // Each band is a fit of its own, and other requests must not wait for a thousand of them.
@@ -153,7 +154,7 @@ function measureOf({ metric, column, mask }: MetricRequest): Measure {
     if (isOfNode(metric)) return OF_NODE[metric];
     return ({ value }) => value;
   }
-  if (column !== undefined && mask.includes(column) && !SHOWN_WHEN_MASKED.includes(metric))
+  if (column !== undefined && hasNameInAnyCase(mask, column) && !SHOWN_WHEN_MASKED.includes(metric))
     throw new DriftlineError('column_masked', `"${column}" is masked. Ask for ${SHOWN_WHEN_MASKED.join(', ')}.`);
   if (metric === 'freshness') return ({ value }) => value;
   if (column === undefined)
@@ -162,6 +163,13 @@ function measureOf({ metric, column, mask }: MetricRequest): Measure {
     const found = profile?.columns.find(({ name }) => name === column);
     return found && OF_COLUMN[metric](found, profile!.rows);
   };
+}
+
+/** A measure that was taken before the mask was set. */
+function mayHaveReadMasked({ profile }: PastState, metric: MeasureMetric, mask: readonly string[]): boolean {
+  const text = profile?.measures?.[metric.slice('measures.'.length)]?.sql.toLowerCase() ?? '';
+  const readable = maskedColumns(mask, profile?.columns ?? []).filter((name) => !profile?.masked?.includes(name));
+  return readable.some((name) => text.includes(name.toLowerCase()));
 }
 
 const SegmentValues = z.record(z.string(), z.json()).refine((values) => Object.keys(values).length > 0);
@@ -176,7 +184,7 @@ function segmentOf({ segment, metric, column, mask }: MetricRequest): Row | unde
   } catch (cause) {
     throw new DriftlineError('invalid_option', '"segment" must be a JSON object, such as {"country":"JP"}.', { cause });
   }
-  const masked = Object.keys(values).find((name) => mask.includes(name));
+  const masked = Object.keys(values).find((name) => hasNameInAnyCase(mask, name));
   if (masked === undefined) return values;
   throw new DriftlineError('column_masked', `"${masked}" is masked, so its segments are not shown.`);
 }

@@ -24,6 +24,8 @@ export interface RunRecord extends Scope {
   summary: string;
   sources: string[];
   findings: number;
+  /** The config's masks that its stored texts are known to hold. */
+  masks: string[];
   /** Loaded only when asked for. */
   report?: RunDiff | null;
 }

@@ -3,13 +3,18 @@ import type { RunRecord } from './records.js';
 
 /** All of a run but its report. */
 export const RUN_COLUMNS = `runs.pk, runs.pipeline, runs.environment, runs.id, fingerprint, "startedAt", "recordedAt",
-  "gitCommit", "concludedAt", "acceptedAt", status, failing, "baselineId", summary, sources, findings`;
+  "gitCommit", "concludedAt", "acceptedAt", status, failing, "baselineId", summary, sources, findings, masks`;
 
 /** As the drivers give it: JSON is text, and SQLite's booleans are numbers. */
-export type RunRow = Omit<RunRecord, 'failing' | 'sources'> & { failing: boolean | number; sources: string };
+export type RunRow = Omit<RunRecord, 'failing' | 'sources' | 'masks'> & {
+  failing: boolean | number;
+  sources: string;
+  masks: string;
+};
 
 export function runOf(row: RunRow): RunRecord {
-  return { ...row, failing: Boolean(row.failing), summary: JSON.parse(row.summary), sources: JSON.parse(row.sources) };
+  const [summary, sources, masks] = [row.summary, row.sources, row.masks].map((text) => JSON.parse(text));
+  return { ...row, failing: Boolean(row.failing), summary, sources, masks };
 }
 
 type Summarized = Pick<RunRecord, keyof Omit<RunSummary, 'baseline' | 'accepted'> | 'baselineId' | 'acceptedAt'>;

@@ -41,3 +41,4 @@ export * from './limits.js';
 export * from './parquet/faults.js';
 export * from './parquet/parquet-schema.js';
 export * from './parquet/storage.js';
+export * from './mask.js';

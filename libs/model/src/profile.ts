@@ -81,9 +81,13 @@ export type Unmeasured = z.infer<typeof Unmeasured>;
 
 /** What is kept of a table when its rows are gone. The history stores profiles, so this shape may only grow. */
 export const Profile = RowsProfile.extend({
+  /** The columns whose values it leaves out. */
+  masked: z.array(z.string()).optional(),
   segments: Segments.optional(),
   /** By name: the checks whose findings would be on this node. */
   checks: z.record(z.string(), CheckResult).optional(),
   unmeasured: z.array(Unmeasured).optional(),
+  /** The baseline with this uuid, profiled again because the config has changed how its rows are read. */
+  restated: z.object({ uuid: z.string(), profile: RowsProfile.extend({ segments: Segments.optional() }) }).optional(),
 });
 export type Profile = z.infer<typeof Profile>;

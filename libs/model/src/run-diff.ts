@@ -60,6 +60,8 @@ export const RunDiff = z
     startedAt: z.iso.datetime(),
     /** A later run had already been judged, so this one opened and resolved nothing. */
     late: z.boolean(),
+    /** Set in the answer to a run that had been checked before: this is the verdict that it got then. */
+    stored: z.literal(true).optional(),
     /** The likeliest cause of the findings comes first. */
     sources: z.array(z.string()),
     impacted: z.array(z.string()),

@@ -1,7 +1,7 @@
 import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import type { Response } from 'express';
 import { z } from 'zod';
-import { nodeConfigOf, ruleLevelsOf } from '#config';
+import { masksOf, nodeConfigOf, ruleLevelsOf } from '#config';
 import { listPipelines, metricHistory } from '#history';
 import { MeasureMetric, MetricName, MetricPoint, Name, PipelineSummary, type Page } from '#model';
 import { Lists } from '../http/lists.js';
@@ -42,7 +42,7 @@ export class PipelinesController {
     @Query({ schema: MetricQuery }) query: z.infer<typeof MetricQuery>,
   ): Promise<Page<MetricPoint>> {
     const { history, config } = this.service.runtime;
-    const { mask = [] } = nodeConfigOf(config, path.pipeline, path.node);
+    const mask = masksOf(config, nodeConfigOf(config, path.pipeline, path.node));
     const levels = ruleLevelsOf(config, path.pipeline, path.node);
     return metricHistory(history, { ...query, ...path, mask, levels }, query);
   }

@@ -60,11 +60,11 @@ export class RunsController {
       throw new DriftlineError('too_many_nodes', message);
     }
     const run = { ...description, environment: description.environment ?? query.environment };
-    const taken = await this.inTurn(() => takeRun(runtime, run));
+    const { stored, ...taken } = await this.inTurn(() => takeRun(runtime, run));
     const report = await runReport(runtime.history, await this.concluded(taken, query.wait, response));
     const url = pathOf(taken);
     response.status(query.wait > 0 && report.status !== 'pending' ? 200 : 202).location(url);
-    return { ...report, url };
+    return { ...report, ...(stored && { stored }), url };
   }
 
   @Post('pipelines/:pipeline/runs')

@@ -1,4 +1,4 @@
-import { checkDescribedRuns, type CheckedRun } from '#checks';
+import { checkDescribedRuns } from '#checks';
 import { loadConfig, nodeConfigOf, pipelineConfigOf, type Config } from '#config';
 import { configuredRun, readRuns, withOverrides } from '#ingest';
 import { DriftlineError, runLabel, type Run, type RunDiff, type Severity } from '#model';
@@ -26,23 +26,20 @@ export default async function check(
   const server = serverFor(terminal, options);
   const isServersOwn =
     server && options.run === undefined && pipeline !== undefined && !pipelineConfigOf(config, pipeline);
-  const checked = isServersOwn
-    ? [{ report: await server.check(pipeline), isNew: true }]
-    : await checkEach(terminal, config, pipeline, options);
-  const reports = checked.map(({ report }) => report);
+  const reports = isServersOwn ? [await server.check(pipeline)] : await checkEach(terminal, config, pipeline, options);
   const [report, others] = [reports.at(-1)!, reports.slice(0, -1)];
   const newest = new Map(reports.map((each) => [each.run.pipeline, each]));
   await saveRunAsHtml(terminal, options, report);
   const otherRuns = others.map(({ run, status, summary }) => ({ ...run, status, summary }));
   terminal.report(others.length > 0 ? { ...report, otherRuns } : report, (paint) => {
     // A stories folder holds every earlier run, which is no news.
-    const told = otherRuns.filter((run, index) => checked[index]!.isNew || newest.get(run.pipeline) === others[index]);
-    if (options.format === 'markdown') return [runDiffMarkdown(report, told)];
+    const told = otherRuns.filter((run, index) => !others[index]?.stored || newest.get(run.pipeline) === others[index]);
+    if (options.format === 'markdown') return [runDiffMarkdown(report, told), ...(report.stored ? ['', STORED] : [])];
     const otherLines = aligned(told.map((run) => [runLabel(run), run.status, run.summary].map(printable)));
     return spaced(
       runDiffText(report, paint),
       told.length > 0 ? [paint.bold('Also checked'), ...indented(otherLines)] : [],
-      checked.at(-1)!.isNew ? [] : storedNote(report, paint),
+      report.stored ? [paint.dim(printable(storedNote(report)))] : [],
       acceptHint(report, paint),
     );
   });
@@ -55,7 +52,7 @@ async function checkEach(
   config: Config,
   pipeline: string | undefined,
   options: CheckOptions,
-): Promise<CheckedRun[]> {
+): Promise<RunDiff[]> {
   const found = options.run === undefined ? [configuredRun(config, pipeline)] : await readRuns(options.run, config);
   const ofPipeline = found.filter(({ run }) => run.pipeline === pipeline);
   const runs = (ofPipeline.length > 0 ? ofPipeline : found).map((run) =>
@@ -72,10 +69,9 @@ async function checkEach(
     const message = `A later run has replaced the tables of ${options.run}. Send a server only a pipeline's newest run.`;
     throw new DriftlineError('invalid_run', message);
   }
-  const checked: CheckedRun[] = [];
+  const checked: RunDiff[] = [];
   for (const { run } of current) {
-    const report = await server.check(options.run === undefined ? withConfiguredTables(config, run) : run);
-    checked.push({ report, isNew: true });
+    checked.push(await server.check(options.run === undefined ? withConfiguredTables(config, run) : run));
   }
   return checked;
 }
@@ -89,10 +85,11 @@ function withConfiguredTables(config: Config, run: Run): Run {
   return { ...run, nodes };
 }
 
-function storedNote({ run, baseline, environment }: RunDiff, paint: Paint): string[] {
+const STORED = 'This run was checked before, and this is its stored verdict.';
+
+function storedNote({ run, baseline, environment }: RunDiff): string {
   const command = baseline && commandLine(['compare', runLabel(baseline), runLabel(run)], environment);
-  const advice = command ? ` To apply today's rules: ${printable(command)}` : '';
-  return [paint.dim(`This run was checked before, and this is its stored verdict.${advice}`)];
+  return command ? `${STORED} To apply today's rules: ${command}` : STORED;
 }
 
 function acceptHint({ findings, run, environment }: RunDiff, paint: Paint): string[] {

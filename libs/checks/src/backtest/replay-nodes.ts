@@ -8,11 +8,11 @@ import { DEFAULT_MAX_SEGMENTS, TableSettings } from '#model';
 import type { NodeConfig, Problem, Profile, RunDiff, TableDiff } from '#model';
 import { settingsThen } from '../backfill/settings-then.js';
 import { takeUnjudged, type Unjudged } from '../backfill/unjudged.js';
-import { withCurrentMask } from '../compare-runs.js';
 import { openRows } from '../compare-snapshots.js';
 import type { Context } from '../context.js';
 import { diffNodeTables } from '../diff-node-tables.js';
-import { checksOn, identityOf, maskOf, measureChecks } from '../measure-checks.js';
+import { maskedIn, withCurrentMask } from '../masks/mask-node.js';
+import { checksOn, identityOf, measureChecks } from '../measure-checks.js';
 
 const ROWS_GONE: Problem = {
   code: 'rows_unavailable',
@@ -32,10 +32,11 @@ export async function replayNodes(
     records.push(record);
     if (record.snapshot === null) continue;
     const configured = nodeConfigOf(context.config, stored.pipeline, stored.name);
-    const mask = [...new Set(maskOf(context.config, stored))];
-    const today = { ...configured, key: configured.key ?? stored.node.key, mask };
+    const masked = maskedIn(record);
+    const today = { ...configured, key: configured.key ?? stored.node.key };
     const { side } = record.snapshot;
-    record.snapshot = { ...record.snapshot, profile: await profileFor(context, record, settingsThen(today, side)) };
+    const profile = await profileFor(context, record, { ...settingsThen(today, side), mask: masked });
+    record.snapshot = { ...record.snapshot, profile: { ...profile, masked } };
     // What an old table lacks may have been added since. What the latest lacks is a mistake, as in a check.
     const settings = TableSettings.strip().parse(today);
     const isStrict = isLatest || textOf(settings) === textOf(stored.settings);

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
-import { pipelineConfigOf, rootsOf } from '#config';
+import { masksOf, maskTerms, pipelineConfigOf, rootsOf } from '#config';
 import { Engine } from '#engine';
 import { enqueue, comparisonState, scopeOf, startComparison, type ComparisonRequest, type RunRecord } from '#history';
 import type { Comparison, DifferingRows, DiffOptions, RunDiff, TableDiff } from '#model';
+import { DEFAULT_RTOL } from '#model';
 import { withinRoots } from '#storage';
 import { pinTable } from '#tables';
 import type { Context } from '../context.js';
@@ -46,10 +47,7 @@ export async function requestTableComparison(
       right: { reference: right, pin: await pinTable(engine, right, { baseFolder: config.folder }) },
     })),
   );
-  // Which node a table belongs to is not known here, so a name that is masked anywhere is masked.
-  const masked = Object.values(config.pipelines).flatMap(({ nodes }) =>
-    Object.values(nodes).flatMap(({ mask = [] }) => mask),
-  );
+  const masked = [...masksOf(config), ...Object.values(config.diff.tables).flatMap(({ mask = [] }) => mask)];
   return request(context, {
     kind: 'tables',
     ...sides,
@@ -67,7 +65,8 @@ async function requestBetween<T>(
   if (from.status === 'pending' || to.status === 'pending') return { status: 'pending' };
   // Rules and masks shape the result, and a pruned run's id may be used again.
   const { config } = context;
-  return request(context, wanted, [from.pk, to.pk, config.rules, pipelineConfigOf(config, to.pipeline)]);
+  const settings = [config.rules, pipelineConfigOf(config, to.pipeline), maskTerms(config)];
+  return request(context, wanted, [from.pk, to.pk, ...settings]);
 }
 
 async function request<T>(
@@ -76,7 +75,7 @@ async function request<T>(
   dependsOn?: unknown,
 ): Promise<Comparison<T>> {
   const id = createHash('sha256')
-    .update(stringify([wanted, dependsOn]))
+    .update(stringify([wanted, dependsOn, DEFAULT_RTOL]))
     .digest('hex');
   const kept = await history.read((db) => comparisonState(db, id));
   const isStale = kept?.state.status === 'error' && Date.now() - Date.parse(kept.changedAt) > RETRY_AFTER_MS;

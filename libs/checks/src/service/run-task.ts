@@ -10,11 +10,12 @@ import {
   type ComparisonRequest,
 } from '#history';
 import { assertStillPinned, type NodeRecord, type RunRecord } from '#history';
-import { DriftlineError, runLabel, type Comparison, type TableDiff, type Task } from '#model';
+import { DriftlineError, maskedColumns, runLabel, type Comparison, type TableDiff, type Task } from '#model';
 import { withinRoots } from '#storage';
 import { openTable, operationsBetween } from '#tables';
-import { compareRuns, withCurrentMask } from '../compare-runs.js';
+import { compareRuns } from '../compare-runs.js';
 import type { Context } from '../context.js';
+import { withCurrentMask } from '../masks/mask-node.js';
 import { attempt } from './attempts.js';
 import { storeDifferingRows } from './differing-rows.js';
 import { compareTask, snapshotTask } from './node-tasks.js';
@@ -49,7 +50,7 @@ async function compute(context: Context, { id, request }: ComparisonRecord): Pro
     await snapshotted(context, to, request.node),
   ];
   return Engine.with(context, (engine) =>
-    storeDifferingRows(engine, history, id, before, withCurrentMask(config, after)),
+    storeDifferingRows(engine, history, id, withCurrentMask(config, before), withCurrentMask(config, after)),
   );
 }
 
@@ -72,9 +73,7 @@ async function comparePinned(
       [...roots, engine.scratchFolder],
       async () => [await openTable(engine, left.pin), await openTable(engine, right.pin)] as const,
     );
-    const mask = options.mask?.filter((name) =>
-      tables.some(({ columns }) => columns.some((column) => column.name === name)),
-    );
+    const mask = tables.flatMap(({ columns }) => maskedColumns(options.mask ?? [], columns));
     const diff = await compareTables(engine, right.reference, ...tables, { ...options, mask });
     return {
       ...diff,

@@ -1,6 +1,7 @@
 import { nodesOf, pendingComparisonsBefore, pendingRunsBefore, updateComparison } from '#history';
 import { failedDiff } from '../compare-snapshots.js';
 import type { Context } from '../context.js';
+import { maskHistory } from '../masks/mask-history.js';
 import { baselineOf, finishStage } from './node-tasks.js';
 
 const OVERDUE_MS = 12 * 3_600_000;
@@ -8,6 +9,8 @@ const OVERDUE_MS = 12 * 3_600_000;
 /** Ends as errors the tasks that have waited too long, as when Kafka lost their messages, so that later runs go on. */
 export async function sweepOverdue(context: Context, now: Date): Promise<void> {
   const { history } = context;
+  // A run that was pending when a mask was set, or that a check with another config stored, may lack it.
+  await maskHistory(history, context.config, context.signal);
   const deadline = new Date(now.getTime() - OVERDUE_MS);
   const error = {
     code: 'overdue',

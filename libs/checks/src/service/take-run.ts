@@ -7,40 +7,47 @@ import {
   insertRun,
   lockPipeline,
   reportOf,
+  retireAttempt,
   type Db,
   type History,
   type RunRecord,
 } from '#history';
 import type { Run, RunDiff } from '#model';
+import { admitRun, assertSameRun, startingAfter } from '../attempts-of-run.js';
 import type { Context } from '../context.js';
-import { assertSameRun, nodesBefore, planRun, type PlannedRun, type UnsavedNode } from '../plan-run.js';
-import { pinNodes } from '../snapshot-node.js';
+import { nodesBefore, planRun, type PlannedRun, type UnsavedNode } from '../plan-run.js';
+import { recordPolicy } from '../retention/policy.js';
+import { settleRun } from '../settle-run.js';
 import { advanceRuns } from './advance-runs.js';
 
 /**
  * Takes in a run that came over the network: pins its tables and queues their snapshots. Once this resolves, the run
  * will be concluded whatever crashes. Throws `outside_roots` or `run_conflict`; a table that is missing is its node's
- * error.
+ * error. `stored` says that the run is a repeat, which is not checked again.
  */
-export async function takeRun(context: Context, description: Run): Promise<RunRecord> {
+export async function takeRun(context: Context, given: Run): Promise<RunRecord & { stored: boolean }> {
   const { history, config } = context;
-  const { run, nodes } = planRun(
+  const description = await settleRun(context, given);
+  const planned = planRun(
     { run: description, baseFolder: config.folder, roots: rootsOf(config) },
     config,
     new Date(),
     await history.read((db) => nodesBefore(db, description)),
   );
-  const stored = async (db: Db): Promise<RunRecord | null> => {
-    const found = await findRun(db, run, run.id);
-    if (found) assertSameRun(found, run);
-    return found;
-  };
-  const known = await history.read(stored);
-  if (known) return known;
-  const records = await Engine.with(context, (engine) => pinNodes(engine, nodes));
+  const admitted = await Engine.with(context, (engine) => admitRun(context, engine, planned));
+  if ('repeats' in admitted) return { ...admitted.repeats, stored: true };
+  const { records, replaces } = admitted;
+  const run = startingAfter(replaces, planned.run);
   return history.write(async (db) => {
     await lockPipeline(db, run.pipeline);
-    return (await stored(db)) ?? recordRun(db, context, run, records);
+    const holder = await findRun(db, run, run.id);
+    if (holder && holder.pk !== replaces?.pk) {
+      assertSameRun(holder, run);
+      return { ...holder, stored: true };
+    }
+    if (holder) await retireAttempt(db, holder);
+    const nodes = records.map((record) => startingAfter(replaces, record));
+    return { ...(await recordRun(db, context, run, nodes)), stored: false };
   });
 }
 
@@ -52,6 +59,7 @@ export async function recordRun(
   records: readonly UnsavedNode[],
 ): Promise<RunRecord> {
   const saved = await insertRun(db, run);
+  await recordPolicy(db, config, run);
   await insertNodes(
     db,
     records.map((record) => ({ ...record, runPk: saved.pk, stage: record.pin ? 'snapshot' : 'turn' })),

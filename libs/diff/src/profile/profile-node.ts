@@ -135,7 +135,7 @@ function unfitForSegments(
     return { code: 'unknown_column', message, column };
   }
   if (mask.includes(column)) {
-    const message = `"by" names the masked column "${column}", whose values would name the segments. Take it out of "by" or out of "mask".`;
+    const message = `"by" names the masked column "${column}", whose values would name the segments. Take it out of "by" or out of "mask". If only another node masks that name, list it under this node's "unmask".`;
     return { code: 'invalid_option', message };
   }
   if (!isNested(type) && type.kind !== 'variant') return undefined;

@@ -1,0 +1,71 @@
+import { masksOf, maskTerms, nodeConfigOf, type Config } from '#config';
+import { findRun, ledgerOf, lockPipeline, nodesOf, reportOf, rewordDeliveries, runsLackingMasks } from '#history';
+import { saveFindings, saveIncidents, scopeOf, updateRun } from '#history';
+import type { Db, History, RunRecord, Scope } from '#history';
+import { hasNameInAnyCase } from '#model';
+import { storyOf } from '#report';
+import { maskedSince } from './mask-node.js';
+import { maskFinding, maskReport, type NewMasks } from './mask-report.js';
+
+const RUNS_PER_TRANSACTION = 100;
+
+/**
+ * Takes the values of masked columns out of the reports, findings, incidents and unsent alerts that were stored before
+ * the masks were set, so that no reader of those can show one. A run records the masks that it holds, and is rewritten
+ * once for each new one. Profiles and copies stay whole, and are masked as they are read.
+ */
+export async function maskHistory(history: History, config: Config, signal?: AbortSignal): Promise<void> {
+  const terms = maskTerms(config);
+  if (terms.length === 0) return;
+  for (;;) {
+    signal?.throwIfAborted();
+    const found = await history.read((db) => runsLackingMasks(db, terms, RUNS_PER_TRANSACTION));
+    const [first] = found;
+    if (first === undefined) return;
+    await history.write(async (db) => {
+      await lockPipeline(db, first.pipeline);
+      const touched = new Map<string, readonly string[]>();
+      for (const run of found) {
+        for (const [node, columns] of await maskRun(db, config, run, terms))
+          touched.set(node, [...new Set([...(touched.get(node) ?? []), ...columns])]);
+      }
+      await maskLedger(db, config, scopeOf(first), touched);
+    });
+  }
+}
+
+async function maskRun(db: Db, config: Config, run: RunRecord, terms: string[]): Promise<NewMasks> {
+  const since = (await nodesOf(db, run)).map((record) => [record.name, maskedSince(config, record)] as const);
+  const masks = new Map(since.filter(([, columns]) => columns.length > 0));
+  const stored = masks.size > 0 ? await reportOf(db, run) : null;
+  const report = stored && maskReport(stored, masks);
+  await updateRun(db, run, {
+    masks: [...new Set([...run.masks, ...terms])].toSorted(),
+    ...(report && { report, summary: report.summary }),
+  });
+  return masks;
+}
+
+/** A finding can outlive its run, so its own columns are looked up by name too. */
+async function maskLedger(db: Db, config: Config, scope: Scope, touched: NewMasks): Promise<void> {
+  const { findings, incidents } = await ledgerOf(db, scope);
+  const masked = findings.map((record) => {
+    const { node, column, segment = {} } = record.finding;
+    const names = masksOf(config, nodeConfigOf(config, scope.pipeline, node));
+    const own = [column ?? [], Object.keys(segment)].flat().filter((name) => hasNameInAnyCase(names, name));
+    const masks = own.length > 0 ? new Map([[node, own]]) : touched;
+    return { ...record, finding: maskFinding(record.finding, masks) };
+  });
+  const changed = masked.filter(({ finding }, index) => finding.message !== findings[index]?.finding.message);
+  await saveFindings(db, changed);
+  const reworded = new Set(changed.map(({ incidentId }) => incidentId));
+  for (const incident of incidents.filter(({ id, source }) => reworded.has(id) || touched.has(source))) {
+    const own = masked.filter(({ incidentId }) => incidentId === incident.id);
+    const run = await findRun(db, scope, incident.lastRun);
+    const stored = run && (await reportOf(db, run));
+    const told = own.filter(({ lastRun }) => lastRun === incident.lastRun).map(({ finding }) => finding);
+    const summary = storyOf(incident.source, told, stored ? maskReport(stored, touched).nodes : []);
+    await saveIncidents(db, [{ ...incident, summary }]);
+    await rewordDeliveries(db, incident.id, summary, new Map(own.map(({ id, finding }) => [id, finding.message])));
+  }
+}

@@ -1,0 +1,67 @@
+import { counted, MASKED, type Explanation, type Finding, type Row, type RunDiff, type TableDiff } from '#model';
+import { summarize } from '#report';
+
+/** By node: the columns that are masked today, and were not when the text was written. */
+export type NewMasks = ReadonlyMap<string, readonly string[]>;
+
+/** The rules whose findings give nothing of a column but its name, its type and counts of rows. */
+const SHOWS_NO_VALUE = /^(column(Added|Removed|Retyped|Renamed)|nullRate|distinctCount|testFailed)$/;
+
+/** A stored report without the values of the columns that have been masked since. Its verdict is the same. */
+export function maskReport(report: RunDiff, masks: NewMasks): RunDiff {
+  const nodes = report.nodes.map((node) => ({
+    ...node,
+    table: node.table && maskTable(node.table, masks.get(node.name) ?? []),
+  }));
+  const findings = report.findings.map((finding) => maskFinding(finding, masks));
+  const masked = { ...report, nodes, findings };
+  return findings.length === 0 ? masked : { ...masked, summary: summarize(masked) };
+}
+
+/** The same object where it shows no masked value. */
+export function maskFinding(finding: Finding, masks: NewMasks): Finding {
+  const { node, rule, column, segment } = finding;
+  const own = masks.get(node) ?? [];
+  const showsValues =
+    Object.keys(segment ?? {}).some((name) => own.includes(name)) ||
+    (column !== null && own.includes(column) && !SHOWS_NO_VALUE.test(rule)) ||
+    // A measure may have read any column of its node, and a check those of another node too.
+    (rule.startsWith('measures.') && own.length > 0) ||
+    (rule.startsWith('checks.') && masks.size > 0);
+  if (!showsValues) return finding;
+  const { band: _, ...rest } = finding;
+  return {
+    ...rest,
+    ...(segment && { segment: maskRow(segment, own) }),
+    observed: null,
+    threshold: null,
+    before: MASKED,
+    after: MASKED,
+    message: `${rule} was raised${column === null ? '' : ` on ${column}`}, and a mask hides its values`,
+  };
+}
+
+function maskTable(table: TableDiff, masked: readonly string[]): TableDiff {
+  const mask = (row: Row): Row => maskRow(row, masked);
+  const { added, removed, changed } = table.samples;
+  return {
+    ...table,
+    samples: {
+      added: added.map(mask),
+      removed: removed.map(mask),
+      changed: changed.map(({ key, before, after }) => ({ key: mask(key), before: mask(before), after: mask(after) })),
+    },
+    explanations: table.explanations.flatMap((explanation) => maskExplanation(explanation, masked)),
+  };
+}
+
+function maskRow(row: Row, masked: readonly string[]): Row {
+  return Object.fromEntries(Object.entries(row).map(([name, cell]) => [name, masked.includes(name) ? MASKED : cell]));
+}
+
+function maskExplanation(explanation: Explanation, masked: readonly string[]): Explanation[] {
+  const { column, where, rows } = explanation;
+  if (![column, where?.column].some((name) => typeof name === 'string' && masked.includes(name))) return [explanation];
+  if (column === null) return [];
+  return [{ ...explanation, where: null, message: `${column} changed in one way in ${counted(rows, 'row')}` }];
+}

@@ -1,0 +1,33 @@
+import { hasNameInAnyCase, type NodeConfig } from '#model';
+import type { Config } from './config.js';
+
+/**
+ * The names that are masked in a node's table, or in a table that is no node's. Values travel between tables in ways
+ * that no lineage is sure to show, so a name that any node masks is masked everywhere, unless a node says `unmask`.
+ */
+export function masksOf(config: Config, { mask = [], unmask = [] }: NodeConfig = {}): string[] {
+  return [...new Set([...mask, ...everyMask(config).filter((name) => !hasNameInAnyCase(unmask, name))])];
+}
+
+/** One text for each masked name, which is equal in two configs that mask the name in the same places. */
+export function maskTerms(config: Config): string[] {
+  const nodes = Object.entries(config.pipelines).flatMap(([pipeline, { nodes: named }]) =>
+    Object.entries(named).map(([name, node]) => ({ place: [pipeline, name], masks: masksOf(config, node) })),
+  );
+  return everyMask(config).map((name) => {
+    const exempt = nodes.filter(({ masks }) => !hasNameInAnyCase(masks, name));
+    return JSON.stringify([name, ...exempt.map(({ place }) => place)]);
+  });
+}
+
+const known = new WeakMap<Config, string[]>();
+
+function everyMask(config: Config): string[] {
+  const names = known.get(config) ?? [
+    ...new Set(
+      Object.values(config.pipelines).flatMap(({ nodes }) => Object.values(nodes).flatMap(({ mask = [] }) => mask)),
+    ),
+  ];
+  known.set(config, names);
+  return names;
+}
