@@ -1,9 +1,10 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SchemaElement } from 'hyparquet';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { diffTables } from '#diff';
 import { Engine } from '#engine';
+import { compareFiles } from '../apps/web/src/file-diff/engine/compare-files.js';
 import { tempFolder } from './support/folders.js';
 import { open, textRows } from './support/table-rows.js';
 
@@ -55,4 +56,13 @@ test('each file of a folder has its own calendar, and equal bytes in two calenda
   const modern = written(DATE, [-141_704], { version: '3.5.1' }, join(folder, 'b.parquet'));
   expect(await valuesOf(folder)).toEqual(['1582-01-01', '1582-01-11']);
   expect(await diffTables(legacy, modern)).toMatchObject({ status: 'different' });
+});
+
+test.each([
+  [DATE, [-719_164, 0], [-719_162, 0]],
+  [INSTANT, [-12_243_196_799_876_544n, 1n], [-12_244_061_221_876_544n, 1n]],
+])('the browser reads the legacy calendar too: %j', async (type, stored, meant) => {
+  const fileOf = (data: unknown[], notes: object) => new File([readFileSync(written(type, data, notes))], 'a.parquet');
+  const legacy = fileOf(stored, { ...LEGACY, timeZone: 'America/Los_Angeles' });
+  expect((await compareFiles(legacy, fileOf(meant, {}), {})).diff.status).toBe('identical');
 });

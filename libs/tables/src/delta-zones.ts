@@ -1,6 +1,5 @@
 import type { DeltaColumn } from '#delta';
-import { DriftlineError, type Problem } from '#model';
-import { offsetMsAt } from './spark-calendar.js';
+import { DriftlineError, offsetMsAt, type Problem } from '#model';
 import type { TableFile } from './table-plan.js';
 import type { Column } from './table.js';
 
