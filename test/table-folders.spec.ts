@@ -69,6 +69,7 @@ test.each<[Record<string, string>, string, string]>([
   [{ _SUCCESS: '', 'k=1/1.csv': 'n', 'k=2/_temporary/0/2.csv': 'n' }, 'table_being_written', 'k=2'],
   [{ '1.parquet': PART, '.spark-staging-7/2.parquet': PART }, 'table_being_written', '.spark-staging-7'],
   [{ 'a.parquet': PART, '_spark_metadata/0': batch('+a.parquet', '+b.parquet') }, 'data_file_missing', 'b.parquet'],
+  [{ 'a.parquet': PART, '_spark_metadata/.0.tmp': '' }, 'table_not_found', 'has been written'],
   [{ 'a.parquet': PART, '_spark_metadata/1': batch('+a.parquet') }, 'corrupt_file', 'batch 0'],
   [{ 'a.parquet': PART, '_spark_metadata/0': 'v1\n{"path":' }, 'corrupt_file', '_spark_metadata/0'],
 ])('the folder %j is refused', async (files, code, mention) => {
@@ -103,4 +104,12 @@ test('a dataset has the tables with no extension, and tells of those that it can
     'lone different',
     'orc unsupported_table',
   ]);
+});
+
+test('a table that datapackage.json leaves out is compared, also beside one that it names', async () => {
+  const described = JSON.stringify({ resources: [{ name: 'a', path: 'data/a.csv' }] });
+  const rootOf = (n: number) =>
+    tempFolder({ 'datapackage.json': described, 'data/a.csv': 'n\n1', 'data/b.csv': `n\n${n}` });
+  const { tables } = await diffDatasets(rootOf(1), rootOf(2));
+  expect(tables.map(({ name, status }) => `${name} ${status}`)).toEqual(['a identical', 'data/b different']);
 });

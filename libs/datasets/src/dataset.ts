@@ -42,8 +42,9 @@ export async function folderDataset(root: string): Promise<Dataset> {
     described.push(path);
     tables.set(name ?? nameOf(path), { reference: joinLocation(root, path), key });
   }
-  const overlaps = (path: string): boolean => described.some((other) => isWithin(path, other) || isWithin(other, path));
-  const others = (await tablePaths(root, '')).filter((path) => !overlaps(path));
+  const others = (await tablePaths(root, '', described)).filter(
+    (path) => !described.some((other) => isWithin(path, other)),
+  );
   const names = others.map(nameOf);
   for (const [index, path] of others.entries()) {
     const name = names[index]!;
@@ -54,8 +55,11 @@ export async function folderDataset(root: string): Promise<Dataset> {
   return { root: { uri: root, provenance }, tables };
 }
 
-/** A subfolder is one table if it has a Delta log, or nothing but files and partition folders. Else it holds tables. */
-async function tablePaths(root: string, folder: string): Promise<string[]> {
+/**
+ * A subfolder is one table if it has a Delta log, or nothing but files and partition folders of which none is
+ * `described` as a table by itself. Else it holds tables.
+ */
+async function tablePaths(root: string, folder: string, described: string[]): Promise<string[]> {
   const entries = await listEntries(joinLocation(root, folder));
   const visible = entries.filter(({ path }) => !/^[_.]|^(node_modules|venv)$/.test(path) || path.includes('='));
   const files = visible.filter((entry) => !entry.isFolder).map(({ path }) => posix.join(folder, path));
@@ -67,7 +71,8 @@ async function tablePaths(root: string, folder: string): Promise<string[]> {
       `${root} is one Delta table, and no folder of tables. Leave out --dataset and --table.`,
     );
   }
-  if (folder !== '' && folders.every(({ path }) => path.includes('='))) {
+  const holdsTables = folder === '' || described.some((path) => path.startsWith(`${folder}/`));
+  if (!holdsTables && folders.every(({ path }) => path.includes('='))) {
     if (folders.length > 0 || entries.some(({ path }) => isStagingFolder(path))) return [folder];
     for (const path of files) if (await holdsRows(root, path)) return [folder];
     return [];
@@ -80,7 +85,7 @@ async function tablePaths(root: string, folder: string): Promise<string[]> {
   }
   const paths = [];
   for (const path of files) if (await holdsRows(root, path)) paths.push(path);
-  for (const { path } of folders) paths.push(...(await tablePaths(root, posix.join(folder, path))));
+  for (const { path } of folders) paths.push(...(await tablePaths(root, posix.join(folder, path), described)));
   return paths;
 }
 

@@ -18,8 +18,13 @@ interface Batch {
 }
 
 /** Leaves out each log, and the files beside it that it does not list: those of batches that never committed. */
-export async function committedObjects(uri: string, listed: ListedObject[]): Promise<ListedObject[]> {
-  const logs = new Map<string, Batch[]>();
+export async function committedObjects(
+  uri: string,
+  listed: ListedObject[],
+  isStream: boolean,
+): Promise<ListedObject[]> {
+  // Until its first batch commits, a log is an empty folder, which no listing shows.
+  const logs = new Map<string, Batch[]>(isStream ? [['', []]] : []);
   for (const { path, location } of listed) {
     const [, prefix, name = ''] = IN_LOG.exec(path) ?? [];
     if (prefix === undefined) continue;
