@@ -3,6 +3,7 @@ import {
   diffSchemas,
   sameType,
   schemaChanged,
+  settingsUsed,
   tableDiffOf,
   type ColumnProfile,
   type DiffOptions,
@@ -38,7 +39,8 @@ export function compareProfiles(
   schema.retyped = schema.retyped.filter(({ name: column }) => !isGuessed(left, column) && !isGuessed(right, column));
   const sameCount = left.profile.rows === right.profile.rows;
   const warnings = sameCount ? columnWarnings(left.profile, right.profile, options) : [];
-  const known = { name, basis: 'profile' as const, left: left.side, right: right.side, schema, warnings };
+  const settings = settingsUsed(options, 'profile');
+  const known = { name, basis: 'profile' as const, left: left.side, right: right.side, schema, settings, warnings };
   if (schemaChanged(schema) || !sameCount || warnings.length > 0) return tableDiffOf({ ...known, status: 'different' });
   const skippedReason = 'The rows are not available. The profiles agree, which does not prove that the rows do.';
   return tableDiffOf({ ...known, status: 'skipped', skippedReason });
@@ -53,8 +55,10 @@ function columnWarnings(left: Profile, right: Profile, { exclude = [] }: DiffOpt
   const leftColumns = new Map(left.columns.map((column) => [column.name, column]));
   return right.columns.flatMap((after) => {
     const before = leftColumns.get(after.name);
-    if (!before || exclude.includes(after.name) || !sameType(before.type, after.type)) return [];
-    const statistics = differingStatistics(before, after);
+    if (!before || exclude.includes(after.name)) return [];
+    // Only the count of NULLs means the same under two types.
+    const isAlike = sameType(before.type, after.type);
+    const statistics = differingStatistics(before, after).filter((statistic) => isAlike || statistic === 'nulls');
     if (statistics.length === 0) return [];
     return [{ code: 'statistics_differ', message: `Column "${after.name}" differs in: ${statistics.join(', ')}.` }];
   });

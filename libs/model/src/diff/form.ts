@@ -1,4 +1,4 @@
-import { isNumeric, MAX_DECIMAL_DIGITS, type DataType } from '../data-type.js';
+import { isDuration, isNumeric, MAX_DECIMAL_DIGITS, type DataType } from '../data-type.js';
 
 export type ScalarType = Exclude<DataType, { kind: 'list' | 'struct' | 'map' }>;
 export type NumberType = Extract<DataType, { kind: 'integer' | 'decimal' }>;
@@ -121,5 +121,6 @@ function commonNumber(left: NumberType, right: NumberType): NumberType {
   const wholeDigits = (type: NumberType): number =>
     type.kind === 'integer' ? INTEGER_DIGITS[type.bits] : type.precision - type.scale;
   const scale = Math.max(scaleOf(left), scaleOf(right));
-  return { kind: 'decimal', precision: Math.max(wholeDigits(left), wholeDigits(right)) + scale, scale };
+  const precision = Math.max(wholeDigits(left), wholeDigits(right)) + scale;
+  return { kind: 'decimal', precision, scale, ...(isDuration(left) && isDuration(right) && { duration: true }) };
 }

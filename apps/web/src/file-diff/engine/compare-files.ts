@@ -1,5 +1,14 @@
 import { diffSchemas, DriftlineError, duplicateKeys, planDiff, rowDiffOf, schemaDetails, summaryOf } from '#model';
-import { tableDiffOf, typeBeside, verdictOf, type Plan, type Side, type TableDiff, type TableSide } from '#model';
+import {
+  settingsUsed,
+  tableDiffOf,
+  typeBeside,
+  verdictOf,
+  type Plan,
+  type Side,
+  type TableDiff,
+  type TableSide,
+} from '#model';
 import { canonical, unchanged } from './canonical.js';
 import { openFile, type ParquetFile } from './footer.js';
 import { commandOf, overLimit, type Options } from './limits.js';
@@ -39,6 +48,7 @@ export async function compareFiles(
   const diff = tableDiffOf({
     name: right.uri.replace(/(?<=.)\.[^.]*$/, ''),
     status: 'different',
+    settings: settingsUsed(options, 'metadata'),
     left: sideOf(left),
     right: sideOf(right),
     schema: { ...diffSchemas(left.columns, right.columns), ...schemaDetails({ left, right }) },
@@ -62,7 +72,14 @@ export async function compareFiles(
     changed: [...samplesOf(tables, differences, 'changed', first)],
   };
   const repeats = repeatedKeys.left + repeatedKeys.right > 0 ? [duplicateKeys(rows.key, repeatedKeys)] : [];
-  const compared: TableDiff = { ...diff, basis: 'rows', rows, samples, warnings: [...diff.warnings, ...repeats] };
+  const compared: TableDiff = {
+    ...diff,
+    basis: 'rows',
+    settings: settingsUsed(options, 'rows'),
+    rows,
+    samples,
+    warnings: [...diff.warnings, ...repeats],
+  };
   return { diff: { ...compared, ...verdictOf(compared) }, found: { tables, differences } };
 }
 
