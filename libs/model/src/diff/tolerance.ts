@@ -82,6 +82,11 @@ export function ownTolerance(column: string, form: Form, amount: string | number
   const gauges: Gauge[] = [];
   if (unit !== undefined) {
     if (leaves.some(isMoment)) gauges.push({ kind: 'time', limit: times(unit) });
+    // A duration is a number of seconds.
+    if (leaves.every((leaf) => leaf.kind === 'decimal' && leaf.duration)) {
+      const scale = Math.max(...leaves.filter((leaf) => isExactNumber(leaf)).map(scaleOf));
+      gauges.push({ kind: 'number', scale, limit: times(unit) / 10n ** BigInt(9 - scale) });
+    }
     return gauges.length > 0 ? { gauges, own: true } : undefined;
   }
   if (Number(amount) === 0) return EXACT;
