@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -12,6 +12,7 @@ import { tempFolder } from './support/folders.js';
 import { describeIf, projectRoot } from './support/needs.js';
 
 const { TEST_KAFKA_TLS_BROKERS, TEST_KAFKA_SASL_BROKERS, TEST_KAFKA_CERT, TEST_KAFKA_KEY } = process.env;
+const { TEST_OPENLINEAGE_PYTHON } = process.env;
 const trusting = { TLS_CA_FILE: TEST_KAFKA_CERT };
 const login = { ...trusting, SASL_MECHANISM: 'plain', SASL_USERNAME: 'driftline', SASL_PASSWORD: 'test-password' };
 
@@ -58,14 +59,83 @@ describeIf(kafkaBrokers, 'Kafka', 'the Kafka transport', () => {
     expect(seen).toEqual(ids);
   });
 
-  test('a codec that cannot be read is logged with its remedy', async () => {
-    const { open, send, listen, logged, prefix } = await newEventLogs('', kafkaBrokers);
-    const topics = [{ topic: prefix + TOPICS.diffs, configEntries: [{ name: 'compression.type', value: 'lz4' }] }];
+  /** Large enough for several blocks of each codec. */
+  const LARGE = Array.from({ length: 3 }, (_, n) => ({ n, ids: Array.from({ length: 40_000 }, (_, id) => id * n) }));
+
+  async function newExternal(codec: string) {
+    const logs = await newEventLogs('', kafkaBrokers);
+    const topic = `${logs.prefix}external`;
+    const topics = [{ topic, numPartitions: 2, configEntries: [{ name: 'compression.type', value: codec }] }];
     await withAdmin((admin) => admin.createTopics({ topics, waitForLeaders: false }));
-    await send('a');
-    listen(await open());
-    await until(() => logged().includes('LZ4'));
-    expect(logged()).toContain("Messages compressed with LZ4 cannot be read. Set the topic's compression.type to gzip");
+    await until(() => withAdmin((admin) => admin.fetchTopicOffsets(topic)).catch(() => undefined));
+    const log = await logs.open();
+    const lag = async () => (await log.lag(topic)).find((each) => each.topic === topic)!.messages;
+    // Driftline's own topics have no leader in their first moments.
+    await until(() =>
+      withAdmin(async (admin) => {
+        for (const own of Object.values(TOPICS)) await admin.fetchTopicOffsets(logs.prefix + own);
+        return true;
+      }).catch(() => false),
+    );
+    const produce = async (messages: { partition: number; value: string }[]) => {
+      const producer = newKafka().producer();
+      await producer.connect();
+      await producer.send({ topic, messages });
+      await producer.disconnect();
+    };
+    const expectToRead = async (messages: unknown[]) => {
+      expect(await lag()).toBe(messages.length);
+      const read: unknown[] = [];
+      log.subscribeExternal!(topic, async (message) => void read.push(message));
+      await until(async () => (await lag()) === 0);
+      expect(JSON.stringify(read)).toBe(JSON.stringify(messages));
+    };
+    return { ...logs, topic, log, lag, produce, expectToRead };
+  }
+
+  // The broker compresses with the classes that Java's producer uses.
+  test.each(['snappy', 'lz4', 'zstd'])('reads %s as Java writes it', async (codec) => {
+    const { produce, expectToRead } = await newExternal(codec);
+    await produce(LARGE.map((message) => ({ partition: 0, value: JSON.stringify(message) })));
+    await expectToRead(LARGE);
+  });
+
+  describeIf(TEST_OPENLINEAGE_PYTHON, "OpenLineage's client", 'librdkafka', () => {
+    const PRODUCE = `
+import sys, confluent_kafka
+brokers, topic, codec = sys.argv[1:]
+producer = confluent_kafka.Producer({'bootstrap.servers': brokers, 'compression.type': codec})
+for line in sys.stdin: producer.produce(topic, line, partition=0)
+sys.exit(producer.flush(20))`;
+
+    test.each(['snappy', 'lz4', 'zstd'])('%s is read', async (codec) => {
+      const { topic, expectToRead } = await newExternal('producer');
+      const input = LARGE.map((message) => JSON.stringify(message)).join('\n');
+      execFileSync(TEST_OPENLINEAGE_PYTHON!, ['-c', PRODUCE, kafkaBrokers!, topic, codec], { input });
+      await expectToRead(LARGE);
+    });
+  });
+
+  test('a message that keeps failing is a stall until it passes, and other partitions go on', async () => {
+    const { log, topic, produce, lag, logged } = await newExternal('producer');
+    await produce([0, 1].map((partition) => ({ partition, value: String(partition) })));
+    let isBroken = true;
+    log.subscribeExternal!(topic, async (message) => {
+      if (isBroken && message === 0) throw new Error('cannot store it');
+    });
+    await until(() => log.stalled!().get(topic));
+    expect(await lag()).toBe(1);
+    expect(logged()).toMatch(/cannot store it.*Reading has stalled/s);
+    isBroken = false;
+    await until(() => !log.stalled!().get(topic));
+    expect(await lag()).toBe(0);
+  });
+
+  test('a topic that cannot be joined is a stall', async () => {
+    const log = await (await newEventLogs('', kafkaBrokers)).open();
+    log.subscribeExternal!('no such name', async () => undefined);
+    await until(() => log.stalled!().get('no such name'));
+    expect([...log.stalled!()]).toEqual([['no such name', true]]);
   });
 
   test('no message is lost when one broker takes its share of a batch, and another hands over to it', async () => {

@@ -180,6 +180,22 @@ tests:
           - labels: 'ALERTS{alertname="DriftlineQueueLag", alertstate="firing", topic="lasting", severity="warn"}'
             value: 1
 
+  - name: a stall that lasts in one process fires
+    interval: 1m
+    input_series:
+      - series: 'driftline_consumer_stalled{topic="lasting", instance="a"}'
+        values: '1+0x10'
+      - series: 'driftline_consumer_stalled{topic="lasting", instance="b"}'
+        values: '0+0x10'
+      - series: 'driftline_consumer_stalled{topic="brief", instance="a"}'
+        values: '1 1 0+0x8'
+    promql_expr_test:
+      - expr: ALERTS{alertname="DriftlineConsumerStalled", alertstate="firing"}
+        eval_time: 6m
+        exp_samples:
+          - labels: 'ALERTS{alertname="DriftlineConsumerStalled", alertstate="firing", topic="lasting", severity="fail"}'
+            value: 1
+
   - name: the outbox is stuck
     interval: 1m
     input_series:

@@ -75,6 +75,14 @@ groups:
           summary: '{{ $value }} messages wait in {{ $labels.topic }}.'
           description: 'Add workers, or look in their logs for a message that keeps failing.'
 
+      - alert: DriftlineConsumerStalled
+        expr: max by (namespace, topic) (driftline_consumer_stalled) > 0
+        for: 5m
+        labels: { severity: fail }
+        annotations:
+          summary: 'Reading has stalled in {{ $labels.topic }}.'
+          description: 'The logs of the workers or the alerter give the reason.'
+
       - alert: DriftlineOutboxStuck
         expr: max by (namespace) (driftline_outbox_age_seconds) > 900
         for: 5m

@@ -17,8 +17,10 @@ export interface EventLog {
   readonly subscribed: ReadonlySet<Topic>;
   /** The same as `subscribe` for a topic that other programs write, by its whole name. Only Kafka has such topics. */
   subscribeExternal?(name: string, handler: Handler): void;
-  /** How many messages wait, for each topic that Driftline itself consumes. */
-  lag(): Promise<{ topic: Topic; messages: number }[]>;
+  /** How many messages wait, for each topic that Driftline itself consumes and, on Kafka, for the `external` one. */
+  lag(external?: string): Promise<{ topic: string; messages: number }[]>;
+  /** For each Kafka topic that this process reads, whether it keeps failing to get past a message or to fetch any. */
+  stalled?(): ReadonlyMap<string, boolean>;
   /** Aborts the running handlers, waits for them, and leaves their messages to be delivered again. */
   close(): Promise<void>;
 }

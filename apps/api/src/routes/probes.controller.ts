@@ -12,6 +12,9 @@ import { Service } from '../service.js';
 const Healthy = z.object({ status: z.literal('ok') });
 type Healthy = z.infer<typeof Healthy>;
 
+const Ready = z.union([Healthy, z.object({ status: z.literal('degraded'), stalled: z.array(z.string()) })]);
+type Ready = z.infer<typeof Ready>;
+
 const READY_TIMEOUT_MS = 2000;
 
 @Controller()
@@ -24,16 +27,21 @@ export class ProbesController {
     return { status: 'ok' };
   }
 
-  /** Kafka is not asked: while it is away, the outbox keeps what is taken in. */
+  /** A stalled consumer leaves the API ready, as it can still answer, and the outbox keeps what it takes in. */
   @Get('readyz')
-  @Route('anyone', 'Whether the process can reach its database and is not shutting down', { 200: Healthy })
-  async getReadiness(): Promise<Healthy> {
+  @Route('anyone', 'Whether the process can reach its database and read its topics, and is not shutting down', {
+    200: Ready,
+  })
+  async getReadiness(): Promise<Ready> {
     if (this.service.isClosing()) throw unavailable('shutting_down', 'The server is shutting down.');
     await pTimeout(this.service.runtime.history.read(ping), {
       milliseconds: READY_TIMEOUT_MS,
       message: unavailable('history_unavailable', 'The database does not answer in time.'),
     });
-    return { status: 'ok' };
+    const stalled = [...(this.service.runtime.events.stalled?.() ?? [])].flatMap(([topic, is]) => (is ? topic : []));
+    if (stalled.length === 0) return { status: 'ok' };
+    if (this.service.api) return { status: 'degraded', stalled };
+    throw unavailable('consumer_stalled', `Reading has stalled in ${stalled.join(', ')}. The log gives the reason.`);
   }
 
   @Get('metrics')

@@ -1,12 +1,12 @@
 import { addAbortListener } from 'node:events';
 import type { EachBatchPayload } from 'kafkajs';
 import type { Logger } from 'pino';
-import { DriftlineError } from '#model';
 import { deliver } from '../deliver.js';
 import type { Handler } from '../event-log.js';
 import { RETRY_MS, whileBeating } from '../loops.js';
 import type { Link } from './link.js';
-import { ensureTopics } from './topics.js';
+import type { Stall } from './stalls.js';
+import { ensureTopics, type Source } from './topics.js';
 
 const SESSION_TIMEOUT_MS = 10_000;
 const HEARTBEAT_MS = 2500;
@@ -15,13 +15,11 @@ const REBALANCE_TIMEOUT_MS = 3_600_000;
 /** An idle consumer heartbeats, resumes a partition and stops only between fetches. */
 const FETCH_WAIT_MS = 2500;
 
-export interface Subscription {
-  /** As the brokers know it, with any prefix. */
-  topic: string;
-  groupId: string;
+export interface Subscription extends Source {
   handler: Handler;
   signal: AbortSignal;
   logger: Logger;
+  stall: Stall;
 }
 
 /** Takes part in the topic's group until the signal aborts. Rejects when the link fails. */
@@ -51,21 +49,12 @@ export async function consume(link: Link, subscription: Subscription, onJoin: ()
   const listener = addAbortListener(signal, () => end());
   const failure = await ended;
   listener[Symbol.dispose]();
-  if (failure) throw explained(failure);
+  if (failure) throw failure;
   // This waits for the handler, and then leaves the group, so that the others take over at once.
   await consumer.disconnect();
 }
 
-function explained(failure: Error): Error {
-  const codec = /(\w+) compression not implemented/.exec(failure.message)?.[1];
-  if (codec === undefined) return failure;
-  const advice = "Set the topic's compression.type to gzip, and move the group's offsets past those messages.";
-  return new DriftlineError('unsupported_codec', `Messages compressed with ${codec} cannot be read. ${advice}`, {
-    cause: failure,
-  });
-}
-
-async function handleBatch(payload: EachBatchPayload, { handler, signal, logger }: Subscription): Promise<void> {
+async function handleBatch(payload: EachBatchPayload, { handler, signal, logger, stall }: Subscription): Promise<void> {
   const { partition, messages } = payload.batch;
   // During a rebalance a heartbeat is answered with an error, but still keeps the membership.
   const beat = (): Promise<void> => payload.heartbeat().catch(() => undefined);
@@ -77,6 +66,7 @@ async function handleBatch(payload: EachBatchPayload, { handler, signal, logger 
       deliver(String(value ?? ''), handler, signal, logger.child({ partition, offset })),
     );
     if (!done) {
+      stall.failed(partition);
       // The partition is fetched again from this message once it resumes. The others go on meanwhile.
       const resume = payload.pause();
       setTimeout(resume, RETRY_MS).unref();
@@ -84,5 +74,6 @@ async function handleBatch(payload: EachBatchPayload, { handler, signal, logger 
     }
     payload.resolveOffset(offset);
     await payload.commitOffsetsIfNecessary();
+    stall.advanced(partition);
   }
 }

@@ -1,10 +1,12 @@
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import kafkajs, { type Admin, type Kafka } from 'kafkajs';
+import { addCodecs } from './codecs.js';
 import { stopIdleTimer } from './idle-timer.js';
 import type { KafkaSettings } from './settings.js';
 
 stopIdleTimer();
+addCodecs();
 
 /** How long after its signal aborts a link may go on, to finish a request and leave its group. */
 const GRACE_MS = 2500;

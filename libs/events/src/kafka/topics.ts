@@ -6,8 +6,21 @@ import type { KafkaSettings } from './settings.js';
 
 export const topicName = ({ prefix }: KafkaSettings, topic: Topic): string => prefix + topic;
 
+/** A topic as the brokers know it, and the group that reads it. */
+export interface Source {
+  topic: string;
+  groupId: string;
+}
+
 /** A group for each topic, so that one topic's long handler delays no other's rebalance. */
-export const groupName = (settings: KafkaSettings, topic: Topic): string => `${topicName(settings, topic)}.consumers`;
+export function ownSource(settings: KafkaSettings, name: Topic): Source {
+  const topic = topicName(settings, name);
+  return { topic, groupId: `${topic}.consumers` };
+}
+
+export function externalSource({ prefix }: KafkaSettings, topic: string): Source {
+  return { topic, groupId: `${prefix}driftline.${topic}.consumers` };
+}
 
 /** Creates those that are missing. Where they all exist, it needs no right to create any. */
 export function ensureTopics(
@@ -50,10 +63,9 @@ export function requireLeaders(link: Link): Promise<void> {
 }
 
 /** How many of a topic's messages its group has yet to acknowledge. */
-export async function groupLag(admin: Admin, settings: KafkaSettings, topic: Topic): Promise<number> {
-  const name = topicName(settings, topic);
+export async function groupLag(admin: Admin, { topic: name, groupId }: Source): Promise<number> {
   if (!(await admin.listTopics()).includes(name)) return 0;
-  const [committed] = await admin.fetchOffsets({ groupId: groupName(settings, topic), topics: [name] });
+  const [committed] = await admin.fetchOffsets({ groupId, topics: [name] });
   const next = new Map(committed?.partitions.map(({ partition, offset }) => [partition, Number(offset)]));
   // A group that has committed nothing has the offset -1, and starts at the oldest message that Kafka still has.
   return (await admin.fetchTopicOffsets(name)).reduce(
