@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { checkDescribedRun } from '#checks';
-import { loadConfig } from '#config';
+import { defaultConfig, loadConfig } from '#config';
 import { readRuns } from '#ingest';
 import { readOdibiRuns } from '../libs/ingest/src/odibi/read-odibi.js';
 import { tempFolder } from './support/folders.js';
@@ -99,7 +99,7 @@ const write = (connection: string, fields: object = {}) => ({
 test.each([
   ['a key', write('lake', { options: { keys: ['id'] } }), { table: '~/t.parquet', key: ['id'] }],
   ['a variable', write('set'), { table: '~/meta/t.parquet' }],
-  ['an unset variable', write('unset'), { relation: 'unset/t.parquet' }],
+  ['an unset variable', write('unset'), { relation: 'unset/t.parquet', table: '~/${ODIBI_TEST_UNSET}/t.parquet' }],
   ['another machine', write('gone'), { relation: '~/gone/t.parquet' }],
   ['a warehouse', write('dw', { format: 'sql', path: null, table: 'dbo.t' }), { relation: 'dw.dbo.t' }],
   ['another format', write('lake', { format: 'avro', path: 't.avro' }), { relation: '~/t.avro' }],
@@ -128,6 +128,19 @@ test.each([
   };
   const { table, relation, key } = await nodeOf(files, { config_snapshot });
   expect({ table, relation, key }).toEqual(expected);
+});
+
+test('a table whose variable is not set is an error that names it, unless the config gives the table', async () => {
+  const folder = tempFolder({
+    [STORY]: story({ config_snapshot: write('lake') }),
+    'odibi.yaml': 'connections: {lake: {base_path: "${ODIBI_TEST_UNSET}"}}',
+    'driftline.yaml': 'pipelines: {shop: {nodes: {t: {table: t.csv}}}}',
+  });
+  const [report] = await check(join(folder, STORY));
+  expect(report!.status).not.toBe('ok');
+  expect(JSON.stringify(report)).toMatch(/variable ODIBI_TEST_UNSET/);
+  const [described] = await readRuns(join(folder, STORY), await loadConfig(join(folder, 'driftline.yaml')));
+  expect(described!.run.nodes[0]!.table).toBeUndefined();
 });
 
 test('the environment is the one whose stories folder holds the story', async () => {
@@ -192,7 +205,7 @@ test.each(['.', 'missing', 'run.json', 'run_results.json', 'lineage'])('%s is no
     'run_results.json': '{',
     'lineage/2026-12-25/run_12-20-38.json': '{"generated_at": "", "nodes": []}',
   });
-  expect(await readOdibiRuns(join(folder, path))).toBeUndefined();
+  expect(await readOdibiRuns(join(folder, path), defaultConfig())).toBeUndefined();
 });
 
 test('a project folder or its YAML stands for its stories, and says so when it has none', async () => {

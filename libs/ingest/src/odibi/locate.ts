@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, posix, resolve } from 'node:path';
 import type { RunNode } from '#model';
 import type { Output } from './output.js';
-import { fillVariables } from './placeholders.js';
+import { fillVariables, VARIABLE } from './placeholders.js';
 import type { Project } from './project.js';
 import { settingsOf, textOf } from './story.js';
 
@@ -16,8 +16,13 @@ export function locateOutput(output: Output, project: Project): Pick<RunNode, 't
   const base = connection === undefined ? project.folder : baseOf(project, connection);
   const location = HAS_SCHEME.test(target) || isAbsolute(target) ? target : base && within(base, target);
   // Spark keeps a named table in its catalog, and the other engines in the connection's folder.
-  if (!location || (!isPath && (connection === undefined || project.settings.engine === 'spark'))) {
-    return { relation: connection === undefined ? target : `${connection}${isPath ? '/' : '.'}${target}` };
+  const isInCatalog = !isPath && (connection === undefined || project.settings.engine === 'spark');
+  if (!location || isInCatalog) {
+    const relation = connection === undefined ? target : `${connection}${isPath ? '/' : '.'}${target}`;
+    const [unset] = (filledBase(project, connection ?? '') ?? '').matchAll(VARIABLE);
+    if (!unset || isInCatalog || !READABLE_FORMATS.has(format)) return { relation };
+    // The check cannot find this table, and names the variable. With no table it would pass without having looked.
+    return { relation, table: resolve(project.folder, `\${${unset[1]}}`, target) };
   }
   const isHere = HAS_SCHEME.test(location)
     ? READABLE_URL.test(location)
@@ -26,16 +31,20 @@ export function locateOutput(output: Output, project: Project): Pick<RunNode, 't
 }
 
 /** The folder or URL of a connection. A database has none, nor has a connection whose variable is not set. */
-export function baseOf({ settings, variables, folder }: Project, name: string): string | undefined {
+export function baseOf(project: Project, name: string): string | undefined {
+  const base = filledBase(project, name);
+  if (base === undefined || base.includes('${')) return undefined;
+  return HAS_SCHEME.test(base) ? base : resolve(project.folder, base);
+}
+
+function filledBase({ settings, variables }: Project, name: string): string | undefined {
   const connection = settingsOf(settings.connections)[name];
   if (connection === undefined) return undefined;
   const setting = (key: string): string | undefined => {
     const written = textOf(settingsOf(connection)[key]);
     return written && fillVariables(written, variables);
   };
-  const base = writtenBase(setting);
-  if (base === undefined || base.includes('${')) return undefined;
-  return HAS_SCHEME.test(base) ? base : resolve(folder, base);
+  return writtenBase(setting);
 }
 
 export function storiesFolderOf(project: Project): string | undefined {
