@@ -123,19 +123,19 @@ sys.exit(producer.flush(20))`;
     log.subscribeExternal!(topic, async (message) => {
       if (isBroken && message === 0) throw new Error('cannot store it');
     });
-    await until(() => log.stalled!().get(topic));
+    await until(() => log.stalled().get(topic));
     expect(await lag()).toBe(1);
     expect(logged()).toMatch(/cannot store it.*Reading has stalled/s);
     isBroken = false;
-    await until(() => !log.stalled!().get(topic));
+    await until(() => !log.stalled().get(topic));
     expect(await lag()).toBe(0);
   });
 
   test('a topic that cannot be joined is a stall', async () => {
     const log = await (await newEventLogs('', kafkaBrokers)).open();
     log.subscribeExternal!('no such name', async () => undefined);
-    await until(() => log.stalled!().get('no such name'));
-    expect([...log.stalled!()]).toEqual([['no such name', true]]);
+    await until(() => log.stalled().get('no such name'));
+    expect([...log.stalled()]).toEqual([['no such name', true]]);
   });
 
   test('no message is lost when one broker takes its share of a batch, and another hands over to it', async () => {

@@ -19,7 +19,7 @@ export async function scrape({ runtime, settings, api }: Service): Promise<strin
   const { subscribed } = runtime.events;
   const has = { api, worker: subscribed.has(TOPICS.diffs), alerter: subscribed.has(TOPICS.findings) };
   const roles = Object.entries(has).flatMap(([role, held]) => (held ? [role] : []));
-  const own = `${await runtime.metrics.registry.metrics()}\n${await processMetrics(roles, runtime.events.stalled?.())}`;
+  const own = `${await runtime.metrics.registry.metrics()}\n${await processMetrics(roles, runtime.events.stalled())}`;
   if (!api) return own;
   const orNull = <T>(source: string, reading: Promise<T>): Promise<T | null> =>
     pTimeout(reading, { milliseconds: SOURCE_TIMEOUT_MS }).catch((error: unknown) => {

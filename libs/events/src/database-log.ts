@@ -44,6 +44,11 @@ export class DatabaseLog implements EventLog {
     );
   }
 
+  /** A message that fails holds up no other. */
+  stalled(): Map<string, boolean> {
+    return new Map([...this.subscribed].map((topic) => [topic, false]));
+  }
+
   close(): Promise<void> {
     return this.loops.close();
   }

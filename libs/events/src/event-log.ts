@@ -19,8 +19,8 @@ export interface EventLog {
   subscribeExternal?(name: string, handler: Handler): void;
   /** How many messages wait, for each topic that Driftline itself consumes and, on Kafka, for the `external` one. */
   lag(external?: string): Promise<{ topic: string; messages: number }[]>;
-  /** For each Kafka topic that this process reads, whether it keeps failing to get past a message or to fetch any. */
-  stalled?(): ReadonlyMap<string, boolean>;
+  /** For each topic that this process reads, whether it keeps failing to get past a message or to fetch any. */
+  stalled(): ReadonlyMap<string, boolean>;
   /** Aborts the running handlers, waits for them, and leaves their messages to be delivered again. */
   close(): Promise<void>;
 }

@@ -1,10 +1,7 @@
 import { Counter, Gauge, Registry } from 'prom-client';
 
 /** What this process is and uses. prom-client's default metrics would sample the event loop of an idle service. */
-export function processMetrics(
-  roles: readonly string[],
-  topics: ReadonlyMap<string, boolean> = new Map(),
-): Promise<string> {
+export function processMetrics(roles: readonly string[], topics: ReadonlyMap<string, boolean>): Promise<string> {
   const registry = new Registry();
   const registers = [registry];
   const up = new Gauge({

@@ -38,7 +38,7 @@ export class ProbesController {
       milliseconds: READY_TIMEOUT_MS,
       message: unavailable('history_unavailable', 'The database does not answer in time.'),
     });
-    const stalled = [...(this.service.runtime.events.stalled?.() ?? [])].flatMap(([topic, is]) => (is ? topic : []));
+    const stalled = [...this.service.runtime.events.stalled()].flatMap(([topic, is]) => (is ? topic : []));
     if (stalled.length === 0) return { status: 'ok' };
     if (this.service.api) return { status: 'degraded', stalled };
     throw unavailable('consumer_stalled', `Reading has stalled in ${stalled.join(', ')}. The log gives the reason.`);
