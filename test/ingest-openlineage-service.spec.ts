@@ -10,7 +10,7 @@ import { LineageEvent } from '#ingest';
 import { describeDatabases, newPostgresDatabase, postgresUrl } from './support/databases.js';
 import { kafkaBrokers, newKafka, withAdmin } from './support/event-logs.js';
 import { tempFolder } from './support/folders.js';
-import { lineageEvent as event } from './support/lineage-events.js';
+import { dagRun, lineageEvent as event } from './support/lineage-events.js';
 import { describeIf, projectRoot } from './support/needs.js';
 import { newProject } from './support/project.js';
 import { serve, until, type Server } from './support/server.js';
@@ -73,7 +73,7 @@ describeDatabases('OpenLineage events in the history', (newDatabaseUrl) => {
     await sweep(60);
     await send(event('COMPLETE', 9000, 'late#1', { parent: 'shop#1', outputs: ['other'] }), 150);
     await sweep(210);
-    expect(await runs()).toEqual(['shop#1', 'shop#1+late#1']);
+    expect(await runs()).toEqual(['shop#1', expect.stringMatching(/^shop#1\+\w{8}$/)]);
   });
 
   test('jobs that name each other as parent do not stop the sweep', async () => {
@@ -101,7 +101,29 @@ describeIf(python && postgresUrl && kafkaBrokers, "OpenLineage's client, Postgre
       DRIFTLINE_KAFKA_PARTITIONS: '2',
       DRIFTLINE_LINEAGE_TOPIC: topic,
     };
+    // The topic has three old runs before Driftline first reads it, the newest in the first partition.
+    await withAdmin((admin) => admin.createTopics({ topics: [{ topic, numPartitions: 2 }], waitForLeaders: false }));
+    await until(() => withAdmin((admin) => admin.fetchTopicOffsets(topic)).catch(() => undefined));
+    const messages = [3, 2, 1].flatMap((day) =>
+      dagRun(`old#${day}`, (day - 400) * 86_400, ['orders.csv']).map((sent) => ({
+        partition: day === 3 ? 0 : 1,
+        value: JSON.stringify(sent),
+      })),
+    );
+    const producer = newKafka().producer();
+    await producer.connect();
+    await producer.send({ topic, messages });
+    await producer.disconnect();
     server = await serve({ cwd, env });
+  });
+
+  test("of the runs that the topic already had, only the newest has today's rows", async () => {
+    await until(async () => {
+      const { json } = await server.call('/v1/pipelines/old/runs');
+      return json.items?.filter(({ status }: any) => status !== 'pending').length === 3;
+    });
+    const { json } = await server.call(`/v1/pipelines/old/nodes/${encodeURIComponent('file:orders.csv')}/metrics/rows`);
+    expect(json.items.filter(({ value }: any) => value !== null)).toMatchObject([{ runId: 'old#3', value: 2 }]);
   });
 
   afterAll(async () => {
@@ -138,9 +160,16 @@ describeIf(python && postgresUrl && kafkaBrokers, "OpenLineage's client, Postgre
     const messages = [0, 1].flatMap((partition) => ['{', '{"run":1}'].map((value) => ({ partition, value })));
     await producer.send({ topic, messages });
     await producer.disconnect();
-    const transport = { type: 'kafka', topic, config: { 'bootstrap.servers': kafkaBrokers } };
+    const transport = {
+      type: 'kafka',
+      topic,
+      config: { 'bootstrap.servers': kafkaBrokers, 'compression.type': 'snappy' },
+    };
     expect(await concluded('by_kafka', transport)).toEqual({ nodes: 2, rows: [2] });
     expect(server.logs.join('\n')).toContain('no OpenLineage event');
+    const metrics = await (await fetch(`${server.url}/metrics`)).text();
+    expect(metrics).toContain(`driftline_queue_lag_messages{topic="${topic}"} 0`);
+    expect(metrics).toContain(`driftline_consumer_stalled{topic="${topic}"} 0`);
   });
 
   test('refuses an output beyond the roots alike, whether it exists or not', async () => {

@@ -6,7 +6,7 @@ import { connectHistory } from '#history';
 import { readRuns } from '#ingest';
 import { readOpenLineage } from '../libs/ingest/src/openlineage/read-events.js';
 import { tempFolder } from './support/folders.js';
-import { lineageEvent as event } from './support/lineage-events.js';
+import { dagRun, lineageEvent as event } from './support/lineage-events.js';
 import { describeShared, shared } from './support/needs.js';
 
 describeShared('the OpenLineage samples', () => {
@@ -99,4 +99,82 @@ test('a broken line is named, and other files are left to other formats', async 
   await expect(readRuns(join(folder, 'cut.jsonl'), defaultConfig())).rejects.toThrow('cut.jsonl:2 is not JSON');
   for (const path of ['other', 'other/run.json', 'missing'])
     expect(await readOpenLineage(join(folder, path), defaultConfig())).toBeUndefined();
+});
+
+test.each([
+  ['START FAIL COMPLETE', 'failed'],
+  ['START ABORT RUNNING COMPLETE', 'failed'],
+  ['START COMPLETE FAIL', 'failed'],
+  ['START FAIL START COMPLETE', 'success'],
+])('a job that sends %s has %s', async (types, status) => {
+  const [described] = await runsOf(types.split(' ').map((type, at) => event(type, at, 'app#1', { outputs: ['t'] })));
+  expect(described!.run.nodes).toMatchObject([{ name: 'file:t', status }]);
+});
+
+const at = (version?: number) => [{ namespace: 'dbfs', name: '/t', facets: { version: { datasetVersion: version } } }];
+const write = (type: string, second: number, id: string, version?: number) =>
+  event(type, second, id, { parent: 'app#1', outputs: at(version) });
+
+test.each([
+  ['the last writer', [write('COMPLETE', 1, 'a#1', 4), write('COMPLETE', 2, 'b#1', 5)], 5],
+  ['no earlier writer', [write('COMPLETE', 1, 'a#1', 4), write('COMPLETE', 2, 'b#1')], undefined],
+  ['no start', [write('START', 1, 'a#1', 4), write('COMPLETE', 2, 'a#1')], undefined],
+  ['an end that is repeated', [write('COMPLETE', 1, 'a#1', 4), write('COMPLETE', 2, 'a#1')], 4],
+])('the version comes from %s', async (_, events, version) => {
+  expect((await runsOf(events))[0]!.run.nodes.map((node) => node.version)).toEqual([version]);
+});
+
+test('a DAG that another triggers is a pipeline of its own', async () => {
+  const triggered = dagRun('down#1', 10, ['b'], { parent: 'load#up#1', root: 'up#1' });
+  const runs = await runsOf([...dagRun('up#1', 0, ['a']), ...triggered]);
+  expect(runs.map(({ run }) => [run.pipeline, run.id, run.nodes.map(({ name }) => name)])).toEqual([
+    ['up', 'up#1', ['file:a']],
+    ['down', 'down#1', ['file:b']],
+  ]);
+});
+
+describe('assertions', () => {
+  const assertions = [
+    { assertion: 'unique', column: 'id', success: false },
+    { assertion: 'not_null', name: 'has_day', column: 'day', success: false, severity: 'WARN' },
+    { expectationType: 'row_count', column: null, success: true },
+    { assertion: 'unreadable' },
+  ];
+  const tests = [
+    { name: 'unique', column: 'id', status: 'failed' },
+    { name: 'has_day', column: 'day', status: 'warned' },
+    { name: 'row_count', status: 'passed' },
+  ];
+
+  test.each([
+    ['COMPLETE', { inputFacets: { dataQualityAssertions: { assertions } } }],
+    ['FAIL', { facets: { dataQualityAssertions: { assertions } } }],
+    ['COMPLETE', { facets: { greatExpectations_assertions: { assertions } } }],
+  ])('are the tests of their dataset, and no failure of a job that ends with %s (%#)', async (type, facets) => {
+    const [described] = await runsOf([
+      event(type, 1, 'test#1', { inputs: [{ namespace: 'db', name: 't', ...facets }] }),
+    ]);
+    expect(described!.run.nodes).toMatchObject([{ name: 'db:t', tests }]);
+  });
+
+  test.each([
+    [['t'], 'file:t'],
+    [[], 'audit'],
+  ])("of a run's own that reads %j are those of %s", async (inputs, name) => {
+    const sent = [
+      { name: 'orphans', status: 'fail' },
+      { name: 'later', status: 'skip' },
+    ];
+    const [described] = await runsOf([event('COMPLETE', 1, 'audit#1', { inputs, tests: sent })]);
+    expect(described!.run.nodes).toMatchObject([{ name, tests: [{ name: 'orphans', status: 'failed' }] }]);
+  });
+});
+
+test("a job's success does not retry the failure of its namesake in another namespace", async () => {
+  const [described] = await runsOf([
+    event('START', 0, 'shop#1'),
+    event('FAIL', 1, 'audit#1', { parent: 'shop#1', namespace: 'spark://me:hunter2@eu' }),
+    event('COMPLETE', 2, 'audit#2', { parent: 'shop#1' }),
+  ]);
+  expect(described!.run.nodes).toMatchObject([{ name: 'audit@spark_eu', status: 'failed' }]);
 });

@@ -95,6 +95,14 @@ export async function lineageAround(db: Db, runId: string, levels: number): Prom
   return [...found.values()].sort((a, b) => a.id.localeCompare(b.id));
 }
 
+export function lineageEventsOf(db: Db, runId: string): Promise<LineageRecord[]> {
+  return db.findBy(LineageEvents, { runId });
+}
+
+export function dueLineageEvents(db: Db, now: Date): Promise<LineageRecord[]> {
+  return db.findBy(LineageEvents, { dueAt: LessThanOrEqual(now.toISOString()) });
+}
+
 /** The event that has been due for longest. */
 export function dueLineageEvent(db: Db, now: Date): Promise<LineageRecord | null> {
   return db.findOne(LineageEvents, { where: { dueAt: LessThanOrEqual(now.toISOString()) }, order: { dueAt: 'ASC' } });
@@ -108,6 +116,17 @@ export async function setLineageDue(db: Db, records: readonly LineageRecord[], d
   }
 }
 
+/** Keeps them from being pruned for as long as if they had just come. */
+export async function renewLineageEvents(db: Db, records: readonly LineageRecord[], now: Date): Promise<void> {
+  for (const batch of batches(records))
+    await updateRows(db, LineageEvents, { id: In(batch.map(({ id }) => id)) }, { receivedAt: now.toISOString() });
+}
+
+export async function forgetLineageEvents(db: Db, records: readonly LineageRecord[]): Promise<void> {
+  for (const batch of batches(records)) await db.delete(LineageEvents, { id: In(batch.map(({ id }) => id)) });
+}
+
 export async function pruneLineageEvents(db: Db, before: Date): Promise<void> {
+  await db.delete(LineageUses, { receivedAt: LessThan(before.toISOString()) });
   await db.delete(LineageEvents, { receivedAt: LessThan(before.toISOString()), dueAt: IsNull() });
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Name } from '#model';
+import { assertionsFacet, facet, lenient, testFacet, Text, type Test } from './facets.js';
 
 /** What Driftline uses of a run event. Parts that a facet lacks, or gives in another shape, are undefined. */
 export interface JobEvent {
@@ -15,11 +16,16 @@ export interface JobEvent {
   owner?: string;
   commit?: string;
   error?: string;
+  kind?: 'dag' | 'streaming';
+  /** Those that name no dataset. */
+  tests?: Test[];
 }
 
 export interface JobRun {
   id: string;
   job: string;
+  /** Fit to be part of a pipeline's name. */
+  namespace?: string;
 }
 
 export interface Dataset {
@@ -28,24 +34,26 @@ export interface Dataset {
   aliases: string[];
   version?: number;
   rowsWritten?: number;
+  tests?: Test[];
   owner?: string;
 }
 
 /** In the order of events that share a time. */
 export const EVENT_TYPES = ['START', 'RUNNING', 'OTHER', 'COMPLETE', 'ABORT', 'FAIL'] as const;
 
-const lenient = <T>(schema: z.ZodType<T>): z.ZodType<T | undefined> => schema.optional().catch(undefined);
-const facet = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.infer<z.ZodObject<Shape>> | undefined> =>
-  lenient(z.object(shape));
+export function isEnding({ type }: Pick<JobEvent, 'type'>): boolean {
+  return type === 'COMPLETE' || type === 'ABORT' || type === 'FAIL';
+}
 
-const Text = z.string().transform((text) => text.replaceAll(/[\0\p{Cs}]/gu, '\ufffd'));
 const Count = z
   .union([z.number(), z.string().regex(/^\d+$/).transform(Number)])
   .refine((count) => Number.isSafeInteger(count) && count >= 0);
 const Identifier = z.object({ namespace: z.string(), name: z.string().min(1) });
 const ownership = facet({ owners: z.array(z.object({ name: Name })) });
 const outputStatistics = facet({ rowCount: Count });
-const Reference = z.object({ run: z.object({ runId: Name }), job: z.object({ name: Name }) });
+const JobName = z.object({ namespace: lenient(Text), name: Name });
+const Reference = z.object({ run: z.object({ runId: Name }), job: JobName });
+const assertions = { dataQualityAssertions: assertionsFacet, greatExpectations_assertions: assertionsFacet };
 const parent = lenient(Reference.extend({ root: lenient(Reference) }));
 
 const SentDataset = Identifier.extend({
@@ -54,8 +62,10 @@ const SentDataset = Identifier.extend({
     version: facet({ datasetVersion: Count }),
     ownership,
     outputStatistics,
+    ...assertions,
   }),
-  outputFacets: facet({ outputStatistics }),
+  inputFacets: facet(assertions),
+  outputFacets: facet({ outputStatistics, ...assertions }),
 }).refine(
   (dataset) => Name.safeParse(datasetName(dataset)).success,
   'must have a namespace and name of at most 400 characters together, with no control characters',
@@ -71,19 +81,17 @@ export const LineageEvent = z
     run: z
       .object({
         runId: Name.refine((id) => id !== 'latest' && id !== 'previous', 'must be a UUID'),
-        facets: facet({ parent, parentRun: parent, errorMessage: facet({ message: Text }) }),
+        facets: facet({ parent, parentRun: parent, errorMessage: facet({ message: Text }), test: testFacet }),
       })
       .nullish(),
-    job: z
-      .object({
-        name: Name,
-        facets: facet({
-          sql: facet({ query: Text }),
-          ownership,
-          sourceCodeLocation: facet({ type: z.literal('git'), version: Name }),
-        }),
-      })
-      .nullish(),
+    job: JobName.extend({
+      facets: facet({
+        sql: facet({ query: Text }),
+        ownership,
+        jobType: facet({ jobType: lenient(Text), processingType: lenient(Text) }),
+        sourceCodeLocation: facet({ type: z.literal('git'), version: Name }),
+      }),
+    }).nullish(),
     dataset: Identifier.nullish(),
     inputs: z.array(SentDataset).nullish(),
     outputs: z.array(SentDataset).nullish(),
@@ -95,17 +103,23 @@ export type LineageEvent = z.infer<typeof LineageEvent>;
 /** Undefined for a job or dataset event, which tells of no run. */
 export function jobEventOf({ eventType, eventTime, run, job, inputs, outputs }: LineageEvent): JobEvent | undefined {
   if (!run || !job) return undefined;
-  const above = run.facets?.parent ?? run.facets?.parentRun;
+  const { jobType, processingType } = job.facets?.jobType ?? {};
+  const isEndless = /^(streaming|service)$/i.test(processingType ?? '');
+  // Airflow gives a DAG the task that triggered it as its parent, and its tasks the triggering DAG as their root. It is
+  // a pipeline of its own all the same, which may run long after the other has ended.
+  const above = jobType === 'DAG' ? undefined : (run.facets?.parent ?? run.facets?.parentRun);
   const other = (reference?: z.infer<typeof Reference>): JobRun | undefined =>
-    reference && reference.run.runId !== run.runId ? { id: reference.run.runId, job: reference.job.name } : undefined;
+    reference && reference.run.runId !== run.runId ? jobRunOf(reference) : undefined;
   return {
-    run: { id: run.runId, job: job.name },
+    run: jobRunOf({ run, job }),
     parent: other(above),
-    root: other(above?.root),
+    root: jobType === 'TASK' ? undefined : other(above?.root),
     type: eventType ?? 'OTHER',
     time: utcTime(eventTime),
     inputs: (inputs ?? []).map(datasetOf),
     outputs: (outputs ?? []).map(datasetOf),
+    kind: jobType === 'DAG' ? 'dag' : isEndless ? 'streaming' : undefined,
+    tests: run.facets?.test?.tests,
     sql: job.facets?.sql?.query,
     owner: job.facets?.ownership?.owners[0]?.name,
     commit: job.facets?.sourceCodeLocation?.version,
@@ -113,7 +127,17 @@ export function jobEventOf({ eventType, eventTime, run, job, inputs, outputs }: 
   };
 }
 
-function datasetOf({ facets, outputFacets, ...identifier }: z.infer<typeof SentDataset>): Dataset {
+function jobRunOf({ run, job }: z.infer<typeof Reference>): JobRun {
+  // A slash would end the pipeline's name in a run's label.
+  const namespace = job.namespace && withoutLogin(job.namespace).replaceAll(/[:/]*\/|\p{Cc}/gu, '_');
+  return { id: run.runId, job: job.name, namespace: namespace || undefined };
+}
+
+function datasetOf({ facets, inputFacets, outputFacets, ...identifier }: z.infer<typeof SentDataset>): Dataset {
+  // dbt sends the same facet in two of these places.
+  const tested = [inputFacets, outputFacets, facets]
+    .map((place) => place?.dataQualityAssertions ?? place?.greatExpectations_assertions)
+    .find(Boolean);
   return {
     name: datasetName(identifier),
     aliases: (facets?.symlinks?.identifiers ?? [])
@@ -122,14 +146,18 @@ function datasetOf({ facets, outputFacets, ...identifier }: z.infer<typeof SentD
     version: facets?.version?.datasetVersion,
     rowsWritten: (outputFacets?.outputStatistics ?? facets?.outputStatistics)?.rowCount,
     owner: facets?.ownership?.owners[0]?.name,
+    tests: tested?.assertions,
   };
 }
 
-/** A namespace may be a whole connection string. Its login and settings are no part of the name. */
 function datasetName({ namespace, name }: z.infer<typeof Identifier>): string {
   if (!namespace.includes('://')) return `${namespace}:${name}`;
-  const place = namespace.replace(/:\/\/[^/:@]*:[^/]*@/, '://').split(/[?;]/)[0]!;
-  return `${place.replace(/\/{1,3}$/, '')}/${name.replace(/^\/+/, '')}`;
+  return `${withoutLogin(namespace).replace(/\/{1,3}$/, '')}/${name.replace(/^\/+/, '')}`;
+}
+
+/** A namespace may be a whole connection string. Its login and settings are no part of a name. */
+function withoutLogin(namespace: string): string {
+  return namespace.includes('://') ? namespace.replace(/:\/\/[^/:@]*:[^/]*@/, '://').split(/[?;]/)[0]! : namespace;
 }
 
 /** A time with no zone is taken as UTC. */

@@ -8,7 +8,7 @@ import { mergedDatasets, type JobTree } from './job-trees.js';
 import type { Place } from './tree-run.js';
 
 /** Finds the table of each dataset. It reads only listings, through the storage layer, so `withinRoots` holds. */
-export async function placesOf({ top, jobs }: JobTree, config: Config): Promise<Map<string, Place>> {
+export async function placesOf({ jobs }: JobTree, config: Config, pipeline: string): Promise<Map<string, Place>> {
   const written = new Set(jobs.flatMap(({ outputs }) => outputs.map(({ name }) => name)));
   const places = new Map<string, Place>();
   for (const { name, aliases } of mergedDatasets(jobs.flatMap(({ inputs, outputs }) => [...inputs, ...outputs]))) {
@@ -19,7 +19,7 @@ export async function placesOf({ top, jobs }: JobTree, config: Config): Promise<
     const found = path === undefined ? 'none' : await lookAt(path);
     // An output beyond the roots is named unseen, so that the run is refused and not passed with nothing checked.
     const table = found === 'none' || (found === 'forbidden' && !written.has(name)) ? undefined : path;
-    const isReadable = (located?.table ?? table ?? nodeConfigOf(config, top.job, node).table) !== undefined;
+    const isReadable = (located?.table ?? table ?? nodeConfigOf(config, pipeline, node).table) !== undefined;
     places.set(name, { node, relation, table, isReadable, hasVersions: found !== 'files' });
   }
   return places;
@@ -30,6 +30,9 @@ function localPathOf(name: string, { folder }: Config): string | undefined {
   return path && resolve(folder, path);
 }
 
+/** A table is there, and its node must say why it cannot be read. */
+const BROKEN_TABLE: string[] = ['table_being_written', 'corrupt_file', 'data_file_missing', 'access_denied'];
+
 async function lookAt(path: string): Promise<'delta' | 'files' | 'none' | 'forbidden'> {
   try {
     if (!(await isFolder(path))) return isTableFile(path) && (await statObject(path)) ? 'files' : 'none';
@@ -38,6 +41,7 @@ async function lookAt(path: string): Promise<'delta' | 'files' | 'none' | 'forbi
     return 'files';
   } catch (error) {
     if (!(error instanceof DriftlineError)) throw error;
+    if (BROKEN_TABLE.includes(error.code)) return 'files';
     return error.code === 'outside_roots' && (isTableFile(path) || extname(path) === '') ? 'forbidden' : 'none';
   }
 }

@@ -6,8 +6,9 @@ import type { Config } from '#config';
 import { DriftlineError, parseInput, Run } from '#model';
 import type { DescribedRun } from '../described-run.js';
 import { jobEventOf, LineageEvent, type JobEvent } from './event.js';
-import { jobTreesOf } from './job-trees.js';
+import { jobTreesOf, type JobTree } from './job-trees.js';
 import { placesOf } from './places.js';
+import { jobsAfterEnd, sequelId, topJobOf } from './sequels.js';
 import { runOfTree } from './tree-run.js';
 
 /** OpenLineage events: JSON lines, a JSON array, or a folder of such files. */
@@ -21,10 +22,15 @@ export async function readOpenLineage(path: string, config: Config): Promise<Des
     throw new DriftlineError('invalid_run', `${path} has OpenLineage events, but none of a run. Add the run events.`);
   }
   const described: DescribedRun[] = [];
-  for (const tree of trees) {
-    const before = described.filter(({ run }) => run.pipeline === tree.top.job);
+  for (const { tree, id, startTime } of tellingsOf(trees)) {
+    const { job, namespace } = tree.top;
+    const before = described.filter(({ run }) => run.pipeline === job && run.namespace === namespace);
     const earlier = new Set(before.flatMap(({ run }) => run.nodes.map(({ name }) => name)));
-    const run = runOfTree(tree, await placesOf(tree, config), earlier);
+    const startedAt = new Date(startTime).toISOString();
+    const run = { ...runOfTree(tree, await placesOf(tree, config, job), earlier), id, startedAt };
+    // A run that has only just begun must not take the place of the one that ended before it.
+    const hasDoneNothing = run.nodes.every(({ status, dependsOn }) => status === 'skipped' || !dependsOn);
+    if (hasDoneNothing && before.length > 0 && topJobOf(tree)?.hasStart && !topJobOf(tree)?.ending) continue;
     described.push({ run, baseFolder: config.folder });
     if (run.nodes.length === 0) continue;
     parseInput(
@@ -35,6 +41,37 @@ export async function readOpenLineage(path: string, config: Config): Promise<Des
     for (const older of before) older.superseded = true;
   }
   return described;
+}
+
+/**
+ * The runs to record, oldest first. A file grows, and the history holds one description for an id. So a run that is
+ * under way, or has gone on after its end, has an id of its own for each state. Jobs that were started again after a
+ * later run of the pipeline are a run by themselves.
+ */
+function tellingsOf(trees: JobTree[]): { tree: JobTree; id: string; startTime: string }[] {
+  const startOf = ({ jobs }: JobTree): string => jobs[0]!.firstTime;
+  const tellings = trees.flatMap((tree) => {
+    const { top, jobs } = tree;
+    const topJob = topJobOf(tree);
+    const late = jobsAfterEnd(tree);
+    const [lateTime] = late.map((job) => job.restartTime ?? job.firstTime).sort();
+    const isUnderWay = topJob ? !topJob.ending : jobs.some(({ kind }) => kind === 'streaming');
+    const startTime = startOf(tree);
+    if (lateTime === undefined) return [{ tree, id: isUnderWay ? sequelId(tree) : top.id, startTime }];
+    const isBetween = (other: JobTree): boolean =>
+      other.top.job === top.job &&
+      other.top.namespace === top.namespace &&
+      startOf(other) > startTime &&
+      startOf(other) < lateTime;
+    const sequel = { id: sequelId(tree), startTime: lateTime };
+    if (!trees.some(isBetween)) return [{ tree, ...sequel }];
+    const early = jobs.filter(({ firstTime }) => firstTime < lateTime);
+    return [
+      { tree: { top, jobs: early }, id: top.id, startTime },
+      { tree: { top, jobs: late }, ...sequel },
+    ];
+  });
+  return tellings.sort((a, b) => a.startTime.localeCompare(b.startTime));
 }
 
 async function eventFiles(path: string): Promise<string[]> {

@@ -1,6 +1,8 @@
 import type { Run, RunNode } from '#model';
 import type { Dataset } from './event.js';
-import { mergedDatasets, type Job, type JobTree } from './job-trees.js';
+import type { Test } from './facets.js';
+import { mergedDatasets, placeOf, type Job, type JobTree } from './job-trees.js';
+import { jobsAfterEnd } from './sequels.js';
 
 /** What the config and the disk say of a dataset. */
 export interface Place {
@@ -10,6 +12,7 @@ export interface Place {
   isReadable: boolean;
   /** False where its table is known not to be Delta. */
   hasVersions: boolean;
+  overwritten?: boolean;
 }
 
 /**
@@ -17,14 +20,16 @@ export interface Place {
  * if it failed, or is among the `earlier` nodes, so that its recovery shows too.
  */
 export function runOfTree(tree: JobTree, places: ReadonlyMap<string, Place>, earlier: ReadonlySet<string>): Run {
-  const jobs = withoutRetried(tree.jobs);
+  const jobs = withoutRetried(tree);
   const nodeOf = ({ name }: Dataset): string => places.get(name)!.node;
   const inputsOf = (readers: Job[], node: string): string[] =>
     [...new Set(readers.flatMap(({ inputs }) => inputs.map(nodeOf)))].filter((input) => input !== node).sort();
   const tableOf = (mentions: Dataset[]): Omit<RunNode, 'status'> => {
-    const { name, version, owner, rowsWritten } = mergedDatasets(mentions).at(-1)!;
-    const { node, relation, table, hasVersions } = places.get(name)!;
-    return { name: node, relation, table, version: hasVersions ? version : undefined, owner, rowsWritten };
+    const { name, owner, rowsWritten } = mergedDatasets(mentions).at(-1)!;
+    // An earlier job's version lacks what the last one did.
+    const { version } = mentions.findLast((mention) => mention.name === name)!;
+    const { node, relation, table, hasVersions, overwritten } = places.get(name)!;
+    return { name: node, relation, table, version: hasVersions ? version : undefined, overwritten, owner, rowsWritten };
   };
 
   const nodes = new Map<string, RunNode>();
@@ -44,14 +49,32 @@ export function runOfTree(tree: JobTree, places: ReadonlyMap<string, Place>, ear
     const work = workOf(writers, jobs);
     nodes.set(name, { ...table, ...work, owner: table.owner ?? work.owner, dependsOn: inputsOf(writers, name) });
   }
+  const tested = jobs.flatMap((job) => testedBy(job).map((dataset) => ({ job, dataset })));
+  for (const [name, own] of grouped(tested, ({ dataset }) => nodeOf(dataset))) {
+    const node = nodes.get(name)!;
+    const latest = new Map(own.flatMap(({ job, dataset }) => byTest(job, dataset.tests)));
+    // dbt reports the tests that it skipped after a failure as failed.
+    if (node.status !== 'failed') node.tests = [...latest.values()].flat();
+  }
   for (const job of jobs) {
-    const name = job.run.job;
-    const isShown = earlier.has(name) || hasUnseenFailure(job, jobs);
-    if (job.outputs.length > 0 || !isShown || nodes.get(name)?.status === 'failed') continue;
-    nodes.set(name, { name, ...workOf([job], jobs), dependsOn: inputsOf([job], name) });
+    const name = nodeNameOf(job, tree);
+    const tests = testedBy(job).length === 0 ? job.tests : undefined;
+    const isShown =
+      earlier.has(name) || hasUnseenFailure(job, jobs) || tests?.some(({ status }) => status !== 'passed');
+    const other = nodes.get(name);
+    if (!isShown || other?.relation !== undefined || other?.status === 'failed') continue;
+    const work = workOf([job], jobs);
+    if (job.outputs.length > 0) {
+      // Its datasets tell the rest.
+      if (work.status === 'success') nodes.set(name, { name, status: 'success' });
+      continue;
+    }
+    const status = work.status === 'failed' && tests?.some(hasFailed) ? 'success' : work.status;
+    nodes.set(name, { name, ...work, status, tests, dependsOn: inputsOf([job], name) });
   }
   return {
     pipeline: tree.top.job,
+    namespace: tree.top.namespace,
     id: tree.top.id,
     startedAt: new Date(tree.jobs[0]!.firstTime).toISOString(),
     commit: (jobs.find(({ run, commit }) => run.id === tree.top.id && commit) ?? jobs.find((job) => job.commit))
@@ -61,17 +84,43 @@ export function runOfTree(tree: JobTree, places: ReadonlyMap<string, Place>, ear
   };
 }
 
-/** Leaves out an attempt that failed and was followed by another of the same job, and the jobs below it. */
-function withoutRetried(jobs: Job[]): Job[] {
+/** The datasets that a job tested. A run's own `test` facet is of its dataset, if it has just one. */
+function testedBy({ inputs, outputs, tests }: Job): Dataset[] {
+  const tested = [...inputs, ...outputs].filter((dataset) => dataset.tests?.length);
+  if (tested.length > 0 || !tests?.length) return tested;
+  const subjects = outputs.length > 0 ? outputs : inputs;
+  return subjects.length === 1 ? subjects.map((dataset) => ({ ...dataset, tests })) : [];
+}
+
+/** A job that runs a test again replaces its result. Tests of one run may share a name. */
+function byTest(job: Job, tests: Test[] = []): [string, Test[]][] {
+  return [...grouped(tests, ({ name, column }) => JSON.stringify([placeOf(job), name, column]))];
+}
+
+function hasFailed({ status }: Test): boolean {
+  return status === 'failed';
+}
+
+/** Of the jobs that share a name, those outside the top job's namespace add theirs. */
+function nodeNameOf({ run }: Job, { top, jobs }: JobTree): string {
+  const isShared =
+    run.namespace !== top.namespace &&
+    jobs.some((other) => other.run.job === run.job && other.run.namespace !== run.namespace);
+  return isShared ? `${run.job}@${run.namespace}` : run.job;
+}
+
+/** Leaves out an attempt that failed or was cleared, and was followed by another of the same job, and the jobs below it. */
+function withoutRetried(tree: JobTree): Job[] {
+  const { jobs } = tree;
+  const cleared = jobsAfterEnd(tree).filter(({ kind }) => kind !== 'streaming');
+  const follows = (job: Job, later: Job): boolean => later.firstTime > job.lastTime && placeOf(later) === placeOf(job);
   const isRetried = (job: Job): boolean =>
-    job.ending === 'failed' &&
-    jobs.some(
-      (later) =>
-        later !== job &&
-        later.run.job === job.run.job &&
-        later.parent?.id === job.parent?.id &&
-        later.firstTime > job.lastTime &&
-        (later.sql === job.sql || later.sql === undefined || job.sql === undefined),
+    (job.ending === 'failed' &&
+      jobs.some(
+        (later) => follows(job, later) && (later.sql === job.sql || later.sql === undefined || job.sql === undefined),
+      )) ||
+    cleared.some(
+      (later) => follows(job, later) && job.outputs.every(({ name }) => later.outputs.some((own) => own.name === name)),
     );
   const retried = new Set(jobs.filter(isRetried).map(({ run }) => run.id));
   return jobs.filter(({ run, above }) => ![run.id, ...above].some((id) => retried.has(id)));
@@ -97,14 +146,23 @@ function workOf(writers: Job[], jobs: Job[]): Pick<RunNode, 'status' | 'sql' | '
   };
 }
 
-/** A job whose last event is missing ended as the nearest job above it did. */
+/** A stream is sound while it runs. Another job whose last event is missing ended as the nearest one above it did. */
 function endingOf(job: Job, jobs: Job[]): Job['ending'] {
-  return job.ending ?? job.above.map((id) => jobs.find(({ run }) => run.id === id)?.ending).find(Boolean);
+  if (job.ending) return job.ending;
+  const above = job.above.flatMap((id) => jobs.find(({ run }) => run.id === id) ?? []);
+  const inherited = above.find(
+    ({ ending, lastTime }) => ending && lastTime >= (job.restartTime ?? job.firstTime),
+  )?.ending;
+  const isStreaming = (other: Job): boolean => other.kind === 'streaming';
+  // The writes of `foreachBatch` are batch jobs beside a streaming one, and one of them is always under way.
+  const isRepeated = (): boolean => jobs.some((other) => other.ending === 'success' && placeOf(other) === placeOf(job));
+  return inherited ?? (isStreaming(job) || (jobs.some(isStreaming) && isRepeated()) ? 'success' : undefined);
 }
 
-/** Whether no job below it, and no dataset above or below it, tells of its failure already. */
+/** Whether no output or test of its own, no job below it, and no dataset above or below it, tells of its failure. */
 function hasUnseenFailure(job: Job, jobs: Job[]): boolean {
-  if (job.ending !== 'failed') return false;
+  if (job.ending !== 'failed' || job.outputs.length > 0) return false;
+  if (testedBy(job).some(({ tests }) => tests?.some(hasFailed))) return false;
   return !jobs.some((other) => {
     const hasFailedOutput = other.outputs.length > 0 && endingOf(other, jobs) === 'failed';
     if (other.above.includes(job.run.id)) return other.ending === 'failed' || hasFailedOutput;
