@@ -50,8 +50,8 @@ describeIf(url, 'Alertmanager', 'Alertmanager', () => {
         const alerts = (await (await fetch(`${url}/api/v2/alerts`)).json()) as any[];
         return alerts.filter(({ labels }) => labels.pipeline === scope.pipeline);
       };
-      const check = async (rows: number) => {
-        await project.run({ orders: { query: orders(rows), owner: 'ana' } }, scope);
+      const check = async (rows: number, columns = '*') => {
+        await project.run({ orders: { query: `select ${columns} from (${orders(rows)})`, owner: 'ana' } }, scope);
         expect(await project.deliver({ DRIFTLINE_PUBLIC_URL: 'https://d.example' }, scope)).toEqual([]);
         return firing();
       };
@@ -76,6 +76,10 @@ describeIf(url, 'Alertmanager', 'Alertmanager', () => {
       await fetch(`${url}/api/v2/alerts`, { method: 'POST', headers: { 'content-type': 'application/json' }, body });
       expect(await firing()).toEqual([]);
       expect(await check(100)).toMatchObject(failing);
+
+      expect(await check(100, 'id')).toMatchObject([
+        { labels: { severity: 'fail', revision: '1' }, annotations: { summary: expect.stringContaining('price') } },
+      ]);
 
       expect(await check(1000)).toEqual([]);
       expect(await check(1000)).toEqual([]);

@@ -109,15 +109,24 @@ describeDatabases('alerts with no server', (newDatabaseUrl) => {
     expect(elsewhere.requests).toEqual([]);
   });
 
-  test('gives up on a receiver that keeps refusing, and does not tell it of the resolution', async () => {
+  test('keeps an alert for a receiver that refuses it, until its token is mended', async () => {
     const { hook, project } = await hooked();
-    hook.answer = (response) => response.writeHead(404).end();
+    hook.answer = (response) => response.writeHead(401).end();
     await project.run({ load: FAILED });
-    for (let check = 1; check < 8; check++) await project.deliver();
-    expect(await project.deliver()).toEqual([expect.stringMatching(/^Gave up telling alerts\[0\].*HTTP 404/)]);
+    for (let check = 0; check < 9; check++) await project.deliver();
+    hook.answer = (response) => response.end();
+    expect(await project.deliver()).toEqual([]);
+    expect(hook.heard()).toEqual(Array(10).fill('opened fail load'));
+  });
+
+  test('gives up on a receiver that is gone, and does not tell it of the resolution', async () => {
+    const { hook, project } = await hooked();
+    hook.answer = (response) => response.writeHead(410).end();
+    await project.run({ load: FAILED });
+    expect(await project.deliver()).toEqual([expect.stringMatching(/^Gave up telling alerts\[0\].*HTTP 410/)]);
     await project.run({ load: WELL });
     expect(await project.deliver()).toEqual([]);
-    expect(hook.heard()).toEqual(Array(8).fill('opened fail load'));
+    expect(hook.heard()).toEqual(['opened fail load']);
   });
 
   test('Retry-After holds back the whole route, also in the next check', async () => {

@@ -1,7 +1,7 @@
 import type { IncidentRecord } from '#history';
 import { DEFAULT_ENVIRONMENT, fragmentOf, rankOf, type Alert } from '#model';
 import { commandLine } from '#report';
-import type { Message } from './decide.js';
+import { toldBy, type Message } from './decide.js';
 import { digestOf, type Route } from './routes.js';
 import { clipped } from './wording.js';
 
@@ -23,15 +23,26 @@ export function alertOf(
   evidence: Evidence,
   now: Date,
 ): Alert {
-  const { kind, severity, findings } = message;
+  const { kind, severity, revision, findings } = message;
+  const news = new Set(message.news);
   const { pipeline, environment, source, owner, openedAt } = incident;
-  const times = { opened: openedAt, escalated: now.toISOString(), resolved: incident.resolvedAt! };
+  const changedAt = incident.resolvedAt ?? now.toISOString();
+  const ordered = findings.toSorted(
+    (a, b) => Number(news.has(b)) - Number(news.has(a)) || rankOf(b.severity) - rankOf(a.severity),
+  );
+  // The incident's own summary may be the one that the route has already read.
+  const lead = kind === 'updated' ? ordered.slice(0, 1).map(({ node, message }) => `New in ${node}: ${message}`) : [];
+  const summary = [
+    ...lead.map((text) => clipped(text, MAX_MESSAGE_CHARACTERS).replace(/(?<![.!?…])$/, '.')),
+    incident.summary,
+  ];
   return {
-    id: `msg_${digestOf([route.id, incident.id, kind])}`,
+    id: `msg_${digestOf([route.id, incident.id, kind, revision, toldBy(message)])}`,
     type: `driftline.incident.${kind}`,
-    timestamp: times[kind],
+    timestamp: kind === 'opened' ? openedAt : changedAt,
     incidentId: incident.id,
-    summary: clipped(incident.summary, MAX_SUMMARY_CHARACTERS),
+    ...(revision > 0 && { revision }),
+    summary: clipped(summary.join(' '), MAX_SUMMARY_CHARACTERS),
     severity,
     pipeline,
     environment,
@@ -43,17 +54,14 @@ export function alertOf(
     url: runUrlOf(incident, evidence),
     pageUrl: pageUrlOf(incident, evidence),
     command: commandOf(incident, evidence),
-    findings: findings
-      .toSorted((a, b) => rankOf(b.severity) - rankOf(a.severity))
-      .slice(0, MAX_FINDINGS)
-      .map((finding) => ({
-        id: finding.id,
-        rule: finding.rule,
-        severity: finding.severity,
-        node: finding.node,
-        column: finding.column,
-        message: clipped(finding.message, MAX_MESSAGE_CHARACTERS),
-      })),
+    findings: ordered.slice(0, MAX_FINDINGS).map((finding) => ({
+      id: finding.id,
+      rule: finding.rule,
+      severity: finding.severity,
+      node: finding.node,
+      column: finding.column,
+      message: clipped(finding.message, MAX_MESSAGE_CHARACTERS),
+    })),
     findingCount: findings.length,
   };
 }

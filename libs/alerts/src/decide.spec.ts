@@ -1,3 +1,4 @@
+import { kindOf } from '#model';
 import { messagesDue, type Situation } from './decide.js';
 
 const at = (hour: number) => new Date(Date.UTC(2026, 0, 1, hour)).toISOString();
@@ -12,7 +13,10 @@ const silenced = (matchers: object, until = at(20)): any => {
 };
 const routed = (filter: object): any => ({ filters: [{ minSeverity: 'warn', ...filter }] });
 const told = (...messages: string[]): any => ({
-  planned: messages.map((message) => ({ kind: message.split(' ')[0], severity: message.split(' ')[1] })),
+  planned: messages.map((message) => {
+    const [kind, severity] = message.split(' ');
+    return { alert: { type: `driftline.incident.${kind}`, severity }, told: { [kindOf(finding().finding)]: severity } };
+  }),
 });
 const resolved = (hour: number): any => ({
   incident: { owner: 'ana', resolvedAt: at(hour) },
@@ -26,6 +30,13 @@ test.each<[string, Partial<Situation>, string[]]>([
   ['warn becomes fail', told('opened warn'), ['escalated fail']],
   ['fail becomes warn', { ...told('opened fail'), ...warning }, []],
   ['fail for the second time', told('opened warn', 'escalated fail'), []],
+  ['another kind of failure', { ...told('opened fail'), findings: [finding({ rule: 'nullRate' })] }, ['updated fail']],
+  [
+    'a milder kind',
+    { ...told('opened fail'), findings: [finding({ rule: 'columnAdded', severity: 'warn' })] },
+    ['updated fail'],
+  ],
+  ['another segment', { ...told('opened fail'), findings: [finding({ id: 'b', segment: { shop: 2 } })] }, []],
   ['below minSeverity', { ...routed({ minSeverity: 'fail' }), ...warning }, []],
   ['every filter matches', routed({ pipeline: ['shop'], environment: ['prod'], owner: ['ana'] }), ['opened fail']],
   ['another pipeline', routed({ pipeline: ['ads'] }), []],
@@ -44,6 +55,7 @@ test.each<[string, Partial<Situation>, string[]]>([
     ['opened warn'],
   ],
   ['resolved after it was told', { ...resolved(1), ...told('opened warn') }, ['resolved warn']],
+  ['grew worse and went unseen', { ...resolved(9), ...told('opened warn') }, ['escalated fail', 'resolved fail']],
   ['told, silenced, resolved', { ...resolved(9), ...told('opened fail'), ...silenced({}) }, ['resolved fail']],
   ['all has been said', { ...resolved(9), ...told('opened fail', 'resolved fail') }, []],
   ['came and went unseen', resolved(9), ['opened fail', 'resolved fail']],

@@ -1,5 +1,5 @@
-import type { FindingRecord, IncidentRecord, SilenceRecord } from '#history';
-import { isAbout, rankOf, worstOf } from '#model';
+import type { DeliveryRecord, FindingRecord, IncidentRecord, SilenceRecord } from '#history';
+import { isAbout, kindOf, rankOf, worstOf } from '#model';
 import type { AlertKind, Finding, RouteFilter, Severity } from '#model';
 
 export interface Situation {
@@ -7,8 +7,8 @@ export interface Situation {
   findings: readonly FindingRecord[];
   silences: readonly SilenceRecord[];
   filters: readonly RouteFilter[];
-  /** The messages that are already planned for this incident and route. */
-  planned: readonly { kind: AlertKind; severity: Severity }[];
+  /** The messages that are already planned for this incident and route, in order. */
+  planned: readonly Pick<DeliveryRecord, 'alert' | 'told'>[];
   /** An incident that resolved earlier, untold, is history. */
   newsSince: string;
 }
@@ -16,27 +16,46 @@ export interface Situation {
 export interface Message {
   kind: AlertKind;
   severity: Severity;
+  revision: number;
+  /** All that the route hears of. */
   findings: Finding[];
+  /** Those that it has not heard of, or not as so grave. */
+  news: Finding[];
 }
 
 /** What a route has yet to hear of an incident, in order. With those messages planned, the answer is none. */
 export function messagesDue(situation: Situation, now: Date): Message[] {
   const { incident, planned, newsSince } = situation;
-  if (planned.some(({ kind }) => kind === 'resolved')) return [];
+  const last = planned.at(-1)?.alert;
+  if (last?.type === 'driftline.incident.resolved') return [];
   const findings = audibleFindings(situation, now);
-  const severity = worstOf(findings);
-  const told = worstOf(planned);
+  const news = findings.filter((finding) => planned.every((message) => isNewsAfter(message, finding)));
+  const severity = worstOf(last ? [last, ...findings] : findings);
+  if (severity === undefined) return [];
 
-  if (incident.resolvedAt === null) {
-    if (severity === undefined || rankOf(severity) <= rankOf(told)) return [];
-    return [{ kind: told === undefined ? 'opened' : 'escalated', severity, findings }];
+  const due: Message[] = [];
+  const state = { severity, revision: last?.revision ?? 0, findings };
+  if (news.length > 0 && (incident.resolvedAt === null || incident.resolvedAt >= newsSince)) {
+    if (last === undefined) due.push({ ...state, kind: 'opened', news });
+    else if (severity !== last.severity) due.push({ ...state, kind: 'escalated', news });
+    else due.push({ ...state, kind: 'updated', revision: state.revision + 1, news });
   }
-  if (told !== undefined) return [{ kind: 'resolved', severity: told, findings }];
-  if (severity === undefined || incident.resolvedAt < newsSince) return [];
-  return [
-    { kind: 'opened', severity, findings },
-    { kind: 'resolved', severity, findings },
-  ];
+  const told = due[0] ?? last;
+  if (incident.resolvedAt !== null && told) {
+    due.push({ kind: 'resolved', severity: told.severity, revision: told.revision ?? 0, findings, news: [] });
+  }
+  return due;
+}
+
+/** What a message leaves a route knowing. */
+export function toldBy({ findings }: Message): Record<string, Severity> {
+  const gravestLast = findings.toSorted((a, b) => rankOf(a.severity) - rankOf(b.severity));
+  return Object.fromEntries(gravestLast.map((finding) => [kindOf(finding), finding.severity]));
+}
+
+function isNewsAfter({ alert, told }: Situation['planned'][number], finding: Finding): boolean {
+  const heard = told ? told[kindOf(finding)] : alert.findings.find(({ id }) => id === finding.id)?.severity;
+  return rankOf(finding.severity) > rankOf(heard);
 }
 
 /** An open incident is its open findings. A resolved one is all of them, each as it stood when it resolved. */
@@ -44,7 +63,7 @@ function audibleFindings({ incident, findings, filters, silences }: Situation, n
   return findings
     .filter(({ resolvedAt }) => incident.resolvedAt !== null || resolvedAt === null)
     .filter((record) => filters.some((filter) => passes(filter, record, incident)))
-    .filter((record) => !silences.some((silence) => covers(silence, record, record.resolvedAt ?? now.toISOString())))
+    .filter((record) => !isSilenced(record, silences, now))
     .map(({ finding }) => finding);
 }
 
@@ -56,7 +75,8 @@ function passes(filter: RouteFilter, record: FindingRecord, { owner }: IncidentR
   );
 }
 
-function covers(silence: SilenceRecord, record: FindingRecord, time: string): boolean {
+export function isSilenced(record: FindingRecord, silences: readonly SilenceRecord[], now: Date): boolean {
   const { column, source } = record.finding;
-  return time < silence.until && isAbout(silence, { ...record, column, source });
+  const time = record.resolvedAt ?? now.toISOString();
+  return silences.some((silence) => time < silence.until && isAbout(silence, { ...record, column, source }));
 }

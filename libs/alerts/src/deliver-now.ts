@@ -28,17 +28,16 @@ export async function deliverNow(
 ): Promise<string[]> {
   const routes = routesOf(config);
   if (routes.length === 0) return [];
-  const troubles = await orTrouble(async () => {
-    await (await Planner.open(history, routes, deploymentOf(env).publicUrl)).planAll(scope, signal);
+  return orTrouble(async () => {
+    const planner = await Planner.open(history, routes, deploymentOf(env).publicUrl);
+    await planner.planAll(scope, signal);
     const ids = routes.map(({ id }) => id);
     await history.write((db) => hastenDeliveries(db, ids, new Date()));
-    return [];
+    const drained = routes.map((route) =>
+      orTrouble(() => drain(history, planner, { ...route, endpoint: endpointOf(config, route, env) }, signal)),
+    );
+    return (await Promise.all(drained)).flat();
   });
-  if (troubles.length > 0) return troubles;
-  const drained = routes.map((route) =>
-    orTrouble(() => drain(history, { ...route, endpoint: endpointOf(config, route, env) }, signal)),
-  );
-  return (await Promise.all(drained)).flat();
 }
 
 async function orTrouble(work: () => Promise<string[]>): Promise<string[]> {
@@ -49,7 +48,7 @@ async function orTrouble(work: () => Promise<string[]>): Promise<string[]> {
   }
 }
 
-async function drain(history: History, target: Target, signal: AbortSignal): Promise<string[]> {
+async function drain(history: History, planner: Planner, target: Target, signal: AbortSignal): Promise<string[]> {
   const troubles = new Set<string>();
   const lastMs = Date.now() + MAX_TOTAL_MS;
   let deadlineMs = Date.now() + PATIENCE_MS;
@@ -57,7 +56,7 @@ async function drain(history: History, target: Target, signal: AbortSignal): Pro
     const due = (await history.read((db) => nextDueTimes(db, [target.id], new Date()))).get(target.id);
     if (due === undefined || Math.max(due.getTime(), Date.now()) > deadlineMs) break;
     await sleep(Math.max(1, due.getTime() - Date.now()), undefined, { signal });
-    const attempt = await sendNext(history, target, TIMEOUT_MS, signal);
+    const attempt = await sendNext(history, planner, target, TIMEOUT_MS, signal);
     if (attempt === null) continue;
     const { error, status, incidentId } = attempt.delivery;
     if (error === null) deadlineMs = Math.min(lastMs, Date.now() + PATIENCE_MS);

@@ -106,7 +106,8 @@ export class Dispatcher {
   private async serve(target: Target): Promise<void> {
     await this.surviving(async () => {
       while (!this.closing.signal.aborted) {
-        const attempt = await sendNext(this.context.history, target, TIMEOUT_MS, this.cutOff.signal);
+        const planner = await this.openPlanner();
+        const attempt = await sendNext(this.context.history, planner, target, TIMEOUT_MS, this.cutOff.signal);
         if (attempt === null) return;
         this.record(target, attempt);
       }

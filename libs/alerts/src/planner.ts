@@ -1,9 +1,8 @@
 import { findRun, incidentStates, incidentsToReview, insertDeliveries, lockPipeline } from '#history';
-import { registerRoute, silencesEndingAfter, stepOf } from '#history';
+import { registerRoute, silencesEndingAfter, withdrawDeliveries } from '#history';
 import type { Db, DeliveryRecord, History, Scope } from '#history';
-import { AlertKind } from '#model';
 import { alertOf } from './compose.js';
-import { messagesDue } from './decide.js';
+import { isSilenced, messagesDue, toldBy } from './decide.js';
 import { digestOf, type Route } from './routes.js';
 
 /** An incident that resolved longer ago, untold, is no longer news to any route. */
@@ -43,6 +42,25 @@ export class Planner {
     }
   }
 
+  /** Takes back a claimed message that names a silenced finding, and plans what is left to say. A resolution stays. */
+  async withdrawIfSilenced(delivery: DeliveryRecord): Promise<boolean> {
+    const { alert, incidentId, status, kind } = delivery;
+    if (status !== 'pending' || kind === 'resolved') return false;
+    const silenced = await this.history.read(async (db) => {
+      const silences = await silencesEndingAfter(db, alert.openedAt);
+      const [state] = silences.length > 0 ? await incidentStates(db, [incidentId]) : [];
+      const named = state?.findings.filter(({ id }) => alert.findings.some((finding) => finding.id === id));
+      return named?.some((record) => isSilenced(record, silences, new Date())) ?? false;
+    });
+    if (!silenced) return false;
+    await this.history.write(async (db) => {
+      await lockPipeline(db, alert.pipeline);
+      await withdrawDeliveries(db, delivery);
+      await insertDeliveries(db, await this.deliveriesDue(db, [incidentId], Date.now() - UNREAD_NEWS_MS));
+    });
+    return true;
+  }
+
   private async plan(ids: readonly string[], unreadSinceMs: number): Promise<void> {
     // Mostly there is nothing to say, and finding that out takes no lock.
     const drafts = await this.history.read((db) => this.deliveriesDue(db, ids, unreadSinceMs));
@@ -63,17 +81,16 @@ export class Planner {
     const due: DeliveryRecord[] = [];
     for (const { incident, findings, deliveries } of states) {
       for (const route of this.routes) {
-        const planned = deliveries
-          .filter((delivery) => delivery.route === route.id)
-          .map(({ step, alert }) => ({ kind: AlertKind.options[step]!, severity: alert.severity }));
+        const planned = deliveries.filter((delivery) => delivery.route === route.id);
         const newsSinceMs = Math.max(now.getTime() - NEWS_MS, Math.min(route.sinceMs, unreadSinceMs));
         const newsSince = new Date(newsSinceMs).toISOString();
         const situation = { incident, findings, silences, filters: route.filters, planned, newsSince };
+        let step = (planned.at(-1)?.step ?? -1) + 1;
         for (const message of messagesDue(situation, now)) {
           const baselineId = (await findRun(db, incident, incident.lastRun))?.baselineId ?? null;
           const alert = alertOf(route, incident, message, { publicUrl: this.publicUrl, baselineId }, now);
-          const identity = { id: alert.id, route: route.id, incidentId: incident.id, step: stepOf(message.kind) };
-          due.push({ ...identity, ...UNTRIED, alert, createdAt: time, dueAt: time });
+          const identity = { id: alert.id, route: route.id, incidentId: incident.id, step: step++, kind: message.kind };
+          due.push({ ...identity, ...UNTRIED, alert, told: toldBy(message), createdAt: time, dueAt: time });
         }
       }
     }

@@ -25,7 +25,8 @@ test.each([
   ['a week old, but seldom tried', 500, { failures: 1, createdAt: '2026-01-02' }, { status: 'pending' }],
   ['a first refusal', 400, { failures: 20 }, { status: 'pending', dueAt: '2026-01-10T00:01:00.000Z' }],
   ['an endpoint that is gone', 410, {}, { status: 'abandoned' }],
-  ['an eighth refusal', 400, { refusals: 7 }, { status: 'abandoned' }],
+  ['an eighth refusal', 400, { failures: 7, refusals: 7 }, { status: 'pending', dueAt: '2026-01-10T01:00:00.000Z' }],
+  ['refused for over a week', 401, { failures: 99, refusals: 99, createdAt: '2026-01-02' }, { status: 'abandoned' }],
 ])('%s', (_, status, fields, expected) => {
   const delivery: any = { status: 'pending', failures: 0, refusals: 0, createdAt: '2026-01-09', ...fields };
   expect(afterAttempt(delivery, outcomeOf(status, null, now), {}, now, 0)).toMatchObject(expected);

@@ -12,7 +12,8 @@ const BACKOFF = {
   failed: { firstMs: 500, mostMs: 300_000 },
   refused: { firstMs: 60_000, mostMs: 3_600_000 },
 };
-const MAX_REFUSALS = 8;
+/** With no server, a week may hold a single attempt. */
+const LEAST_ATTEMPTS = 8;
 const MAX_AGE_MS = 7 * 86_400_000;
 const MAX_RETRY_AFTER_MS = 86_400_000;
 /** Alertmanager asks for this, as it may restart before it has passed a resolution on. */
@@ -46,7 +47,7 @@ export function afterAttempt(
   const failures = delivery.failures + 1;
   const refusals = delivery.refusals + Number(outcome.result === 'refused');
   const isGone = outcome.result === 'refused' && outcome.isGone;
-  if (isGone || refusals >= MAX_REFUSALS || (failures >= MAX_REFUSALS && after(-MAX_AGE_MS) > delivery.createdAt)) {
+  if (isGone || (failures >= LEAST_ATTEMPTS && after(-MAX_AGE_MS) > delivery.createdAt)) {
     return { status: 'abandoned', failures, refusals, error };
   }
   const { firstMs, mostMs } = BACKOFF[outcome.result];

@@ -1,6 +1,7 @@
 import { claimDelivery, pauseRoute, settleDelivery, type DeliveryRecord, type History } from '#history';
 import type { Endpoint } from './channels/channel.js';
 import { CHANNELS } from './channels/index.js';
+import type { Planner } from './planner.js';
 import { post } from './post.js';
 import { afterAttempt, isWorthReminding } from './retry.js';
 import type { Route } from './routes.js';
@@ -18,9 +19,10 @@ export interface Attempt {
   isReminder: boolean;
 }
 
-/** Claims a route's next delivery, tries it once and records the outcome. Null if none is due. */
+/** Claims a route's next delivery, tries it once and records the outcome. Null if nothing was sent. */
 export async function sendNext(
   history: History,
+  planner: Planner,
   { id, channel: name, endpoint }: Target,
   timeoutMs: number,
   signal: AbortSignal,
@@ -31,7 +33,7 @@ export async function sendNext(
     if (delivery && channel.spacingMs > 0) await pauseRoute(db, id, fromNow(channel.spacingMs));
     return delivery;
   });
-  if (claimed === null) return null;
+  if (claimed === null || (await planner.withdrawIfSilenced(claimed))) return null;
   const isReminder = claimed.status === 'standing';
   // With no server its turn may come days later, when it would be passed on as news.
   if (isReminder && !isWorthReminding(claimed.alert, new Date())) {

@@ -3,6 +3,7 @@ import { counted, type Alert, type Resolution } from '#model';
 export const RESOLUTION_WORDS: Record<Resolution, string> = {
   mended: 'a later run no longer raises it',
   accepted: 'the change was accepted',
+  adopted: 'the change has become the baseline, and was not seen to be mended',
   removed: 'the node left the pipeline',
 };
 

@@ -8,7 +8,7 @@ import {
   type RunRecord,
   type Scope,
 } from '#history';
-import type { EventDraft } from '#model';
+import { kindOf, type EventDraft, type Finding } from '#model';
 import type { Ledger } from './incidents.js';
 
 export async function loadLedger(db: Db, scope: Scope): Promise<Ledger> {
@@ -19,10 +19,11 @@ export async function loadLedger(db: Db, scope: Scope): Promise<Ledger> {
 export async function saveLedger(db: Db, run: RunRecord, before: Ledger, after: Ledger): Promise<EventDraft[]> {
   await saveIncidents(db, after.incidents);
   await saveFindings(db, after.findings);
-  const severities = new Map(before.findings.map(({ id, severity }) => [id, severity]));
-  return after.findings.flatMap(({ id, severity, resolution, finding }): EventDraft[] => {
-    if (resolution === null && severities.get(id) === severity) return [];
-    const change = resolution !== null ? 'resolved' : severities.has(id) ? 'updated' : 'opened';
+  const gistOf = (finding: Finding): string => finding.severity + kindOf(finding);
+  const known = new Map(before.findings.map(({ id, finding }) => [id, gistOf(finding)]));
+  return after.findings.flatMap(({ id, resolution, finding }): EventDraft[] => {
+    if (resolution === null && known.get(id) === gistOf(finding)) return [];
+    const change = resolution !== null ? 'resolved' : known.has(id) ? 'updated' : 'opened';
     return [
       {
         type: `driftline.finding.${change}`,

@@ -1,5 +1,5 @@
-import { In, LessThan, LessThanOrEqual, Not, type SelectQueryBuilder } from 'typeorm';
-import { AlertKind, type Alert } from '#model';
+import { In, LessThan, LessThanOrEqual, MoreThanOrEqual, Not, type SelectQueryBuilder } from 'typeorm';
+import type { Alert, AlertKind, Severity } from '#model';
 import { entity, integer, json, nullable, primary, text } from './columns.js';
 import { insertRows, updateRows, type Db } from './database.js';
 import { Silences } from './silences.js';
@@ -20,7 +20,10 @@ export interface DeliveryRecord {
   incidentId: string;
   /** Orders the messages of one incident and route. */
   step: number;
+  kind: AlertKind;
   alert: Alert;
+  /** The severity of each kind of finding that it tells of. Null where only `alert` says so. */
+  told: Record<string, Severity> | null;
   /** `standing` is delivered, to a receiver that has to be reminded of it. */
   status: 'pending' | 'standing' | 'delivered' | 'abandoned';
   failures: number;
@@ -45,7 +48,9 @@ export const Deliveries = entity<DeliveryRecord>('deliveries', {
   route: text,
   incidentId: text,
   step: integer,
+  kind: text,
   alert: json,
+  told: nullable(json),
   status: text,
   failures: integer,
   refusals: integer,
@@ -54,8 +59,6 @@ export const Deliveries = entity<DeliveryRecord>('deliveries', {
   leasedUntil: text,
   error: nullable(text),
 });
-
-export const stepOf = (kind: AlertKind): number => AlertKind.options.indexOf(kind);
 
 const LIVE = In(['pending', 'standing']);
 
@@ -103,9 +106,8 @@ export async function claimDelivery(db: Db, route: string, now: Date, until: Dat
   const { id, incidentId, step } = found;
   const leasedUntil = until.toISOString();
   if ((await updateRows(db, Deliveries, { id, status: LIVE, leasedUntil: passed }, { leasedUntil })) === 0) return null;
-  const replaced = { incidentId, route, step: LessThan(step), status: 'standing' };
-  await updateRows(db, Deliveries, replaced, { status: 'delivered' });
-  if (step === stepOf('resolved') && !(await db.existsBy(Deliveries, { incidentId, route, status: 'delivered' }))) {
+  const heard = { incidentId, route, step: LessThan(step), status: In(['standing', 'delivered']) };
+  if (found.kind === 'resolved' && !(await db.existsBy(Deliveries, heard))) {
     // The receiver never heard of the incident.
     await updateRows(db, Deliveries, { id }, { status: 'abandoned', leasedUntil: '' });
     return null;
@@ -121,6 +123,15 @@ export async function settleDelivery(db: Db, claimed: DeliveryRecord, changes: P
     { id: claimed.id, leasedUntil: claimed.leasedUntil },
     { ...changes, leasedUntil: '' },
   );
+  if (changes.status === 'pending') return;
+  // Not at the claim: a message that is withdrawn leaves the reminders of the one before it going.
+  const replaced = { incidentId: claimed.incidentId, route: claimed.route, step: LessThan(claimed.step) };
+  await updateRows(db, Deliveries, { ...replaced, status: 'standing' }, { status: 'delivered' });
+}
+
+/** Takes back a message that has not been delivered, and those that wait behind it. */
+export async function withdrawDeliveries(db: Db, { incidentId, route, step }: DeliveryRecord): Promise<void> {
+  await db.delete(Deliveries, { incidentId, route, step: MoreThanOrEqual(step), status: 'pending' });
 }
 
 /** Ends the backoff of everything that these routes have to send. A route's own pause still holds. */

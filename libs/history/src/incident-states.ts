@@ -1,6 +1,6 @@
 import { In } from 'typeorm';
 import type { Db } from './database.js';
-import { Deliveries, stepOf, type DeliveryRecord } from './deliveries.js';
+import { Deliveries, type DeliveryRecord } from './deliveries.js';
 import { Findings, Incidents } from './entities.js';
 import type { FindingRecord, IncidentRecord, Scope } from './records.js';
 import { scopeOf } from './runs.js';
@@ -15,7 +15,7 @@ export interface IncidentState {
 export async function incidentStates(db: Db, ids: readonly string[]): Promise<IncidentState[]> {
   const incidents = await db.find(Incidents, { where: { id: In(ids) }, order: { pk: 'ASC' } });
   const findings = await db.find(Findings, { where: { incidentId: In(ids) }, order: { pk: 'ASC' } });
-  const deliveries = await db.findBy(Deliveries, { incidentId: In(ids) });
+  const deliveries = await db.find(Deliveries, { where: { incidentId: In(ids) }, order: { step: 'ASC' } });
   return incidents.map((incident) => ({
     incident,
     findings: findings.filter(({ incidentId }) => incidentId === incident.id),
@@ -30,8 +30,9 @@ export async function incidentsToReview(db: Db, resolvedSince: string, scope?: S
     .select('i.id', 'id')
     .where(
       `("i"."resolvedAt" is null or "i"."resolvedAt" >= :resolvedSince or exists (
-        select 1 from deliveries d where d."incidentId" = "i"."id" group by d.route having max(d.step) < :last))`,
-      { resolvedSince, last: stepOf('resolved') },
+        select 1 from deliveries d where d."incidentId" = "i"."id" group by d.route
+        having count(case when d.kind = 'resolved' then 1 end) = 0))`,
+      { resolvedSince },
     );
   if (scope !== undefined) query.andWhere(scopeOf(scope));
   return (await query.orderBy('i.pk').getRawMany<{ id: string }>()).map(({ id }) => id);

@@ -35,8 +35,8 @@ export const RouteConfig = z.strictObject({
 });
 export type RouteConfig = z.infer<typeof RouteConfig>;
 
-/** In the order in which a route hears of them. */
-export const AlertKind = z.enum(['opened', 'escalated', 'resolved']);
+/** A route hears `opened` first and `resolved` last. */
+export const AlertKind = z.enum(['opened', 'escalated', 'updated', 'resolved']);
 export type AlertKind = z.infer<typeof AlertKind>;
 
 /** One message about an incident, for one route. It is also a webhook's body. */
@@ -44,9 +44,11 @@ export const Alert = z.object({
   /** The same in every attempt to deliver it. */
   id: z.string(),
   type: z.templateLiteral(['driftline.incident.', AlertKind]),
-  /** When the incident opened, was seen to escalate, or resolved. */
+  /** When the incident opened, was seen to change, or resolved. */
   timestamp: z.iso.datetime(),
   incidentId: z.string(),
+  /** How many `updated` messages the route has had of the incident, with this one. Absent until the first. */
+  revision: z.int().optional(),
   summary: z.string(),
   severity: Severity,
   pipeline: z.string(),
@@ -63,7 +65,7 @@ export const Alert = z.object({
   pageUrl: z.string().nullish(),
   /** A command that shows the evidence. */
   command: z.string(),
-  /** The gravest of the `findingCount` findings that the route hears of. */
+  /** Of the `findingCount` findings that the route hears of: those that are new to it, and then the gravest. */
   findings: z.array(Finding.pick({ id: true, rule: true, severity: true, node: true, column: true, message: true })),
   findingCount: z.int(),
 });

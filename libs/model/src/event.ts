@@ -11,7 +11,8 @@ export const TOPICS = {
 } as const;
 export type Topic = (typeof TOPICS)[keyof typeof TOPICS];
 
-export const Resolution = z.enum(['mended', 'accepted', 'removed']);
+/** `adopted`: nobody accepted the change and it was not seen to be undone, but it has become the baseline. */
+export const Resolution = z.enum(['mended', 'accepted', 'removed', 'adopted']);
 export type Resolution = z.infer<typeof Resolution>;
 
 export const FindingChange = Finding.extend({

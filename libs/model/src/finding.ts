@@ -57,3 +57,17 @@ export function subjectOf({
 }: Pick<Finding, 'node' | 'rule' | 'column' | 'segment'>): string {
   return JSON.stringify([node, rule, column, ...(segment ? [segment] : [])]);
 }
+
+export const SCHEMA_RULES: readonly string[] = ['columnAdded', 'columnRemoved', 'columnRetyped', 'columnRenamed'];
+
+/** These say that Driftline could not look, and nothing about the data. */
+export const ERROR_RULES: readonly string[] = ['tableUnreadable', 'checkFailed'];
+
+/**
+ * Equal for findings of which the second is no news to someone who heard the first. Another segment or another figure
+ * is the same kind of failure. Each change of schema and each new reason for an error is a kind of its own.
+ */
+export function kindOf({ id, node, rule, column, after }: Finding): string {
+  const isParticular = SCHEMA_RULES.includes(rule) || ERROR_RULES.includes(rule);
+  return JSON.stringify([node, rule, column, ...(isParticular ? [id, after] : [])]);
+}

@@ -5,7 +5,12 @@ import { Time } from '../parts/time.js';
 import { partsOf } from '../run/summary.js';
 import { runHref } from './links.js';
 
-const ENDINGS = { mended: 'was mended', accepted: 'was accepted', removed: 'left with its node' };
+const ENDINGS = {
+  mended: 'was mended',
+  accepted: 'was accepted',
+  removed: 'left with its node',
+  adopted: 'became the baseline',
+};
 
 /** Each links to the last run that raised it. */
 export function Incidents({ incidents }: { incidents: Incident[] }): ReactNode {

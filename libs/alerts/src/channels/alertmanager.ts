@@ -1,4 +1,4 @@
-import type { Alert, Severity } from '#model';
+import type { Alert } from '#model';
 import { findingLines, RESOLUTION_WORDS } from '../wording.js';
 import type { Channel } from './channel.js';
 
@@ -17,25 +17,28 @@ export const alertmanager: Channel = {
     const base = url.pathname.replace(/\/+$/, '');
     url.pathname = base.endsWith(PATH) ? base : base + PATH;
     const alerts =
-      alert.resolution === null
-        ? [postable(alert, alert.severity, new Date(now.getTime() + FIRING_MS).toISOString())]
-        : ending(alert, alert.severity);
-    // Labels are an alert's identity, so a new severity is a new alert that replaces the old one. A reminder leaves
-    // that one out, or its end would be passed on again.
-    const replaced = alert.type === 'driftline.incident.escalated' && !isReminder ? ending(alert, 'warn') : [];
+      alert.resolution === null ? [postable(alert, new Date(now.getTime() + FIRING_MS).toISOString())] : ending(alert);
+    // Labels are an alert's identity, and only a new alert is passed on, so each message replaces the alert before it.
+    // A reminder leaves that one out, or its end would be passed on again.
+    const replaced = isReminder ? [] : replacedBy(alert).flatMap(ending);
     return { url, body: JSON.stringify([...alerts, ...replaced]) };
   },
 };
+
+function replacedBy(alert: Alert): Alert[] {
+  if (alert.type === 'driftline.incident.escalated') return [{ ...alert, severity: 'warn' }];
+  return alert.type === 'driftline.incident.updated' ? [{ ...alert, revision: (alert.revision ?? 1) - 1 }] : [];
+}
 
 /**
  * Alertmanager merges alerts that overlap. If the new end is still to come by its own clock, the far one wins. An alert
  * of no length overlaps nothing, and so clears the far end first.
  */
-function ending(alert: Alert, severity: Severity): object[] {
-  return [alert.openedAt, alert.timestamp].map((endsAt) => postable(alert, severity, endsAt));
+function ending(alert: Alert): object[] {
+  return [alert.openedAt, alert.timestamp].map((endsAt) => postable(alert, endsAt));
 }
 
-function postable(alert: Alert, severity: Severity, endsAt: string): object {
+function postable(alert: Alert, endsAt: string): object {
   const { pipeline, environment, source, owner, incidentId, summary, command, resolution, openedAt } = alert;
   const url = alert.pageUrl ?? alert.url;
   return {
@@ -45,7 +48,8 @@ function postable(alert: Alert, severity: Severity, endsAt: string): object {
       environment,
       node: source,
       incident_id: incidentId,
-      severity,
+      severity: alert.severity,
+      ...(alert.revision ? { revision: String(alert.revision) } : {}),
       ...(owner !== null && { owner }),
     },
     annotations: {

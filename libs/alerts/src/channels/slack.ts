@@ -36,8 +36,10 @@ export const slack: Channel = {
 
 function leadOf({ type, severity, resolution, pipeline, environment }: Alert): string {
   const where = environment === DEFAULT_ENVIRONMENT ? pipeline : `${pipeline} (${environment})`;
+  if (resolution === 'adopted') return `⚪ ${where}: closed, as ${RESOLUTION_WORDS[resolution]}.`;
   if (resolution !== null) return `✅ ${where}: resolved, as ${RESOLUTION_WORDS[resolution]}.`;
   if (type === 'driftline.incident.escalated') return `🔴 ${where} now fails.`;
+  if (type === 'driftline.incident.updated') return `${severity === 'fail' ? '🔴' : '🟡'} ${where} has a new finding.`;
   return severity === 'fail' ? `🔴 ${where} fails.` : `🟡 ${where} has a warning.`;
 }
 
