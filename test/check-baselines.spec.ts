@@ -70,14 +70,14 @@ describeDatabases('baselines and incidents', (newDatabaseUrl) => {
   });
 
   test.each([
-    ['is skipped', { orders: { status: 'skipped' } }, 1],
-    ['cannot be read', { orders: { table: 'nowhere' } }, 1],
-    ['is left out', {}, 0],
-  ])('a fault outlasts a run in which its node %s', async (_, partial, stillOpen) => {
+    ['is skipped', { orders: { status: 'skipped' } }, [], 1],
+    ['cannot be read', { orders: { table: 'nowhere' } }, ['fail orders tableUnreadable'], 2],
+    ['is left out', {}, [], 0],
+  ])('a fault outlasts a run in which its node %s', async (_, partial, raised, stillOpen) => {
     const shop = await project();
     await shop.run({ other: orders(5), orders: orders(1000) });
     await shop.run({ other: orders(5), orders: orders(100) });
-    expect((await shop.run({ other: orders(5), ...partial })).findings).toEqual([]);
+    expect(findingsOf(await shop.run({ other: orders(5), ...partial }))).toEqual(raised);
     expect(await shop.history.read((db) => openFindings(db, scope))).toHaveLength(stillOpen);
     const report = await shop.run({ other: orders(5), orders: orders(100) });
     expect(findingsOf(report)).toEqual(['fail orders rowCount']);

@@ -9,7 +9,6 @@ import {
   type Db,
   type NodeRecord,
   type RunRecord,
-  type Unsaved,
 } from '#history';
 import { DriftlineError, runLabel } from '#model';
 import type { UnsavedNode } from './plan-run.js';
@@ -22,7 +21,11 @@ export interface Baseline {
 }
 
 /** The pinned run, or else the latest earlier one with no failing finding that is still unaccepted. */
-export async function baselineRunOf(db: Db, config: Config, run: Unsaved<RunRecord>): Promise<RunRecord | null> {
+export async function baselineRunOf(
+  db: Db,
+  config: Config,
+  run: Pick<RunRecord, 'pipeline' | 'environment' | 'id' | 'startedAt'>,
+): Promise<RunRecord | null> {
   const pinned = pipelineConfigOf(config, run.pipeline)?.baseline;
   if (pinned === undefined || pinned === run.id) return runBefore(db, run, { failing: false });
   const found = await findRun(db, run, pinned);

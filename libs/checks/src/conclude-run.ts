@@ -1,8 +1,9 @@
 import type { Config } from '#config';
 import { isLate, publish, saveLatestNodes, saveOutcome, summaryOf, updateRun } from '#history';
 import type { Db, FindingRecord, NodeRecord, RunRecord, Standing, Unsaved } from '#history';
-import { runConcluded, type RunDiff, type TableDiff } from '#model';
+import { ERROR_RULES, runConcluded, type RunDiff, type TableDiff } from '#model';
 import type { Baseline } from './baseline.js';
+import { closingsOf } from './closing.js';
 import { applyRun, standaloneFindings } from './incidents.js';
 import { judgeRun, runDiffOf, type CheckedNode, type Judgement } from './judge-run.js';
 import { loadLedger, saveLedger } from './ledger.js';
@@ -12,17 +13,23 @@ export interface ComparedRun {
   run: RunRecord;
   baseline: Baseline;
   nodes: { record: NodeRecord; table: TableDiff | null }[];
+  /** A run of the past, whose tables need not have the columns that the config names today. */
+  predatesConfig?: boolean;
 }
 
 /** Gives a run its verdict, and opens and resolves findings. The caller's transaction holds the pipeline's lock. */
 export async function concludeRun(db: Db, config: Config, compared: ComparedRun, at = new Date()): Promise<RunDiff> {
-  const { run, baseline, nodes } = compared;
+  const { run, baseline } = compared;
   const now = at.toISOString();
   const late = await isLate(db, run);
   const open = late ? null : await loadLedger(db, run);
-  const trace = await judgeWithPast(db, config, compared, open?.findings ?? null);
-  const tested = new Set(nodes.flatMap(({ record }) => (record.node.tests?.length ? record.name : [])));
-  const ledger = open && applyRun(open, run, trace, tested, now);
+  const trace = await judgeWithPast(
+    db,
+    config,
+    late ? { ...compared, predatesConfig: true } : compared,
+    open?.findings ?? null,
+  );
+  const ledger = open && applyRun(open, run, trace, await closingsOf(db, config, compared, trace, open.findings), now);
   const findings = ledger?.raised ?? standaloneFindings(run, trace.observations);
   const report = runDiffOf(run, baseline.run, { ...trace, findings, late });
 
@@ -37,13 +44,13 @@ export async function concludeRun(db: Db, config: Config, compared: ComparedRun,
 export async function judgeWithPast(
   db: Db,
   config: Config,
-  { baseline, nodes }: ComparedRun,
+  { baseline, nodes, predatesConfig }: ComparedRun,
   open: Unsaved<FindingRecord>[] | null,
 ): Promise<Judgement> {
   const checked: CheckedNode[] = [];
   for (const { record, table } of nodes) {
     const before = baseline.nodes.get(record.name) ?? null;
-    const node = { record, before, table };
+    const node = { record, before, table, isCurrent: !predatesConfig };
     checked.push({ ...node, past: before ? await pastOf(db, config, { ...node, before }, open) : undefined });
   }
   return judgeRun(config, checked, baseline.nodes.values());
@@ -58,7 +65,9 @@ export async function saveVerdict(
   concludedAt: string,
 ): Promise<RunRecord> {
   const { status, summary, sources, findings } = report;
-  const failingNodes = new Set(findings.filter(({ severity }) => severity === 'fail').map(({ node }) => node));
+  // An error says nothing against the data, so it holds no baseline back.
+  const faults = findings.filter(({ severity, rule }) => severity === 'fail' && !ERROR_RULES.includes(rule));
+  const failingNodes = new Set(faults.map(({ node }) => node));
   const standingOf = ({ record, table }: ComparedRun['nodes'][number]): Standing => {
     if (record.node.status !== 'success' || table?.status === 'error') return 'none';
     if (failingNodes.has(record.name)) return 'failing';

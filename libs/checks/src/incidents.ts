@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { TracedObservation } from '#diff';
 import { scopeOf, type FindingRecord, type IncidentRecord, type RunRecord, type Unsaved } from '#history';
-import { subjectOf, worstOf, type Finding, type NodeDiff, type Resolution } from '#model';
+import { subjectOf, worstOf, type Finding, type Resolution } from '#model';
 import { storyOf } from '#report';
 import type { Judgement } from './judge-run.js';
 
@@ -21,14 +21,13 @@ export function standaloneFindings(run: RunRecord, observations: readonly Traced
 
 /**
  * What a run makes of the open findings and incidents. A finding that is raised again keeps its id and its incident.
- * One that is not resolves, unless the run could not look: unknown is not mended. `tested` has the nodes
- * whose own tests ran.
+ * `closings` says, by id, which of the others resolve and how.
  */
 export function applyRun(
   open: Ledger,
   run: RunRecord,
   trace: Judgement,
-  tested: ReadonlySet<string>,
+  closings: ReadonlyMap<string, Resolution>,
   now: string,
 ): Ledger & { raised: Finding[] } {
   const opening = { ...scopeOf(run), openedAt: now, openedRun: run.id, resolvedAt: null, resolution: null };
@@ -46,13 +45,8 @@ export function applyRun(
 
   const nodes = new Map(trace.nodes.map((node) => [node.name, node]));
   const others = [...standing.values()].map((record) => {
-    const resolution = resolutionOf(
-      record,
-      nodes.get(record.node),
-      tested.has(record.node),
-      trace.isUnjudged(record.finding),
-    );
-    return resolution === null ? record : { ...record, resolution, resolvedAt: now };
+    const resolution = closings.get(record.id);
+    return resolution === undefined ? record : { ...record, resolution, resolvedAt: now };
   });
 
   const incidents = new Map(open.incidents.map((incident) => [incident.id, incident]));
@@ -83,6 +77,9 @@ export function applyAcceptance(open: Ledger, ids: ReadonlySet<string>, now: str
   );
 }
 
+/** An incident is called mended only if none of its last findings ended in one of these ways. */
+const ENDINGS = ['adopted', 'accepted', 'removed'] as const;
+
 /** An incident is as grave as its open findings, and resolves with the last of them. */
 function settle({ findings, incidents }: Ledger, now: string): Ledger {
   return {
@@ -90,21 +87,11 @@ function settle({ findings, incidents }: Ledger, now: string): Ledger {
     incidents: incidents.map((incident) => {
       const own = findings.filter(({ incidentId }) => incidentId === incident.id);
       const severity = worstOf(own.filter(({ resolution }) => resolution === null));
-      return severity ? { ...incident, severity } : { ...incident, resolution: own[0]!.resolution, resolvedAt: now };
+      if (severity) return { ...incident, severity };
+      const resolution = ENDINGS.find((ending) => own.some((record) => record.resolution === ending)) ?? 'mended';
+      return { ...incident, resolution, resolvedAt: now };
     }),
   };
-}
-
-function resolutionOf(
-  { rule }: Unsaved<FindingRecord>,
-  node: NodeDiff | undefined,
-  isTested: boolean,
-  isUnjudged: boolean,
-): Resolution | null {
-  if (node === undefined || node.change === 'removed') return 'removed';
-  if (rule === 'testFailed') return isTested ? 'mended' : null;
-  if (isUnjudged || node.status.after !== 'success') return null;
-  return rule === 'nodeFailed' || node.table?.status !== 'error' ? 'mended' : null;
 }
 
 // Derived, not random, so that concluding a run again after a crash gives the same ids.

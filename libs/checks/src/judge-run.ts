@@ -1,8 +1,9 @@
-import { ruleLevelsOf, type Config } from '#config';
+import { pipelineConfigOf, ruleLevelsOf, type Config } from '#config';
 import { compareNodes, traceRun, withProfileProblems, type Trace } from '#diff';
-import { judgeNode, outcomeOf, type Evidence, type Past, type Verdict } from '#drift';
+import { judgeError, judgeNode, outcomeOf, type Evidence, type Past, type Verdict } from '#drift';
 import { stateOf, type RunRecord } from '#history';
 import {
+  ERROR_RULES,
   listed,
   tableDiffOf,
   worstOf,
@@ -15,6 +16,7 @@ import {
 } from '#model';
 import { summarize } from '#report';
 import { checksNotRun, judgeChecks } from './judge-checks.js';
+import { lostColumnsOf, withUnknownColumns } from './named-columns.js';
 import { usualStates } from './past.js';
 import type { UnsavedNode } from './plan-run.js';
 
@@ -24,6 +26,8 @@ export interface CheckedNode {
   before: UnsavedNode | null;
   table: TableDiff | null;
   past?: Past;
+  /** It is the node as it stands today, so the config must fit it. */
+  isCurrent?: boolean;
 }
 
 export interface Judgement extends Trace {
@@ -36,15 +40,20 @@ export interface Judgement extends Trace {
 /** Applies the rules to each node, and traces what they find through the lineage. */
 export function judgeRun(config: Config, checked: readonly CheckedNode[], earlier: Iterable<UnsavedNode>): Judgement {
   const referenceOf = ({ pipeline, runId }: UnsavedNode): RunDiff['run'] => ({ pipeline, id: runId });
-  const comparisons = checked.map(({ record, before, table }) =>
-    compareNodes({
+  const judged = checked.map((node) => {
+    const { record, before } = node;
+    const lostColumns = lostColumnsOf(node);
+    const diff = compareNodes({
       before: before?.node ?? null,
       after: record.node,
       baseline: before && referenceOf(before),
-      table: table && record.snapshot ? withProfileProblems(table, record.snapshot.profile) : table,
-    }),
-  );
-  const judged = checked.map((node, index) => judgeChecked(config, node, comparisons[index]!));
+      table: tableWithMistakes(config, node, lostColumns),
+    });
+    const { verdicts, outcome } = judgeChecked(config, node, diff);
+    const levels = ruleLevelsOf(config, record.pipeline, record.name);
+    const errors = diff.table?.error ? judgeError(record.name, diff.table.error, !record.error, levels) : [];
+    return { diff, verdicts, errors, outcome: { ...outcome, lostColumns } };
+  });
   const observations = judged
     .flatMap(({ verdicts }) => verdicts)
     .map((verdict) => {
@@ -59,14 +68,25 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
       return compareNodes({ before: gone.node, after: null, baseline: referenceOf(gone), table });
     });
   const outcomes = new Map(judged.map(({ outcome }, index) => [checked[index]!.record.name, outcome]));
+  const trace = traceRun([...judged.map(({ diff }) => diff), ...removed], observations);
+  // No change above a table explains why it cannot be read, and that explains nothing below it.
+  const errors = judged.flatMap((node) => node.errors).map((error) => ({ ...error, source: error.node }));
   return {
-    ...traceRun([...comparisons, ...removed], observations),
+    ...trace,
+    observations: [...trace.observations, ...errors],
     outcomes,
     isUnjudged: unjudgedIn(
       config,
       checked.map(({ record }) => record),
     ),
   };
+}
+
+function tableWithMistakes(config: Config, node: CheckedNode, lostColumns: string[]): TableDiff | null {
+  const { record, table, isCurrent } = node;
+  if (!table || !record.snapshot) return table;
+  const measured = withProfileProblems(table, record.snapshot.profile, lostColumns);
+  return isCurrent ? withUnknownColumns(config, node, measured, lostColumns) : measured;
 }
 
 function unjudgedIn(config: Config, run: readonly UnsavedNode[]): Judgement['isUnjudged'] {
@@ -90,10 +110,17 @@ function judgeChecked(
   diff: Evidence['diff'],
 ): { verdicts: Verdict[]; outcome: NodeOutcome } {
   const { key = [], exclude = [] } = record.settings;
-  const before = baseline && { ...stateOf(baseline), uuid: baseline.uuid };
+  const restated = record.snapshot?.profile.restated;
+  const before = baseline && {
+    ...stateOf(baseline),
+    uuid: baseline.uuid,
+    ...(restated?.uuid === baseline.uuid && restated),
+  };
   const state = table?.status === 'error' ? { ...stateOf(record), profile: null } : stateOf(record);
   const outcome = outcomeOf({ before, preceding: tableAlone(past?.preceding), after: tableAlone(state)!, table });
-  const evidence = { before, after: { ...state, outcome }, diff, key, exclude, earlier: usualStates(past, before) };
+  const isScheduled = pipelineConfigOf(config, record.pipeline)?.schedule !== undefined;
+  const earlier = usualStates(past, before);
+  const evidence = { before, after: { ...state, outcome }, diff, key, exclude, earlier, isScheduled };
   const verdicts = judgeNode(evidence, ruleLevelsOf(config, record.pipeline, record.name), past);
   verdicts.push(...judgeChecks(config, record));
   const raised = verdicts.map(({ rule, severity, column, segment, byChange }) => ({
@@ -133,7 +160,7 @@ export function runDiffOf(run: RunRecord, baseline: RunRecord | null, verdict: R
   return {
     reportVersion: 1,
     status,
-    summary: summarize(facts) + mistakes,
+    summary: summarize({ ...facts, findings: findings.filter(({ rule }) => !ERROR_RULES.includes(rule)) }) + mistakes,
     ...facts,
     nodes: nodes.map(withErrorStatus),
   };

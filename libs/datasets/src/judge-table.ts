@@ -5,6 +5,7 @@ import type { Engine } from '#engine';
 import {
   DriftlineError,
   subjectOf,
+  suggestion,
   type DiffOptions,
   type Finding,
   type NodeState,
@@ -26,6 +27,7 @@ export async function judgeTable(
   settings: TableOptions,
 ): Promise<{ table: TableDiff; findings: Finding[] }> {
   const { tables, options } = await comparedTables(engine, left, right, settings.options);
+  requireRuledColumns(settings, [left, right]);
   const { mask = [], exclude = [] } = options;
   const key = diff.rows?.key ?? [];
   const node = { ...settings.node, key, mask, engine: options.engine, ...(options.engine === 'spark' && { exclude }) };
@@ -53,6 +55,16 @@ export async function judgeTable(
     return { id, incidentId: null, ...observation, source: diff.name };
   });
   return { table: table.error ? { ...table, status: 'error' } : table, findings };
+}
+
+/** Rules on a column that neither side has would pass without having looked. */
+function requireRuledColumns({ levels }: TableOptions, tables: readonly Table[]): void {
+  const names = [...new Set(tables.flatMap(({ columns }) => columns.map(({ name }) => name)))];
+  for (const { column, path } of levels) {
+    if (column === undefined || names.includes(column)) continue;
+    const message = `${path} is for the column "${column}", which neither side has.${suggestion(column, names)}`;
+    throw new DriftlineError('unknown_column', message);
+  }
 }
 
 /** Spark profiles a table as it is stored: whole, and under its own names. */

@@ -1,4 +1,5 @@
-export { judgeNode } from './judge.js';
+export { judgeAge, judgeNode } from './judge.js';
+export { judgeError } from './judge-error.js';
 export type { Verdict } from './subject.js';
 export { learns } from './learned/expectation.js';
 export { outcomeOf } from './outcome.js';

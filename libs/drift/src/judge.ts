@@ -1,17 +1,31 @@
 import { isDeepStrictEqual } from 'node:util';
-import { rankOf, worstOf, type Observation, type RuleLevel } from '#model';
+import { rankOf, worstOf, type NodeState, type Observation, type RuleLevel } from '#model';
 import { judgeMeasure } from './judge-measure.js';
+import { judgePace } from './pace.js';
 import { NO_PAST, type Past } from './past.js';
 import type { EventRule, Evidence, Rule } from './rule.js';
 import { rulesFor, SEGMENT_EVENTS } from './rules/index.js';
+import { freshness } from './rules/times.js';
 import { segmentsOf, segmentText } from './segments.js';
 import { eventSettingOf, limitsOf } from './settings.js';
 import type { Subject, Verdict } from './subject.js';
 
 /** Applies every rule to one node, and to each of its segments. */
 export function judgeNode(evidence: Evidence, levels: readonly RuleLevel[], past: Past = NO_PAST): Verdict[] {
-  const rules = rulesFor(evidence.after);
+  return judgeBy(rulesFor(evidence.after), evidence, levels, past);
+}
+
+/** What the clock alone would raise at `now` on a scheduled node that is still as `state` left it. */
+export function judgeAge(state: NodeState, levels: readonly RuleLevel[], now: Date): Verdict[] {
+  const after = { ...state, startedAt: now.toISOString() };
+  const evidence = { before: state, after, diff: { logic: [], table: null }, key: [], exclude: [], isScheduled: true };
+  return judgeBy([freshness], evidence, levels, NO_PAST);
+}
+
+function judgeBy(rules: readonly Rule[], evidence: Evidence, levels: readonly RuleLevel[], past: Past): Verdict[] {
   const whole = judgeSubject(rules, { evidence, past }, levels);
+  const stalled = evidence.isScheduled ? judgePace(evidence.after, levels) : [];
+  whole.push(...stalled.filter((one) => !whole.some((other) => isAlike(one, other))));
   const segments = segmentsOf(evidence, past);
   const segmentRules = rules.filter((rule) => rule.kind === 'threshold' || SEGMENT_EVENTS.includes(rule));
   const parts = segments.flatMap((subject) =>

@@ -12,6 +12,8 @@ export interface Evidence {
   /** The node's last few sound states before `before`, oldest first. They show what is usual for it. */
   earlier?: readonly NodeState[];
   isSegment?: boolean;
+  /** A schedule watches the node's table. */
+  isScheduled?: boolean;
 }
 
 export type Rule = EventRule | ThresholdRule;

@@ -85,7 +85,11 @@ export interface EventSetting {
   minChange: number;
 }
 
-export function eventSettingOf(rule: EventRule, levels: readonly RuleLevel[], column: string | null): EventSetting {
+export function eventSettingOf(
+  rule: Pick<EventRule, 'name' | 'severity'>,
+  levels: readonly RuleLevel[],
+  column: string | null,
+): EventSetting {
   let found: EventSetting = { severity: rule.severity, source: `rules.${rule.name}`, isDefault: true, minChange: 0 };
   for (const { path, rules } of levelsFor(levels, column)) {
     const given = rules[rule.name];

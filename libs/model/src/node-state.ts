@@ -21,7 +21,18 @@ export interface NodeOutcome {
   baseline: string | null;
   /** The start of the latest run in which its table changed. */
   changedAt: string;
+  /** Absent until the table has changed. */
+  pace?: Pace;
+  /** The columns that the table had in an earlier run, and lacks in this one. */
+  lostColumns?: string[];
   raised: Raised[];
+}
+
+/** How often a table changes. */
+export interface Pace {
+  changes: number;
+  /** For each of the latest UTC days on which it changed, oldest first: the longest pause that ended on that day. */
+  pausesMs: Record<string, number>;
 }
 
 export interface Raised extends Pick<Finding, 'rule' | 'severity' | 'column' | 'segment'> {

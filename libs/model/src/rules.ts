@@ -168,7 +168,7 @@ export const Rules = z
     categoryVanished: setting(CategorySetting, 'A value that is gone from a column of at most 100 values.', 'warn'),
     freshness: setting(
       thresholds('Ages', AGES),
-      "The time since a node's table changed, or the age of a column's newest value.",
+      "The time since a node's table changed, or the age of a column's newest value. With a `schedule`, a table's usual pauses give a default.",
       'off',
     ),
     duration: setting(
@@ -180,6 +180,8 @@ export const Rules = z
     columnRemoved: setting(SeveritySetting, 'A lost column.', 'fail'),
     columnRenamed: setting(SeveritySetting, "A rename under Delta's column mapping.", 'warn'),
     columnRetyped: setting(SeveritySetting, 'A column of another type. A widening is at most a warning.', 'fail'),
+    tableUnreadable: setting(SeveritySetting, 'A table that is missing, corrupt or out of reach.', 'fail'),
+    checkFailed: setting(SeveritySetting, 'A comparison or a setting that could not be applied to a table.', 'fail'),
     nodeFailed: setting(SeveritySetting, 'A node with the status `failed`.', 'fail'),
     testFailed: setting(SeveritySetting, "A failed test of the pipeline's own.", 'fail'),
     logicChanged: setting(SeveritySetting, 'Changed SQL, config or steps, with a changed output.', 'warn'),

@@ -12,7 +12,7 @@ export default async function accept(terminal: Terminal, run: string, options: S
     (await serverFor(terminal, options)?.accept(run)) ??
     (await withContext(terminal, {}, async (context) => {
       const found = await context.history.read((db) => resolveRun(db, run, options.environment ?? DEFAULT_ENVIRONMENT));
-      const accepted = await acceptRun(context.history, found);
+      const accepted = await acceptRun(context.history, found, context);
       await sendAlerts(terminal, context, found);
       return accepted;
     }));

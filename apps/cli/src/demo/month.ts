@@ -38,7 +38,7 @@ export async function* playMonth(context: Context, now: Date): AsyncGenerator<{ 
       const report = await checkDescribedRun({ ...context, now: checkedAt }, { run, baseFolder });
       if (run.pipeline === 'shop' && day === STORY.schemaChange) {
         const stored = await context.history.read((db) => resolveRun(db, runLabel(report.run), report.environment));
-        await acceptRun(context.history, stored, new Date(startMs + ACCEPTED_AFTER_MS));
+        await acceptRun(context.history, stored, { now: new Date(startMs + ACCEPTED_AFTER_MS) });
       }
       yield { day, report };
     }

@@ -1,7 +1,7 @@
 import type { Config } from '#config';
 import { isLate, reportOf, runStartedBefore, saveLatestNodes, scopeOf } from '#history';
 import { updateRun, type Db, type FindingRecord, type RunRecord, type Unsaved } from '#history';
-import { subjectOf, type Finding, type RunDiff } from '#model';
+import { SCHEMA_RULES, subjectOf, type Finding, type RunDiff } from '#model';
 import { adoptRun } from '../baseline.js';
 import { judgeWithPast, saveVerdict, type ComparedRun } from '../conclude-run.js';
 import { standaloneFindings } from '../incidents.js';
@@ -9,7 +9,6 @@ import { runDiffOf } from '../judge-run.js';
 
 /** What is raised in this many runs in a row was a change that stayed, and no incident. */
 const LASTING_RUNS = 5;
-const SCHEMA_RULES = ['columnAdded', 'columnRemoved', 'columnRetyped', 'columnRenamed'];
 
 /** Begins the fingerprint of a backfilled run, where that of any other is a hash. */
 export const BACKFILLED = 'backfill:';
@@ -32,7 +31,7 @@ export async function concludePast(db: Db, config: Config, compared: ComparedRun
   const standing = last && (last.run.failing || last.run.status !== 'fail') ? last.findings : [];
   const open = standing.map((finding) => openRecord(last!.run, finding, streakOf(finding)));
 
-  const trace = await judgeWithPast(db, config, compared, open);
+  const trace = await judgeWithPast(db, config, { ...compared, predatesConfig: true }, open);
   const findings = standaloneFindings(run, trace.observations);
   const report = runDiffOf(run, baseline.run, { ...trace, findings });
   await saveVerdict(db, compared, trace, report, now);

@@ -9,7 +9,7 @@ import { acceptRun } from '../accept-run.js';
 import type { ReplayOptions } from '../backfill/backfill-pipeline.js';
 import { concludePast, isBackfilled } from '../backfill/conclude-past.js';
 import { countUnjudged, type Unjudged } from '../backfill/unjudged.js';
-import { adoptRun, baselineRunOf, loadBaseline } from '../baseline.js';
+import { baselineRunOf, loadBaseline } from '../baseline.js';
 import { concludeRun } from '../conclude-run.js';
 import type { Context } from '../context.js';
 import { backtestedRun, rulesOf } from './differences.js';
@@ -31,7 +31,6 @@ export async function backtestPipeline(
   // It refuses a pinned baseline that the history lacks.
   await history.read((db) => baselineRunOf(db, config, stored.at(-1)!));
   const shown = new Set(stored.filter(({ startedAt }) => !since || new Date(startedAt) >= since).slice(-limit));
-  const lastBackfilled = stored.findLast(isBackfilled);
 
   const runs: BacktestReport['runs'] = [];
   const unjudged: Unjudged[] = [];
@@ -47,7 +46,6 @@ export async function backtestPipeline(
         acceptances.delete(accepted);
       }
       const replay = await replayRun(context, scratch, run, run === stored.at(-1));
-      if (run === lastBackfilled) await scratch.write(async (db) => adoptRun(db, (await findRun(db, run, run.id))!));
       if (run.acceptedAt !== null && !(isBackfilled(run) && run.acceptedAt === run.concludedAt)) acceptances.add(run);
       if (replay === null || !shown.has(run)) continue;
       runs.push(backtestedRun(run, replay.stored, replay.report));
@@ -90,7 +88,12 @@ async function replayRun(
     const copies = records.map((record) => ({ ...record, runPk: saved.pk }));
     await insertNodes(db, copies);
     const compared = copies.map((record, index) => ({ record, table: tables[index] ?? null }));
-    return (isBackfilled(run) ? concludePast : concludeRun)(db, config, { run: saved, baseline, nodes: compared });
+    return (isBackfilled(run) ? concludePast : concludeRun)(db, config, {
+      run: saved,
+      baseline,
+      nodes: compared,
+      predatesConfig: !isLatest,
+    });
   });
   return { stored, report, unjudged };
 }

@@ -4,10 +4,15 @@ import { formatNumber, type Problem, type Profile, type TableDiff, type Unmeasur
  * A table's diff, with what the right side's profile left out. A mistake in the config is its `error`, and leaves its
  * status and its counts as they are. A column that the pipeline dropped is no such mistake: the schema rules tell of it.
  */
-export function withProfileProblems(diff: TableDiff, { segments, unmeasured = [] }: Profile): TableDiff {
+export function withProfileProblems(
+  diff: TableDiff,
+  { segments, unmeasured = [] }: Profile,
+  lostColumns: readonly string[] = [],
+): TableDiff {
   const warnings: Problem[] = [];
   const errors: Problem[] = diff.error ? [diff.error] : [];
-  const wasDropped = ({ column }: Unmeasured): boolean => !!diff.left?.columns.some(({ name }) => name === column);
+  const wasDropped = ({ column }: Unmeasured): boolean =>
+    [...lostColumns, ...(diff.left?.columns ?? []).map(({ name }) => name)].some((name) => name === column);
   for (const problem of unmeasured) {
     const { code, message, column } = problem;
     if (wasDropped(problem)) {

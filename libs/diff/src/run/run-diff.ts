@@ -128,6 +128,11 @@ class Tracer {
 
   /** Of several sources, the one with a finding of the same kind, else with any, else the least ordinary. */
   private blame(node: Node, { rule, column }: Observation): Node {
+    // No change above explains a table that stands still. Another that stands still does.
+    if (rule === 'freshness' && !dataChanged(node)) {
+      const isStill = (input: Node): boolean => !dataChanged(input) && this.on(input).some((one) => one.rule === rule);
+      return this.lineage.above(node, isStill).at(-1) ?? node;
+    }
     if (this.sources.has(node)) return node;
     const suspicion = (source: Node): number[] => [
       Number(this.on(source).some((other) => other.rule === rule && other.column === column)),
