@@ -66,6 +66,14 @@ describe('backfill', () => {
     expect(statusesOf(replayed)).toBe(`${statusesOf(report)} ok`);
   });
 
+  test('a fault in the newest version fails the first check', async () => {
+    const project = await newShop();
+    await writeDays(project.table, [1000, 1000, 300]);
+    const { runs } = await project.backfill();
+    expect(await project.check()).toMatchObject({ findings: [{ rule: 'rowCount' }], baseline: { id: runs[1]!.id } });
+    expect(statusesOf(await project.backtest())).toBe('ok ok fail fail');
+  });
+
   test('names vacuumed versions and other tables, and makes no run of a commit that changes no data', async () => {
     const project = await newShop(shop({ orders: { table: 'orders' }, rates: { table: 'rates.parquet' } }));
     const { table, folder } = project;

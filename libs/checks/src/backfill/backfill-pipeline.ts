@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
 import { Engine } from '#engine';
-import { lockPipeline, nodesOf, runsOf, type NodeRecord, type RunRecord } from '#history';
+import { nodesOf, runsOf, type NodeRecord, type RunRecord } from '#history';
 import { configuredRun, withOverrides, type DescribedRun } from '#ingest';
 import { DriftlineError, type BackfillReport } from '#model';
-import { adoptRun } from '../baseline.js';
 import type { Context } from '../context.js';
 import { planRun } from '../plan-run.js';
 import { isBackfilled } from './conclude-past.js';
@@ -75,14 +74,6 @@ export async function backfillPipeline(
     onRun?.(description.run.startedAt!, done, missing.length);
     await recordPastRun(backfill, description, past);
   }
-
-  // The first check asks what has changed since the newest version, whatever that version itself raised.
-  await history.write(async (db) => {
-    const newest = (await runsOf(db, scope)).findLast(isBackfilled);
-    if (!newest?.failing) return;
-    await lockPipeline(db, pipeline);
-    await adoptRun(db, newest);
-  });
   return { ...report, unjudged: countUnjudged(backfill.unjudged) };
 }
 
