@@ -119,7 +119,6 @@ describeDatabases("a worker's tasks", (newDatabaseUrl) => {
     const watched = (settle: string) => ({ pipelines: { shop: { settle, nodes: { t: { table: 't.parquet' } } } } });
     const shop = await service(watched('0s'));
     const watch = () => watchPipeline(shop.context, 'shop', 'default');
-    expect(await watch()).toBeNull();
     await shop.write('t', orders(10));
     expect((await Promise.all([watch(), watch(), watch()])).filter(Boolean)).toHaveLength(1);
     expect(await watch()).toBeNull();

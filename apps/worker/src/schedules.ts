@@ -33,7 +33,7 @@ export class Schedules implements OnApplicationBootstrap, BeforeApplicationShutd
       configuredRun(config, pipeline);
       this.add(`watch ${this.environment} ${pipeline}`, schedule, ['pipelines', pipeline, 'schedule'], async () => {
         const run = await watchPipeline(this.runtime, pipeline, this.environment);
-        if (run) logger.info({ pipeline, run: run.id }, 'recorded a run for new data');
+        if (run) logger.info({ pipeline, run: run.id }, 'recorded a scheduled run');
       });
     }
     for (const job of this.registry.getCronJobs().values()) job.start();
