@@ -131,6 +131,17 @@ test('an option settles whether there is a header', async () => {
   expect(await contentOf({ 't.csv': 'x,5\ny,6\n' }, '#header=1')).toEqual(['x,5', 'y,6']);
 });
 
+test('an export with no header takes the names of the table that it is compared with', async () => {
+  const [left, right] = [
+    tempFolder({ 't.csv': 'id,k,v\n1,x,a\n2,x,b\n' }),
+    tempFolder({ 't/k=x/0.csv': '1,z\n2,b\n' }),
+  ];
+  const { tables } = await diffDatasets(left, right, { key: ['id'] });
+  expect(tables).toMatchObject([
+    { rows: { unchanged: 1, changedByColumn: { v: 1 } }, warnings: [{ code: 'header_assumed' }] },
+  ]);
+});
+
 test('parts may be empty, or lack the header that the first has', async () => {
   const empty = { '0.csv': '', '3.csv': '\n', '4.csv.gz': gzipSync(''), '5.csv.gz': '', '6.csv': 'id,name\n' };
   const parts = { '1.csv': 'id,name\n1,a\n', '2.csv': '2,b\n3,c\n' };

@@ -64,6 +64,10 @@ async function compare(engine: Engine, pair: Pair, context: PairContext): Promis
   const settings = settingsOf(pair, [left!.table, right.table], context);
   const nulls = settings.options.nulls ?? settings.node.nulls;
   for (const side of [left!, right]) side.table = await reopenWithNulls(engine, side.table, nulls);
+  if (Object.keys(settings.options.map ?? {}).length === 0) {
+    left!.table = left!.table.namedAfter?.(right.table.columns) ?? left!.table;
+    right.table = right.table.namedAfter?.(left!.table.columns) ?? right.table;
+  }
   const tables = [left!.table, right.table] as const;
   if (context.rules) requireJudgeable(settings.options);
   const diff = await compareReferences(engine, name, left!, right, settings.options, writerFor(name, context.output));

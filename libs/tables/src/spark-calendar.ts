@@ -3,8 +3,6 @@ import { FIRST_GREGORIAN_DAY, fixedOffsetMs, isInLegacyCalendar, JULIAN_START_DA
 import { MS_AT_1900, offsetMsAt, type LegacyCalendar } from '#model';
 import type { Decoder } from './convert.js';
 
-export { offsetMsAt };
-
 const MICROS_A_DAY = sql`86400000000`;
 
 /** Gives old dates and instants the year, month, day and time that their writer meant. */

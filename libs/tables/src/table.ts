@@ -30,6 +30,8 @@ export interface Table {
   asStored?(): StoredTable;
   /** Set where the types are inferred: the same rows, typed to suit these columns of another table. */
   typedAgainst?(others: Column[]): Table;
+  /** Set where the columns have no names: the same rows under those of another table, if it has as many. */
+  namedAfter?(others: Column[]): Table | undefined;
   /** Set where a type may be a writer's guess: the same rows, with each column under one of the types that it allows. */
   withTypes?(types: DataType[]): Table;
 }

@@ -27,12 +27,12 @@ export async function openCsv(engine: Engine, pin: CsvPin): Promise<Table> {
     ...laidOut.flatMap(({ layout }) => layout.names),
     ...laidOut.flatMap(({ partition }) => [...partition.keys()]),
   ];
-  const names = [...new Set(all)].filter((name) => name !== '');
-  if (names.length > MAX_COLUMNS) {
-    const message = `${pin.uri} has ${names.length} columns, and a CSV table may have ${MAX_COLUMNS}. Split it, or check its delimiter.`;
+  const found = [...new Set(all)].filter((name) => name !== '');
+  if (found.length > MAX_COLUMNS) {
+    const message = `${pin.uri} has ${found.length} columns, and a CSV table may have ${MAX_COLUMNS}. Split it, or check its delimiter.`;
     throw new DriftlineError('limit_exceeded', message);
   }
-  const surveyed = new Map(names.map((name) => [name, newSurvey(options)]));
+  const surveyed = new Map(found.map((name) => [name, newSurvey(options)]));
   const { texts, rowsByFile } = await loadRows(engine, laidOut, surveyed);
   const surveys = settleStyles(
     [...surveyed.values()],
@@ -45,7 +45,13 @@ export async function openCsv(engine: Engine, pin: CsvPin): Promise<Table> {
     rows: rowsByFile[index]!,
   }));
 
-  function typedAgainst(others: Column[]): Table {
+  const folders = new Set(laidOut.flatMap(({ partition }) => [...partition.keys()]));
+  function namedAfter(others: Column[]): Table | undefined {
+    const borrowed = others.map(({ name }) => name).filter((name) => !folders.has(name));
+    return borrowed.length + folders.size === found.length ? tableWith([...borrowed, ...folders], []) : undefined;
+  }
+
+  function tableWith(names: string[], others: Column[]): Table {
     const namesakes = new Map(others.map((column) => [column.name, column]));
     const typings = names.map((name, index) => typingOf(name, surveys[index]!, namesakes.get(name)));
     const outputs = typings.map(
@@ -67,10 +73,11 @@ export async function openCsv(engine: Engine, pin: CsvPin): Promise<Table> {
         ...typings.flatMap(({ warning }) => warning ?? []),
       ],
       relation: (choice) => relationOf(texts, outputs, files, choice),
-      typedAgainst,
+      typedAgainst: (columns) => tableWith(names, columns),
+      ...(!laidOut.some(({ layout }) => layout.hasHeader) && { namedAfter }),
     };
   }
-  return typedAgainst([]);
+  return tableWith(found, []);
 }
 
 function relationOf(

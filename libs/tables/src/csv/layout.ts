@@ -1,4 +1,4 @@
-import { DriftlineError, listed, type Problem } from '#model';
+import { DriftlineError, type Problem } from '#model';
 import { countsColumns, firstLineOf, type FirstLine } from './first-line.js';
 import { findHeader, type Header } from './header.js';
 import { isBlank, recordsOf, type CsvRecord, type Dialect } from './records.js';
@@ -168,7 +168,7 @@ function shapeOf({ delimiter, header, rows, doubt }: Candidate): Shape {
 function headlessLayout({ delimiter, spaced, header }: Shape, { options }: CsvFile, given?: string[]): CsvLayout {
   const names = given ?? header.fields.map((_, index) => `column${index + 1}`);
   const message =
-    `The first line of a CSV file looks like a row, and was read as one, under the names ${listed(names)}. ` +
+    'The first line of a CSV file looks like a row, and was read as one, so its columns go by their order. ' +
     'Add #header=none to the path to confirm that, or #header=1 if the line holds names.';
   return {
     delimiter,
