@@ -171,3 +171,17 @@ test('a path or the config names other markers', async () => {
   const report = await diffDatasets(join(folder, 'a'), join(folder, 'b'), { config: join(folder, 'driftline.yaml') });
   expect(report.tables).toMatchObject([{ status: 'identical' }]);
 });
+
+test("a node's markers hold for its profile, and for a snapshot from before they were set", async () => {
+  const shop = await newProject('');
+  const check = (last: string) => {
+    const lines = Array.from({ length: 200 }, (_, id) => `${id},${id % 2 ? '-' : last}\n`);
+    writeFileSync(join(shop.folder, 't.csv'), `id,n\n${lines.join('')}`);
+    return shop.run({ t: { table: 't.csv', key: ['id'] } });
+  };
+  await check('5');
+  shop.configure({ pipelines: { shop: { nodes: { t: { nulls: ['-'] } } } } });
+  const same = await check('5.0');
+  expect([same.nodes[0]?.table?.status, findingsOf(same)]).toEqual(['identical', []]);
+  expect(findingsOf(await check('-'))).toEqual([expect.stringContaining('nullRate')]);
+});

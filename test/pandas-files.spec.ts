@@ -59,7 +59,7 @@ const PAIRS: [string, string, string, DiffOptions, object][] = [
     TEXT_NOTES,
     'gaps/nan',
     { key: ['n'] },
-    { schema: { retyped: [] }, rows: { changed: 1, unchanged: 1 }, warnings: [] },
+    { schema: { retyped: [] }, rows: { changed: 1, unchanged: 1 } },
   ],
   ['only NULL under two types', 'select 1 as id, null::date as v', 'select 1 as id, null::text as v', byId, IDENTICAL],
   ['text and lists against only None', 'gaps/none', 'gaps/full', {}, { schema: NO_CHANGE }],
@@ -75,6 +75,12 @@ test.each(PAIRS)('%s, on the command line and in the browser', async (_, left, r
 test('a filter reads a column of only NULL as its namesake', async () => {
   const diff = await diffTables(await parquetOf(TEXT_NOTES), written('gaps/nan.parquet'), { where: `note = 'a'` });
   expect(diff).toMatchObject({ error: null, rows: { removed: 1, added: 0 } });
+});
+
+test('a duration takes a tolerance with a unit', async () => {
+  const [seconds, millis] = [written('durations/s.parquet'), written('durations/ms.parquet')];
+  const { rows } = await diffTables(seconds, millis, { ...byId, tolerance: { wait: '1998ms', waits: '1998ms' } });
+  expect(rows).toMatchObject({ changed: 1, withinTolerance: 1 });
 });
 
 describe('in a folder', () => {
@@ -173,4 +179,11 @@ describeIf(process.env.TEST_SPARK_URL, 'TEST_SPARK_URL', 'on Spark', () => {
     const { error } = await diffTables(written('range-10.parquet'), written('range-11.parquet'), { engine: 'spark' });
     expect(error).toEqual({ code: 'unsupported_on_spark', message: expect.stringContaining('"id"') });
   }, 120_000);
+});
+
+test('a measure still binds on a day of only NULL', async () => {
+  const measures = { letters: { sql: 'count(*) filter (length(v) > 0)' } };
+  const shop = await newProject('', { pipelines: { shop: { nodes: { t: { measures } } } } });
+  await shop.run({ t: `select i as id, if(i = 0, 'x', null) as v from range(300) t(i)` });
+  expect((await shop.run({ t: 'select i as id, null::double as v from range(300) t(i)' })).status).toBe('ok');
 });

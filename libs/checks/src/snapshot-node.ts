@@ -3,11 +3,12 @@ import type { Engine } from '#engine';
 import { assertStillPinned, earlierNode, type Snapshot } from '#history';
 import { DriftlineError, problemOf } from '#model';
 import { withinRoots } from '#storage';
-import { filesOf, isDatabasePin, pinTable } from '#tables';
+import { filesOf, isDatabasePin, pinTable, withBlanksTyped } from '#tables';
 import type { Context } from './context.js';
 import { keepRows, openPinned, pinOfRows } from './kept-rows.js';
 import type { PlannedNode, UnsavedNode } from './plan-run.js';
 import { profileSnapshot } from './profile-snapshot.js';
+import { restateBaseline } from './restate-baseline.js';
 
 /** Fixes which state of each table belongs to the run. All are pinned before any is read: the next run may be near. */
 export async function pinNodes(engine: Engine, planned: readonly PlannedNode[]): Promise<UnsavedNode[]> {
@@ -41,14 +42,22 @@ export async function snapshotNode(engine: Engine, context: Context, record: Uns
   const last = await history.read((db) => earlierNode(db, record, ['good', 'doubtful', 'failing']));
   const keeping = keepRows(engine, history, record, last);
   const opening = keeping.then((kept) => openPinned(engine, record, pinOfRows(history, pin, kept), kept));
-  const profiling = profileSnapshot(engine, context, record, last, opening);
-  await Promise.allSettled([opening, profiling]);
+  const typed = opening.then((table) => withBlanksTyped(table, last?.snapshot?.profile.columns ?? []));
+  const profiling = profileSnapshot(engine, context, record, last, typed);
+  await Promise.allSettled([typed, profiling]);
   const rows = await keeping;
   // A copy cannot change while it is read. Parquet files in place can, and the failure would look like corruption.
   if (rows.kept === 'none' && (pin.format === 'parquet' || pin.format === 'csv')) await assertStillPinned(pin.files);
   const side = { ...sideOf(await opening), uri: record.node.table! };
   const { profile, tally } = await profiling;
+  const restated = await restateBaseline(engine, context, record, profile);
   // Other formats take their types from the table that they are compared with, and Spark has its own equality.
   const isUnique = profile.repeatedKeys === 0 && ['parquet', 'delta'].includes(pin.format) && engineName !== 'spark';
-  return { side, profile, ...(tally && { tally }), ...(isUnique && { uniqueKey: key }), rows };
+  return {
+    side,
+    profile: { ...profile, ...(restated && { restated }) },
+    ...(tally && { tally }),
+    ...(isUnique && { uniqueKey: key }),
+    rows,
+  };
 }

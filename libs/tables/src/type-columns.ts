@@ -1,5 +1,5 @@
 import { join, sql, value, type Engine } from '#engine';
-import { FRACTION_DIGITS, MAX_DECIMAL_DIGITS, typeBeside, type DataType } from '#model';
+import { FRACTION_DIGITS, MAX_DECIMAL_DIGITS, typeBeside, type DataType, type Field } from '#model';
 import { fromText } from './convert.js';
 import { columnAt } from './engine-type.js';
 import type { Column, Table } from './table.js';
@@ -31,6 +31,15 @@ export async function typeColumns(engine: Engine, own: Table, others: Column[]):
     }),
     relation: (options) => sql`(select * replace (${join(outputs)}) from ${table.relation(options)})`,
   };
+}
+
+/** Gives each column that holds only NULL the type of its namesake, so that SQL written for that type still binds. */
+export function withBlanksTyped(table: Table, others: Field[]): Table {
+  const blanks = new Set(table.columns.flatMap(({ name, blank }) => (blank ? name : [])));
+  return withoutGuesses(
+    table,
+    others.filter(({ name }) => blanks.has(name)),
+  );
 }
 
 /** A CSV column with no values takes its namesake's type, and so gives none. */
