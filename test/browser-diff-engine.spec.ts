@@ -12,6 +12,7 @@ import { describeInBrowser } from './support/browser.js';
 import { NAMES, queryOf, quoted, scenarios } from './support/edited-tables.js';
 import { tempFolder } from './support/folders.js';
 import { describeShared, shared } from './support/needs.js';
+import { FLOAT_TABLES } from './support/float-tables.js';
 import { writeParquet } from './support/parquet.js';
 import { propertyRuns } from './support/property-runs.js';
 
@@ -22,10 +23,19 @@ const parquetOf = (query: string, options?: string) =>
 const fileAt = (path: string) => new File([readFileSync(path)], basename(path));
 
 /** What both engines report, as JSON carries it. */
-function common({ status, schema, rows, samples, warnings, error, left, right }: TableDiff) {
+function common({ status, settings, schema, rows, samples, warnings, error, left, right }: TableDiff) {
   const sides = [left, right].map((side) => ({ ...side, uri: undefined }));
   const counts = rows && { ...rows, suggestedKey: undefined };
-  const report = { status, schema: { ...schema, renamed: undefined }, counts, samples, warnings, error, sides };
+  const report = {
+    status,
+    settings,
+    schema: { ...schema, renamed: undefined },
+    counts,
+    samples,
+    warnings,
+    error,
+    sides,
+  };
   return JSON.stringify(report, null, 1);
 }
 
@@ -78,8 +88,8 @@ test('an export holds every differing row, uncut and in order, and no masked val
   expect(samples.changed[0]!.after).toEqual({ text: 'x'.repeat(3000) });
   expect(samples.removed).toEqual([0, 1].map((id) => ({ id, text: 'a', pin: '***' })));
   const lines = parse<Record<string, string>>(await textOf('csv'), { columns: true });
-  expect(lines.map(({ record }) => record)).toEqual(['table', 'column', ...Array(6002).fill('sample')]);
-  expect(lines[3]).toMatchObject({ key: '{"id":3}', column: 'text', before: 'a', after: "'=b" });
+  expect(lines.map(({ record }) => record)).toEqual(['table', 'settings', 'column', ...Array(6002).fill('sample')]);
+  expect(lines[4]).toMatchObject({ key: '{"id":3}', column: 'text', before: 'a', after: "'=b" });
 });
 
 test.each([
@@ -128,6 +138,12 @@ describeInBrowser('the engine of the file diff, at length', () => {
     const left = await parquetOf(`select ${values.map(([value], at) => `${value} as c${at}`).join()}`);
     const texts = values.map(([, text], at) => `${text!.replace(/^v/, `c${at}`)} as c${at}`);
     await expectAgreement(left, await parquetOf(`select ${texts.join()} from '${left}'`), { mode: 'position' });
+  });
+
+  test('the default tolerance', async () => {
+    const { left, right, ...expected } = FLOAT_TABLES;
+    const { rows } = await expectAgreement(await parquetOf(left), await parquetOf(right), { key: ['id'] });
+    expect({ changedByColumn: rows?.changedByColumn, forgivingRtol: rows?.forgivingRtol }).toEqual(expected);
   });
 
   test.each<Options>([{}, { rtol: 0, atol: 0 }, { decimals: 1 }])(

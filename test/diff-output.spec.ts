@@ -38,7 +38,7 @@ test('each file has its side of the differing rows, under its own names and type
       `from (values (1, 1, 'x', 1e0), (2, 2, 'x', 1e0), (3, 3, 'x', 1e0), (5, 5, 'x', 1e0)) t(id, v, pin, f)`,
     ),
     await tableOf(
-      `from (values (1, 1.0, 'x', 1.000001e0), (2, 2.5, 'x', 1e0), (4, 4.0, 'y', 1e0), (5, 5.0, 'x', 1e0)) t(id, w, pin, f)`,
+      `from (values (1, 1.0, 'x', 1.000000000001e0), (2, 2.5, 'x', 1e0), (4, 4.0, 'y', 1e0), (5, 5.0, 'x', 1e0)) t(id, w, pin, f)`,
     ),
     { key: ['id'], map: { v: 'w' }, mask: ['pin'] },
   );

@@ -12,7 +12,7 @@ import { open } from './support/table-rows.js';
 function oracle(kinds: Kind[], left: Row[], right: Row[], mode: DiffMode, keyColumns: number) {
   const order = (a: Row, b: Row) => a.map((cell, at) => cell - b[at]!).find(Boolean) ?? 0;
   const near = (a = NaN, b = NaN) =>
-    Number.isFinite(a) && Number.isFinite(b) && Math.abs(a - b) <= 1e-8 + 1e-5 * Math.abs(b);
+    Number.isFinite(a) && Number.isFinite(b) && Math.abs(a - b) <= 1e-12 + 1e-12 * Math.abs(b);
   const changes = (a: Row, b: Row) =>
     kinds.flatMap(({ floats }, at) =>
       a[at] === b[at] || near(floats?.[a[at]!], floats?.[b[at]!]) ? [] : [NAMES[at]!],
@@ -108,7 +108,13 @@ test.each(['keyed', 'multiset', 'position'] as const)(
 
       const { rows, samples } = await compareTables(engine(), 't', ...tables, { mode, key, map, where });
       const expected = oracle(kinds, kept(left), kept(right), mode, keyColumns);
-      const { percentMatching: _percents, suggestedKey = [], changedByColumn, ...counts } = rows!;
+      const {
+        percentMatching: _percents,
+        forgivingRtol: _hints,
+        suggestedKey = [],
+        changedByColumn,
+        ...counts
+      } = rows!;
       expect({ ...counts, changedByColumn: new Map(Object.entries(changedByColumn)) }).toEqual({
         mode,
         key,

@@ -73,7 +73,7 @@ const EDITS: Record<string, (rows: string) => string> = {
   update: (rows) => `select * replace (qty + (id % 500 = 1)::int as qty) from (${rows})`,
   segment: (rows) => `select * replace (if(country = 'JP', qty * 100, qty) as qty) from (${rows})`,
   late: (rows) => `select * replace (if(id % 5000 = 4999, [], nested) as nested) from (${rows})`,
-  jitter: (rows) => `select * replace (score * if(id % 700 = 1, 2, 1 + 1e-9) as score) from (${rows})`,
+  jitter: (rows) => `select * replace (score * if(id % 700 = 1, 2, 1 + 1e-13) as score) from (${rows})`,
   remove: (rows) => `from (${rows}) where not (id % 5000 > 4500 and country = 'US')`,
   append: (rows) => `(${rows}) union all (select * replace (id + 50000 as id) from (${rows}) limit 40)`,
   repeat: (rows) => `(${rows}) union all (select * replace (id % 5000 as id) from (${rows}) limit 3)`,
@@ -155,7 +155,7 @@ test.each([
 ])('rows in step are sampled in the order of a key that is %s', async (_, k, key) => {
   const rows = (v: string, f: string) => `select ${k} as k, i % 10 as j, ${v} as v, ${f} as f from range(5000) t(i)`;
   const left = await folderOf([rows('i', 'i / 8 + 1')]);
-  const right = await folderOf([rows('i + (i % 97 = 52)::int', '(i / 8 + 1) * if(i % 2 = 0, 1 + 1e-9, 1)')]);
+  const right = await folderOf([rows('i + (i % 97 = 52)::int', '(i / 8 + 1) * if(i % 2 = 0, 1 + 1e-13, 1)')]);
   expect(await agreed(left, right, { key })).toMatchObject({ rows: { changed: 52 }, work: { shortcuts: ['chunks'] } });
 });
 
@@ -173,13 +173,19 @@ test.each<[DiffOptions, number]>([
   [{ rtol: 0, atol: 1 }, 68],
   [{ rtol: 3, atol: 0 }, 60],
 ])('floats in step, finite or not, are as close as the reference query finds under %j', async (tolerance, changed) => {
-  const floats = `unnest(['-inf', '-1e308', 0, 1, 1.000006, 1e308, 'inf', 'nan', null]::double[])`;
+  const floats = `unnest(['-inf', '-1e308', 0, 1, 1.000000000001, 1e308, 'inf', 'nan', null]::double[])`;
   const rows = (v: string) =>
     folderOf([
       `select row_number() over (order by a, b) as id, ${v} as v from (select ${floats} a), (select ${floats} b) order by id`,
     ]);
   const diff = await agreed(await rows('a'), await rows('b'), { key: ['id'], ...tolerance });
   expect(diff).toMatchObject({ rows: { changed }, work: { shortcuts: ['chunks'] } });
+});
+
+test('whole floats in step are never within the default tolerance', async () => {
+  const rows = (step: string) => folderOf([`select i as id, 1e15::double + ${step} as v from range(100) t(i)`]);
+  const diff = await agreed(await rows('0'), await rows('i % 2 + (i % 4 = 2)::int / 2'), { key: ['id'] });
+  expect(diff).toMatchObject({ rows: { changed: 50, withinTolerance: 25 }, work: { shortcuts: ['chunks'] } });
 });
 
 test('a new row that repeats a key of the rows in step is reported', async () => {

@@ -8,6 +8,7 @@ import { compareOnSpark } from '../libs/diff/src/spark/compare-on-spark.js';
 import { caseNames, expectCase, readCase } from './support/diff-cases.js';
 import { tempFolder } from './support/folders.js';
 import { describeIf, projectRoot, shared } from './support/needs.js';
+import { FLOAT_TABLES } from './support/float-tables.js';
 import { writeParquet } from './support/parquet.js';
 import { open } from './support/table-rows.js';
 
@@ -124,6 +125,11 @@ describeIf(url && existsSync(shared('cases')), 'Spark and ../shared', 'the diff 
     );
     const { rows } = await expectAgreement(...tables, { key: ['id'] });
     expect(rows).toMatchObject({ changed: 2, removed: 1, changedByColumn: { a: 2 } });
+  });
+
+  test('the default tolerance agrees with DuckDB', async () => {
+    const { left, right, ...expected } = FLOAT_TABLES;
+    expect((await expectAgreement(...(await written(left, right)), { key: ['id'] })).rows).toMatchObject(expected);
   });
 
   test('rounding, own tolerances and integers against floats agree with DuckDB', async () => {

@@ -10,7 +10,7 @@ export interface Kind {
   floats?: number[];
 }
 
-const FLOATS = [-Infinity, 0, 1, 1.000006, 1.000012, 1e308, Infinity, NaN];
+const FLOATS = [-Infinity, 0, 1, 1 + 1.2e-12, 1 + 2.4e-12, 1.000006, 1e308, Infinity, NaN];
 const floatKind = (types: string[], wrap: (float: string) => string): Kind => ({
   types,
   values: FLOATS.map((float) => [wrap(`'${float}'::double`), wrap(`'${float === 0 ? '-0.0' : float}'::double`)]),

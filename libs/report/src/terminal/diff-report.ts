@@ -48,9 +48,9 @@ function datasetLines(report: DiffReport, paint: Paint): string[] {
     ]),
     aligned([OVERVIEW_TITLES.map((title) => paint.dim(title)), ...overview], 'lllrrrrrr'),
     totalsOf(report),
-    tables.length > 1 ? settingsLines(tables).map((line) => paint.dim(printable(line))) : [],
     noteworthy(report).map(([title, names]) => `${paint.bold(title)}: ${printable(names.join(', '))}`),
     tables.length > 1 ? remarks : [],
+    tables.length > 1 ? settingsLines(tables).map((line) => paint.dim(printable(line))) : [],
   );
 }
 
