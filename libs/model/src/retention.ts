@@ -35,4 +35,6 @@ export interface PruneReport {
   events: number;
   files: number;
   bytes: number;
+  /** The pipelines that were left alone, because nothing says which config is theirs. */
+  skipped?: string[];
 }

@@ -1,4 +1,3 @@
-import { pipelineConfigOf, type Config } from '#config';
 import { findRun, firstPendingRun, openFindings, pendingBaselines, pendingRequests, runBefore } from '#history';
 import type { Db, Scope } from '#history';
 
@@ -11,13 +10,12 @@ export interface Needs {
   nodeUuids: Set<string>;
 }
 
-export async function loadNeeds(db: Db, config: Config, scope: Scope, now: Date): Promise<Needs> {
+export async function loadNeeds(db: Db, pinned: string | null, scope: Scope, now: Date): Promise<Needs> {
   const waitingSince = (await firstPendingRun(db, scope))?.startedAt;
   const horizon = waitingSince !== undefined && waitingSince < now.toISOString() ? waitingSince : now.toISOString();
   const next = { ...scope, startedAt: horizon };
-  const pinned = pipelineConfigOf(config, scope.pipeline)?.baseline;
   const runs = [
-    pinned === undefined ? null : await findRun(db, scope, pinned),
+    pinned === null ? null : await findRun(db, scope, pinned),
     await runBefore(db, next, { failing: false }),
     await runBefore(db, next),
   ];

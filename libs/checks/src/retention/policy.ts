@@ -8,6 +8,7 @@ import type { Context } from '../context.js';
 export interface Policy extends Pick<Retention, 'rows' | 'history'> {
   /** The config's absolute path. Null where every setting has its default. */
   file: string | null;
+  namesPipeline: boolean;
   pinned: string | null;
 }
 
@@ -27,12 +28,13 @@ export async function recordPolicy(db: Db, config: Config, { pipeline, environme
  */
 export async function policyOf({ history, config }: Context, scope: Scope): Promise<Policy | undefined> {
   const atHand = policyIn(config, scope.pipeline);
-  if (pipelineConfigOf(config, scope.pipeline)) return atHand;
+  if (atHand.namesPipeline) return atHand;
   const recorded = await history.read((db) => recordedPolicy(db, scope));
   if (!recorded?.file) return config.file === null ? recorded : atHand;
-  if (recorded.file === atHand.file) return atHand;
   try {
-    return policyIn(await loadConfig(recorded.file), scope.pipeline);
+    const current = recorded.file === atHand.file ? atHand : policyIn(await loadConfig(recorded.file), scope.pipeline);
+    // On another machine, the same path may hold another project's config.
+    return recorded.namesPipeline && !current.namesPipeline ? recorded : current;
   } catch (error) {
     if (!(error instanceof DriftlineError)) throw error;
     return recorded;
@@ -43,6 +45,7 @@ function policyIn(config: Config, pipeline: string): Policy {
   const { file, folder, retention } = config;
   return {
     file: file && join(folder, basename(file)),
+    namesPipeline: pipelineConfigOf(config, pipeline) !== undefined,
     pinned: pipelineConfigOf(config, pipeline)?.baseline ?? null,
     rows: retention.rows,
     history: retention.history,

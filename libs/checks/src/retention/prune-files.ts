@@ -1,4 +1,5 @@
 import { abandonedCopies, deleteLapsedLeases, filesAfter, forgetUnusedFile } from '#history';
+import { DriftlineError, messageOf } from '#model';
 import { removeObject, statObject } from '#storage';
 import { pages, remove, type Pruning } from './pruning.js';
 
@@ -24,10 +25,16 @@ export async function pruneFiles(pruning: Pruning): Promise<void> {
   for (const location of await abandonedCopies(snapshots.root, now)) await discard(pruning, location);
 }
 
-async function discard({ report }: Pruning, location: string): Promise<void> {
+async function discard({ report, deletesFiles }: Pruning, location: string): Promise<void> {
   const info = await statObject(location);
   if (info === undefined) return;
-  if (!report.dryRun) await removeObject(location);
+  if (deletesFiles) {
+    await removeObject(location).catch((cause: unknown) => {
+      if (cause instanceof DriftlineError) throw cause;
+      const message = `Cannot delete ${location} (${messageOf(cause)}). Let this user write to the snapshot store.`;
+      throw new DriftlineError('history_unavailable', message, { cause });
+    });
+  }
   report.files += 1;
   report.bytes += info.bytes;
 }

@@ -2,6 +2,7 @@ import { deleteRuns, dropRows, lockPipeline, nodeHolds, nthNewestRun, runsBetwee
 import type { Db, NodeHold, RunKey, RunPlace, Scope } from '#history';
 import type { Retention } from '#model';
 import { loadNeeds, type Needs } from './needs.js';
+import type { Policy } from './policy.js';
 import { ago, pages, type Pruning } from './pruning.js';
 
 const BATCH_RUNS = 250;
@@ -16,12 +17,12 @@ interface Removal {
 }
 
 /** Removes a pipeline's expired runs and rows, and gives the ids of those runs. */
-export async function pruneRuns(pruning: Pruning, scope: Scope): Promise<Set<string>> {
-  const { history, config, report, now } = pruning;
-  const historyStart = await startOf(pruning, scope, config.retention.history);
-  const rowsStart = later(historyStart, await startOf(pruning, scope, config.retention.rows));
+export async function pruneRuns(pruning: Pruning, scope: Scope, policy: Policy): Promise<Set<string>> {
+  const { history, report, now } = pruning;
+  const historyStart = await startOf(pruning, scope, policy.history);
+  const rowsStart = later(historyStart, await startOf(pruning, scope, policy.rows));
   const plan = async (db: Db, runs: RunKey[]): Promise<Removal> => {
-    const needs = await loadNeeds(db, config, scope, now);
+    const needs = await loadNeeds(db, policy.pinned, scope, now);
     return removalOf(runs, await nodeHolds(db, runs, needs.horizon), needs, historyStart);
   };
   const apply = async (db: Db, runs: RunKey[]): Promise<Removal> => {

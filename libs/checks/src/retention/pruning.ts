@@ -9,6 +9,8 @@ export interface Pruning extends Context {
   report: PruneReport;
   /** In a dry run, the nodes and comparisons that would have let go of their files by now. */
   released: Set<string>;
+  /** Whether files are deleted. A dry run does that only to make room for the real one. */
+  deletesFiles: boolean;
 }
 
 /** Time enough for any reader to have caught up with an event, and with the finding that it names. */
