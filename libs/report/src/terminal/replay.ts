@@ -48,7 +48,7 @@ export function backfillText(report: BackfillReport, paint: Paint): string[] {
         ]
       : [],
     runs.at(-1)?.status === 'fail'
-      ? [paint.yellow('The newest of these runs failed, and is a baseline all the same. See that its data is sound.')]
+      ? [paint.yellow('The newest of these runs failed. If its fault still stands, the first check opens an incident.')]
       : [],
     runs.length > 0 ? [paint.dim(`To try other rules on this history, edit the config and run: ${backtest}`)] : [],
   );

@@ -15,6 +15,6 @@ export function runsText({ items, next }: Page<RunSummary>, paint: Paint): strin
 }
 
 export function acceptanceText({ run, resolved }: Acceptance, paint: Paint): string[] {
-  const findings = resolved.length > 0 ? `${counted(resolved.length, 'finding')} resolved` : 'It had no open findings';
+  const findings = resolved.length > 0 ? `${counted(resolved.length, 'finding')} resolved` : 'No finding resolved';
   return [`Accepted ${paint.bold(printable(runLabel(run)))}. ${findings}, and later runs can be compared with it.`];
 }
