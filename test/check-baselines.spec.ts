@@ -128,8 +128,8 @@ describeDatabases('baselines and incidents', (newDatabaseUrl) => {
     const shop = await project();
     const identity = { id: 'a/b', startedAt: '2026-01-01T00:00:00Z' };
     const first = await shop.run({ orders: orders(10) }, identity);
-    expect(await shop.run({ orders: orders(999) }, identity)).toEqual(first);
-    await expect(shop.run({ other: orders(10) }, identity)).rejects.toMatchObject({ code: 'run_conflict' });
+    expect(await shop.run({ orders: orders(10) }, identity)).toEqual({ ...first, stored: true });
+    await expect(shop.run({ orders: { owner: 'other' } }, identity)).rejects.toMatchObject({ code: 'run_conflict' });
     expect((await shop.find('a/b')).id).toBe('a/b');
     await expect(shop.find('previous')).rejects.toMatchObject({ code: 'run_not_found' });
   });
