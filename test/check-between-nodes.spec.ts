@@ -76,6 +76,8 @@ test('masks hold, and a mistake in one check leaves the others running', async (
   expect(report.status).toBe('error');
   expect(report.findings.map(({ message }) => message)).toEqual([
     '2 rows have no parent in customers by shop and customer',
+    expect.stringContaining('"checks.typo.right" names "dayly"'),
+    expect.stringContaining('"checks.peek.left" names the masked column'),
   ]);
   const errors = report.nodes.map(({ table }) => table?.error?.message).join();
   expect(errors).toContain('"checks.peek.left" names the masked column "amount"');

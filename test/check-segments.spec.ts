@@ -84,7 +84,7 @@ describe('measures', () => {
     expect(told(open)).toContain('fail measures.revenue');
     shop.configure(node({ measures: { revenue: { ...revenue, sql: 'sum(amont)' } } }));
     const bad = await shop.run({ orders: sales('id < 1000') });
-    expect([bad.status, ...told(bad)]).toEqual(['error', 'fail rowCount']);
+    expect([bad.status, ...told(bad)]).toEqual(['error', 'fail rowCount', 'fail checkFailed']);
     expect(bad.nodes[0]!.table).toMatchObject({ status: 'error', rows: { added: 0 } });
     expect(bad.nodes[0]!.table!.error!.message).toMatch(/yaml:6:11: "measures.revenue" names "amont".*"amount"/);
     shop.configure(node({ measures: { revenue } }));

@@ -1,8 +1,12 @@
+import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { endSilence, openFindings } from '#history';
 import { alertingProject, FAILED, WELL } from './support/alerts.js';
-import { describeDatabases } from './support/databases.js';
+import { driftline } from './support/cli.js';
+import { describeDatabases, newPostgresDatabase, onServer, postgresUrl } from './support/databases.js';
+import { tempFolder } from './support/folders.js';
+import { describeIf } from './support/needs.js';
 import { findingsOf, orders } from './support/project.js';
 import { newReceiver } from './support/receiver.js';
 
@@ -163,5 +167,32 @@ describeDatabases('what an owner is told', (newDatabaseUrl) => {
     expect(findingsOf(await shop.run({ orders: only('id', 50) }))).toEqual(['fail orders columnRemoved']);
     await shop.accept(2);
     for (const rows of [50, 51]) expect((await shop.run({ orders: only('id', rows) })).status).toBe('ok');
+  });
+});
+
+test('`diff --rules` refuses rules on a column that neither side has', async () => {
+  const config = 'pipelines: {p: {nodes: {t: {table: b.csv, columns: {amuont: {rules: {nullRate: {max: 0%}}}}}}}}';
+  const cwd = tempFolder({ 'driftline.yaml': config, 'a.csv': 'id,amount\n1,2\n', 'b.csv': 'id,amount\n1,3\n' });
+  const { exit, stdout, stderr } = await driftline(['diff', 'a.csv', 'b.csv', '--rules'], { cwd });
+  expect([exit, stdout + stderr]).toEqual([2, expect.stringContaining('"amuont", which neither side has')]);
+});
+
+describeIf(postgresUrl, 'PostgreSQL', 'lost access to a table', () => {
+  test('is told by `check`, which exits 2, and resolves when it is back', async () => {
+    const [database, hook] = [await newPostgresDatabase(), await newReceiver()];
+    const role = `reader_${randomUUID().slice(0, 8)}`;
+    await onServer(`create role ${role} login; create table t as select 1 as id`, database);
+    const table = `${Object.assign(new URL(database), { username: role }).href}#t`;
+    const config = { pipelines: { p: { nodes: { t: { table } } } }, alerts: [{ channel: 'webhook', url: hook.url }] };
+    const cwd = tempFolder({ 'driftline.yaml': JSON.stringify(config) });
+    const exits = [];
+    for (const change of ['grant select on t to', 'revoke select on t from', 'grant select on t to']) {
+      await onServer(`${change} ${role}`, database);
+      exits.push((await driftline(['check'], { cwd })).exit);
+    }
+    await onServer(`drop owned by ${role}; drop role ${role}`, database);
+    expect(exits).toEqual([0, 2, 0]);
+    expect(hook.heard()).toEqual(['opened fail t', 'resolved fail t']);
+    expect(hook.requests[0]!.body.summary).toContain('permission denied');
   });
 });
