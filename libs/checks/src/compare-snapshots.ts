@@ -14,6 +14,7 @@ import {
 } from '#model';
 import { operationsBetween, type Table } from '#tables';
 import { maskedIn } from './masks/mask-node.js';
+import { withoutLostColumns } from './named-columns.js';
 import { optionsFor } from './node-options.js';
 import type { UnsavedNode } from './plan-run.js';
 import { openPinned, pinOfRows } from './kept-rows.js';
@@ -109,7 +110,7 @@ export function optionsOf(
     ...snapshot!.side,
     columns: [...snapshot!.side.columns, ...eitherName],
   }));
-  const { options, warnings } = optionsFor(after.settings, sides);
+  const { options, warnings } = optionsFor(withoutLostColumns(before, after), sides);
   const columns = [before, after].flatMap(({ snapshot }) => snapshot?.profile.columns ?? []);
   const named = [before, after].flatMap(maskedIn);
   const renamed = eitherName.map(({ name }) => name).filter((name) => named.includes(name));

@@ -5,7 +5,7 @@ import { assertStillPinned, earlierNode, findRun, nodesOf } from '#history';
 import type { Db, History, NodeRecord, Snapshot } from '#history';
 import { DriftlineError, maskedColumns, type NodeConfig, type PinnedFile, type Profile } from '#model';
 import { isRemote } from '#storage';
-import type { DataFile, Table } from '#tables';
+import { withBlanksTyped, type DataFile, type Table } from '#tables';
 import type { Context } from './context.js';
 import { openPinned, pinOfRows } from './kept-rows.js';
 import { maskedIn, maskOf } from './masks/mask-node.js';
@@ -44,7 +44,7 @@ export async function profileSnapshot(
   if (originals) {
     try {
       const original = await openPinned(engine, record, record.pin!, { kept: 'none' });
-      const { profile, tally } = await tallyOf(original, options);
+      const { profile, tally } = await tallyOf(withBlanksTyped(original, before?.profile.columns ?? []), options);
       await assertStillPinned(originals);
       return { profile, tally: tally && tallyOfCopy(tally, await kept, nodeFor(original)) };
     } catch {

@@ -126,7 +126,8 @@ export class RunsController {
     @Param({ schema: RunPath }) path: z.infer<typeof RunPath>,
     @Query({ schema: ScopeQuery }) query: z.infer<typeof ScopeQuery>,
   ): Promise<Acceptance> {
-    return acceptRun(this.service.runtime.history, await this.find({ ...path, ...query }));
+    const { history, config } = this.service.runtime;
+    return acceptRun(history, await this.find({ ...path, ...query }), { config });
   }
 
   private find(run: Pick<RunRecord, 'pipeline' | 'environment' | 'id'>): Promise<RunRecord> {

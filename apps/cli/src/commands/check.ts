@@ -1,7 +1,7 @@
 import { checkDescribedRuns } from '#checks';
 import { loadConfig, nodeConfigOf, pipelineConfigOf, type Config } from '#config';
 import { configuredRun, readRuns, withOverrides } from '#ingest';
-import { DriftlineError, runLabel, type Run, type RunDiff, type Severity } from '#model';
+import { DriftlineError, ERROR_RULES, runLabel, type Run, type RunDiff, type Severity } from '#model';
 import { aligned, commandLine, indented, printable, runDiffMarkdown, runDiffText, spaced, type Paint } from '#report';
 import { sendAlerts } from '../alerts.js';
 import { exitCodeOf, withContext } from '../context.js';
@@ -40,7 +40,7 @@ export default async function check(
       runDiffText(report, paint),
       told.length > 0 ? [paint.bold('Also checked'), ...indented(otherLines)] : [],
       report.stored ? [paint.dim(printable(storedNote(report)))] : [],
-      acceptHint(report, paint),
+      pipelineConfigOf(config, report.run.pipeline)?.baseline === undefined ? acceptHint(report, paint) : [],
     );
   });
   // An imported history's old faults are not this check's.
@@ -93,7 +93,10 @@ function storedNote({ run, baseline, environment }: RunDiff): string {
 }
 
 function acceptHint({ findings, run, environment }: RunDiff, paint: Paint): string[] {
-  if (!findings.some(({ severity, rule }) => severity === 'fail' && rule !== 'nodeFailed')) return [];
+  if (
+    !findings.some(({ severity, rule }) => severity === 'fail' && rule !== 'nodeFailed' && !ERROR_RULES.includes(rule))
+  )
+    return [];
   const command = commandLine(['accept', runLabel(run)], environment);
   return [paint.dim(`If this change was intended: ${printable(command)}`)];
 }
