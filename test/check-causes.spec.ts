@@ -108,3 +108,10 @@ test('a change that stopped the nodes below it comes before a failure that stopp
   await run(orders(9), 'success');
   expect((await run(`select id from (${orders(9)})`, 'failed')).sources).toEqual(['raw', 'log']);
 });
+
+test('a node that has failed since its first run is still seen to lose a column', async () => {
+  const shop = await newProject('', { rules: { rowCount: { min: 1000 } } });
+  await shop.run({ t: orders(5) });
+  for (const _ of [1, 2])
+    expect(findingsOf(await shop.run({ t: `select id from (${orders(5)})` }))).toContain('fail t columnRemoved');
+});

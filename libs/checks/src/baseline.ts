@@ -2,6 +2,7 @@ import { pipelineConfigOf, type Config } from '#config';
 import {
   earlierNode,
   findRun,
+  firstNode,
   nodesOf,
   runBefore,
   setStanding,
@@ -47,7 +48,10 @@ export async function loadBaseline(db: Db, run: RunRecord | null, nodes: readonl
     const sound =
       inRun && inRun.standing !== 'none'
         ? inRun
-        : ((await earlierNode(db, node, ['good'])) ?? (await earlierNode(db, node, ['doubtful'])));
+        : ((await earlierNode(db, node, ['good'])) ??
+          (await earlierNode(db, node, ['doubtful'])) ??
+          // A node that has failed since its first run is compared with that run, so that its changes are still seen.
+          (await firstNode(db, node, 'failing')));
     if (sound) chosen.set(node.name, (node.pin && (await lastWithSnapshot(db, sound))) ?? sound);
   }
   return { run, nodes: chosen };

@@ -30,6 +30,16 @@ export async function earlierNode(
   return found ?? null;
 }
 
+/** The same, but the oldest. */
+export function firstNode(
+  db: Db,
+  node: Scope & { name: string; startedAt: string },
+  standing: Standing,
+): Promise<NodeRecord | null> {
+  const where = { ...scopeOf(node), name: node.name, standing, startedAt: LessThanOrEqual(node.startedAt) };
+  return db.findOne(Nodes, { where, order: { startedAt: 'ASC', runPk: 'ASC' } });
+}
+
 export async function setStanding(db: Db, nodes: readonly NodeRecord[], standing: Standing): Promise<void> {
   for (const batch of batches(nodes))
     await updateRows(db, Nodes, { uuid: In(batch.map(({ uuid }) => uuid)) }, { standing });
