@@ -1,6 +1,6 @@
 // Compares `auto` with the fixed 10% rule. Usage: node bench/rules.js [flights-3m.parquet of vega-datasets]
 import { DuckDBInstance } from '@duckdb/node-api';
-import { judgeNode } from '../dist/libs/drift/src/index.js';
+import { judgeNode } from '../dist/libs/rules/src/index.js';
 import { AUTO, planted, replay, scoreOf, seriesOf } from './rules-series.js';
 
 const print = (line) => process.stdout.write(`${line}\n`);

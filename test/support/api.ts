@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { stringify } from 'yaml';
-import { runTask, type Runtime } from '#checks';
+import { runTask, type Runtime } from '#pipeline';
 import { deploymentOf, loadConfig } from '#config';
 import { openEventLog } from '#events';
 import { connectHistory } from '#history';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { acceptRun, checkDescribedRun, compareRuns } from '#checks';
+import { acceptRun, checkDescribedRun, compareRuns } from '#pipeline';
 import { loadConfig } from '#config';
 import { connectHistory, resolveRun, type History } from '#history';
 import { Run } from '#model';

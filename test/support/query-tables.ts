@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Engine } from '#engine';
-import { openTable, pinTable } from '#tables';
+import { openTable, pinTable } from '#sources';
 import { tempFolder } from './folders.js';
 import { writeParquet } from './parquet.js';
 

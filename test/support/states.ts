@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { compareTables, profileTable } from '#diff';
-import { judgeNode, outcomeOf } from '#drift';
+import { judgeNode, outcomeOf } from '#rules';
 import { Engine, literal, printedSql, sql } from '#engine';
 import { Rules } from '#model';
-import { openTable, pinTable } from '#tables';
+import { openTable, pinTable } from '#sources';
 import { tempFolder } from './folders.js';
 
 interface Setting {

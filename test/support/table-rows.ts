@@ -1,5 +1,5 @@
 import { join, sql, type Engine } from '#engine';
-import { columnAt, convert, openTable, pinTable, widen, type Table } from '#tables';
+import { columnAt, convert, openTable, pinTable, widen, type Table } from '#sources';
 
 export async function open(engine: Engine, reference: string) {
   return openTable(engine, await pinTable(engine, reference));

@@ -1,6 +1,6 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { Dispatcher } from '#alerts';
-import type { Runtime } from '#checks';
+import type { Runtime } from '#pipeline';
 import { FindingsConsumer, RUNTIME } from './findings.consumer.js';
 
 @Module({ providers: [FindingsConsumer] })

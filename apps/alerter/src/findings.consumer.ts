@@ -1,6 +1,6 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { Dispatcher } from '#alerts';
-import type { Runtime } from '#checks';
+import type { Runtime } from '#pipeline';
 import { FindingEvent, TOPICS } from '#model';
 
 export const RUNTIME = Symbol('Runtime');

@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { NestFactory } from '@nestjs/core';
 import { Dispatcher } from '#alerts';
-import type { Role, Runtime } from '#checks';
+import type { Role, Runtime } from '#pipeline';
 import { AlerterModule } from './alerter.module.js';
 
 /** Throws `invalid_config` for a route that could never deliver, such as one whose variable is not set. */

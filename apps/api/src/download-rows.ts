@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify';
 import type { Response } from 'express';
-import { readDifferingRows } from '#checks';
+import { readDifferingRows } from '#pipeline';
 import type { History } from '#history';
 import { codeOf, type DifferingRows } from '#model';
 import { CSV_OPTIONS } from '#report';

@@ -1,5 +1,5 @@
 import type { OpenAPIObject } from '@nestjs/swagger';
-import type { Runtime } from '#checks';
+import type { Runtime } from '#pipeline';
 import type { Settings } from './settings.js';
 
 /** What the routes of one listener share. It is a class so that Nest can inject it. */

@@ -5,7 +5,7 @@ import { isIPv6, type AddressInfo } from 'node:net';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import type { OpenAPIObject } from '@nestjs/swagger';
-import type { Role, Runtime } from '#checks';
+import type { Role, Runtime } from '#pipeline';
 import { DriftlineError, messageOf } from '#model';
 import { HttpModule } from './http.module.js';
 import { isLoopback } from './http/local-only.js';

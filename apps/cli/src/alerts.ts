@@ -1,4 +1,4 @@
-import type { Context } from '#checks';
+import type { Context } from '#pipeline';
 import type { Scope } from '#history';
 import { printable } from '#report';
 import type { Terminal } from './terminal.js';

@@ -1,4 +1,4 @@
-import { withContext as withOpened, type Context, type ContextOptions } from '#checks';
+import { withContext as withOpened, type Context, type ContextOptions } from '#pipeline';
 import { rankOf, worstOf, type RunDiff, type Severity } from '#model';
 import type { Terminal } from './terminal.js';
 

@@ -1,4 +1,4 @@
-import { nodeProfile } from '#checks';
+import { nodeProfile } from '#pipeline';
 import { codeOf, type ProfilePair, type RowsProfile, type RunDiff, type RunReference } from '#model';
 import { withContext } from './context.js';
 import { writeHtml } from './html-file.js';

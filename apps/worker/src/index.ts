@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import { Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { ScheduleModule } from '@nestjs/schedule';
-import type { Role, Runtime } from '#checks';
+import type { Role, Runtime } from '#pipeline';
 import { DEFAULT_ENVIRONMENT } from '#model';
 import { LineageConsumer } from './lineage-consumer.js';
 import { Schedules } from './schedules.js';

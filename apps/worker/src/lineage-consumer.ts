@@ -1,5 +1,5 @@
 import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { takeLineageEvent, type Runtime } from '#checks';
+import { takeLineageEvent, type Runtime } from '#pipeline';
 import { LineageEvent } from '#ingest';
 import { pathText } from '#model';
 import { RUNTIME } from './tokens.js';

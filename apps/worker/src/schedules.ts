@@ -1,7 +1,8 @@
 import { Inject, Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
 import { SchedulerRegistry } from '@nestjs/schedule';
 import { CronJob, validateCronExpression } from 'cron';
-import { pruneHistory, sweepLineage, sweepOverdue, watchPipeline, type Runtime } from '#checks';
+import { pruneHistory } from '#retention';
+import { sweepLineage, sweepOverdue, watchPipeline, type Runtime } from '#pipeline';
 import { claimTick, dueLineageEvent } from '#history';
 import { configuredRun } from '#ingest';
 import { DriftlineError, messageOf, type InputPath } from '#model';

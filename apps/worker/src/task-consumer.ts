@@ -1,5 +1,5 @@
 import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { runTask, type Runtime } from '#checks';
+import { runTask, type Runtime } from '#pipeline';
 import { Task, TOPICS } from '#model';
 import { RUNTIME } from './tokens.js';
 

@@ -2,8 +2,8 @@ import { posix, resolve } from 'node:path';
 import { Engine } from '#engine';
 import { DriftlineError, type Root } from '#model';
 import { joinLocation, exists, isFolder, listEntries } from '#storage';
-import { isDuckdbFile, isPostgresUrl, isStagingFolder, isTableFile, kindOfFile } from '#tables';
-import { listDatabaseTables, withoutCredentials } from '#tables';
+import { isDuckdbFile, isPostgresUrl, isStagingFolder, isTableFile, kindOfFile } from '#sources';
+import { listDatabaseTables, withoutCredentials } from '#sources';
 import { readDataPackage } from './data-package.js';
 
 export interface DatasetTable {

@@ -13,7 +13,7 @@ import {
   type TableDiff,
   type TableSide,
 } from '#model';
-import { reopenWithNulls, summarizeTables } from '#tables';
+import { reopenWithNulls, summarizeTables } from '#sources';
 import { judgeTable, requireJudgeable } from './judge-table.js';
 import type { Pair } from './pairs.js';
 import { rowFilesOf } from './report-folder.js';

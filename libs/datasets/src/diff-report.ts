@@ -11,7 +11,7 @@ import {
   type DiffReport,
   type ReportOptions,
 } from '#model';
-import { summarizeTables, withoutCredentials } from '#tables';
+import { summarizeTables, withoutCredentials } from '#sources';
 import { diffPair, type PairResult } from './diff-pair.js';
 import { pairTables, type Pair, type Pairing } from './pairs.js';
 import { prepareFolder, saveReport } from './report-folder.js';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { comparedTables, profileNode, withProfileProblems } from '#diff';
-import { judgeNode, outcomeOf } from '#drift';
+import { judgeNode, outcomeOf } from '#rules';
 import type { Engine } from '#engine';
 import {
   DriftlineError,
@@ -12,7 +12,7 @@ import {
   type Profile,
   type TableDiff,
 } from '#model';
-import type { Table } from '#tables';
+import type { Table } from '#sources';
 import type { TableOptions } from './table-options.js';
 
 /**

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { tableNameOf } from '#diff';
 import { DriftlineError, listed, suggestion, type Problem, type Root } from '#model';
 import { isRemote, joinLocation, parentOf, statObject } from '#storage';
-import { isPostgresUrl, withoutCredentials } from '#tables';
+import { isPostgresUrl, withoutCredentials } from '#sources';
 import { DATA_PACKAGE, readDataPackage } from './data-package.js';
 import { databaseDataset, folderDataset, type Dataset, type DatasetTable } from './dataset.js';
 

@@ -3,7 +3,7 @@ import { keyOf, profileTable } from '#diff';
 import { Engine, type EngineOptions } from '#engine';
 import { DriftlineError, problemOf, type Profile } from '#model';
 import { isFolder, joinLocation, listEntries } from '#storage';
-import { isTableFile, openTable, pinTable } from '#tables';
+import { isTableFile, openTable, pinTable } from '#sources';
 import { folderDataset } from './dataset.js';
 
 /** A table that was found, with what its config might say. */

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { masksOf, ruleLevelsOf, type Config } from '#config';
 import { DriftlineError, hasNameInAnyCase, maskedColumns, suggestion } from '#model';
 import type { DiffOptions, NodeConfig, Problem, RuleLevel } from '#model';
-import type { Table } from '#tables';
+import type { Table } from '#sources';
 import type { Pair } from './pairs.js';
 
 export type Described = Pick<Table, 'pin' | 'columns'>;

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
-import { trailOf, type Trail } from '#drift';
+import { trailOf, type Trail } from '#rules';
 import { DriftlineError, hasNameInAnyCase, maskedColumns, METRIC_RULES } from '#model';
 import type { Cell, ColumnMetric, ColumnProfile, MeasureMetric, MetricName, MetricPoint, NodeMetric } from '#model';
 import type { Page, PastState, Row, RuleLevel } from '#model';

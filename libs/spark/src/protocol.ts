@@ -1,4 +1,4 @@
-/** The part of Spark Connect that is used. `test/spark-client.spec.ts` holds it against pyspark's descriptors. */
+/** The part of Spark Connect that is used. `test/engines/spark-client.spec.ts` holds it against pyspark's descriptors. */
 export const PROTOCOL = `
 syntax = "proto3";
 package spark.connect;

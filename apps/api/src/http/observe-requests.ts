@@ -1,5 +1,5 @@
 import type { RequestHandler } from 'express';
-import type { Runtime } from '#checks';
+import type { Runtime } from '#pipeline';
 import { DriftlineError } from '#model';
 
 /** Times every request by its route's pattern, and refuses a URL that no route should see. */

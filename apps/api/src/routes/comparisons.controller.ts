@@ -3,7 +3,7 @@ import { ApiResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { pageOfDifferingRows, requestDifferingRows, requestRunComparison, requestTableComparison } from '#checks';
+import { pageOfDifferingRows, requestDifferingRows, requestRunComparison, requestTableComparison } from '#pipeline';
 import { requireRuns, type RunRecord, type Scope } from '#history';
 import { DifferingRow, DiffMode, DriftlineError, Name, RunDiff, TableDiff, type Comparison } from '#model';
 import { DOWNLOAD_TYPES, downloadRows } from '../download-rows.js';

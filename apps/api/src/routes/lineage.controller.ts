@@ -1,7 +1,7 @@
 import { Body, Controller, HttpCode, Post, UseInterceptors } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { takeLineageEvent } from '#checks';
+import { takeLineageEvent } from '#pipeline';
 import { LineageEvent } from '#ingest';
 import { JsonBody } from '../http/json-body.js';
 import { Route } from '../http/route.js';

@@ -2,7 +2,7 @@ import { Body, Controller, Get, HttpCode, Param, Post, Query, Res, UseIntercepto
 import type { Response } from 'express';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { acceptRun, nodeProfile, runReport, takeRun } from '#checks';
+import { acceptRun, nodeProfile, runReport, takeRun } from '#pipeline';
 import { listRuns, reportTextOf, requireRun, type RunRecord } from '#history';
 import { configuredRun } from '#ingest';
 import {

@@ -1,4 +1,4 @@
-import { acceptRun } from '#checks';
+import { acceptRun } from '#pipeline';
 import { resolveRun } from '#history';
 import { DEFAULT_ENVIRONMENT } from '#model';
 import { acceptanceText } from '#report';

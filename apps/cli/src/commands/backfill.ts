@@ -1,4 +1,4 @@
-import { backfillPipeline, type ReplayOptions } from '#checks';
+import { backfillPipeline, type ReplayOptions } from '#pipeline';
 import { backfillText } from '#report';
 import { withContext } from '../context.js';
 import type { Terminal } from '../terminal.js';

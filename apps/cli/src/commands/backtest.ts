@@ -1,4 +1,4 @@
-import { backtestPipeline, type ReplayOptions } from '#checks';
+import { backtestPipeline, type ReplayOptions } from '#pipeline';
 import { backtestText } from '#report';
 import { withContext } from '../context.js';
 import type { Terminal } from '../terminal.js';

@@ -1,4 +1,4 @@
-import { blame, type BlameRequest } from '#checks';
+import { blame, type BlameRequest } from '#blame';
 import { loadConfig } from '#config';
 import { hasHistory } from '#history';
 import { blameText } from '#report';

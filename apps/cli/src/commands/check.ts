@@ -1,4 +1,4 @@
-import { checkDescribedRuns } from '#checks';
+import { checkDescribedRuns } from '#pipeline';
 import { loadConfig, nodeConfigOf, pipelineConfigOf, type Config } from '#config';
 import { configuredRun, readRuns, withOverrides } from '#ingest';
 import { DriftlineError, ERROR_RULES, runLabel, type Run, type RunDiff, type Severity } from '#model';

@@ -1,4 +1,4 @@
-import { compareRuns } from '#checks';
+import { compareRuns } from '#pipeline';
 import { resolveRun } from '#history';
 import { DEFAULT_ENVIRONMENT, type Severity } from '#model';
 import { runDiffMarkdown, runDiffText } from '#report';

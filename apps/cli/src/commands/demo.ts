@@ -1,11 +1,11 @@
 import { join, resolve } from 'node:path';
-import { checkDescribedRun } from '#checks';
+import { checkDescribedRun } from '#pipeline';
 import { loadConfig } from '#config';
 import { readNativeRun } from '#ingest';
 import { DriftlineError } from '#model';
 import { aligned, indented, printable, runDiffText, spaced, type Paint } from '#report';
 import { withContext } from '../context.js';
-import { createDemoProject, runDemoPipeline } from '../demo/project.js';
+import { createDemoProject, runDemoPipeline } from '../../../demo/src/project.js';
 import type { Terminal } from '../terminal.js';
 
 interface DemoOptions {
@@ -19,7 +19,7 @@ export default async function demo(
   { serve, port }: DemoOptions,
 ): Promise<number> {
   const folder = given ?? (serve ? 'driftline-demo-month' : 'driftline-demo');
-  if (serve) return (await import('../demo/serve-month.js')).serveMonth(terminal, folder, port);
+  if (serve) return (await import('../../../demo/src/serve-month.js')).serveMonth(terminal, folder, port);
   if (port !== undefined)
     throw new DriftlineError('invalid_option', '--port needs --serve. Add it, or leave --port out.');
   const config = await loadConfig(await createDemoProject(folder));

@@ -3,7 +3,7 @@ import { loadConfig, type Config } from '#config';
 import { diffReport, exitCodeOfReport, loadReport, type DiffRequest } from '#datasets';
 import { DriftlineError, type DiffReport } from '#model';
 import { CSV_OPTIONS, diffReportMarkdown, diffReportRecords, diffReportText } from '#report';
-import { resolveEnvironments } from '#tables';
+import { resolveEnvironments } from '#sources';
 import { writeHtml } from '../html-file.js';
 import type { Terminal } from '../terminal.js';
 

@@ -2,7 +2,7 @@ import { Engine } from '#engine';
 import { codeOf, DEFAULT_ENVIRONMENT, type Page, type SnapshotSummary } from '#model';
 import { snapshotsText, versionsText } from '#report';
 import { resolveLocation } from '#storage';
-import { deltaReference, deltaVersions, isPostgresUrl, pinTable } from '#tables';
+import { deltaReference, deltaVersions, isPostgresUrl, pinTable } from '#sources';
 import type { Terminal } from '../terminal.js';
 
 interface LogOptions {

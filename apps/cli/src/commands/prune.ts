@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { pruneHistory } from '#checks';
+import { pruneHistory } from '#retention';
 import { pruningText } from '#report';
 import { withContext } from '../context.js';
 import type { Terminal } from '../terminal.js';

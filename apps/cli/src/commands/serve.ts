@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
-import type { Role, Runtime } from '#checks';
+import type { Role, Runtime } from '#pipeline';
 import { deploymentOf } from '#config';
 import { shareMemoryAmong } from '#engine';
 import { openEventLog } from '#events';

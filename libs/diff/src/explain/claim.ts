@@ -1,6 +1,6 @@
 import type { Sql } from '#engine';
 import type { PlannedColumn, Side } from '#model';
-import type { DataFile } from '#tables';
+import type { DataFile } from '#sources';
 import type { Differences } from '../table/differences.js';
 import type { Narrowed } from '../table/reference.js';
 import type { Both } from '../table/rows.js';

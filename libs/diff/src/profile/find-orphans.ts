@@ -1,6 +1,6 @@
 import { join, literal, name, sql, type Engine, type Sql } from '#engine';
 import { cellOf, commonForm, formOf, requireKey, type DataType, type Orphans } from '#model';
-import { columnAt, readError, type Table } from '#tables';
+import { columnAt, readError, type Table } from '#sources';
 import { canonical } from '../table/canonical.js';
 import { readValues } from '../table/cell.js';
 import { all } from '../table/expressions.js';

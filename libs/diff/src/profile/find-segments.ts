@@ -1,6 +1,6 @@
 import { join, literal, name, sql, type Engine, type Sql } from '#engine';
 import { cellOf, formOf, segmentKey, type Row } from '#model';
-import { columnAt, type Table } from '#tables';
+import { columnAt, type Table } from '#sources';
 import { canonical } from '../table/canonical.js';
 import { readValues } from '../table/cell.js';
 import { all, same } from '../table/expressions.js';

@@ -1,5 +1,5 @@
 import { sql, value, type Sql } from '#engine';
-import type { DataFile, RelationOptions, Table } from '#tables';
+import type { DataFile, RelationOptions, Table } from '#sources';
 import { double } from '../table/expressions.js';
 
 /** Sets of a table's rows that are profiled side by side: its segments, or the whole of it as one. */

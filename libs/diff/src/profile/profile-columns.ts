@@ -1,7 +1,7 @@
 import { literal, sql, type Engine, type Sql } from '#engine';
 import { cellOf, formOf, isNested, isNumeric } from '#model';
 import type { Cell, ColumnProfile, Field, Form, Row } from '#model';
-import { columnAt, type Table } from '#tables';
+import { columnAt, type Table } from '#sources';
 import { canonical } from '../table/canonical.js';
 import { readValues } from '../table/cell.js';
 import { aggregateTogether, type Aggregates } from './aggregates.js';

@@ -1,6 +1,6 @@
 import type { Engine } from '#engine';
 import type { ColumnProfile, DiffOptions, RowsProfile } from '#model';
-import { readError, type Table } from '#tables';
+import { readError, type Table } from '#sources';
 import type { Groups } from './groups.js';
 import { inBatches, profileColumns, profiledColumns } from './profile-columns.js';
 import { repeatedKeys } from './repeated-keys.js';

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Engine } from '#engine';
 import { DEFAULT_MAX_SEGMENTS, isNested, NO_ROWS, problemOf, suggestion } from '#model';
 import type { InputPath, NodeConfig, Profile, Row, RowsProfile, Segments, Tally, Total, Unmeasured } from '#model';
-import { readError, type Table } from '#tables';
+import { readError, type Table } from '#sources';
 import { aggregateTable } from '../table/filter/aggregate.js';
 import { findSegments, type FoundSegments } from './find-segments.js';
 import { profileGroups, type ProfileOptions } from './profile-groups.js';

@@ -1,6 +1,6 @@
 import type { Engine } from '#engine';
 import { requireColumns, requireKey, type Profile } from '#model';
-import type { Table } from '#tables';
+import type { Table } from '#sources';
 import type { ProfileOptions } from './profile-groups.js';
 import { tallyTable } from './tally-table.js';
 

@@ -1,6 +1,6 @@
 import { join, name, sql, type Engine, type Sql } from '#engine';
 import { planDiff } from '#model';
-import type { Table } from '#tables';
+import type { Table } from '#sources';
 import { hasUniqueKeys } from '../shortcuts/unique-keys.js';
 import { all, same } from '../table/expressions.js';
 import { eachGroup, type Groups } from './groups.js';

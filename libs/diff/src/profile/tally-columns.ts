@@ -1,6 +1,6 @@
 import { join, literal, name, sql, type Engine, type Sql } from '#engine';
 import { isNumeric, type ColumnTally, type CountsTally, type NumbersTally, type Row, type SketchTally } from '#model';
-import type { Table } from '#tables';
+import type { Table } from '#sources';
 import { readValues } from '../table/cell.js';
 import { wholeOf, type Groups } from './groups.js';
 import { POINTS } from './merge-numbers.js';

@@ -1,7 +1,7 @@
 import { join, sql, type Sql } from '#engine';
 import { codeOf, DriftlineError, formatNumber, type ColumnProfile } from '#model';
 import { SparkSession } from '#spark';
-import { columnAt, type Table } from '#tables';
+import { columnAt, type Table } from '#sources';
 import { requireSparkFormat, sparkRelation } from '../spark/relation.js';
 import { SPARK } from '../spark/spark-dialect.js';
 import { SparkWorkspace } from '../spark/spark-workspace.js';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { version } from '@duckdb/node-api';
 import type { Engine } from '#engine';
 import type { ColumnTally, Profile, RowsProfile, Tally } from '#model';
-import { readError, type DataFile, type Table } from '#tables';
+import { readError, type DataFile, type Table } from '#sources';
 import { areApart, mergeTallies, presentIn, profileOfTally } from './column-tally.js';
 import { filesOf, wholeOf } from './groups.js';
 import { inBatches, profiledColumns, SMALL_TABLE_ROWS, type ProfiledColumn } from './profile-columns.js';

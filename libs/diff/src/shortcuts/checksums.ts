@@ -1,6 +1,6 @@
 import { join, literal, sql, type Engine, type Sql } from '#engine';
 import type { Plan, PlannedColumn } from '#model';
-import type { IntegerRange } from '#tables';
+import type { IntegerRange } from '#sources';
 import { both, valueOf, type Both } from '../table/rows.js';
 import type { Workspace } from '../table/workspace.js';
 import { hashOf } from './row-hash.js';

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { sql, type Sql } from '#engine';
 import { leavesOf, type Plan, type PlannedColumn, type Side, type Work } from '#model';
-import type { DataFile, Span, Table } from '#tables';
+import type { DataFile, Span, Table } from '#sources';
 import { both, comparedRows, type Both } from '../table/rows.js';
 import { lineUp, type FilePair } from './line-up.js';
 import { sortShared, type FileSets } from './shared-files.js';

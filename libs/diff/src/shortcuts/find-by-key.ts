@@ -1,6 +1,6 @@
 import { sql, type Sql } from '#engine';
 import type { Plan, PlannedColumn } from '#model';
-import { rangeOver, type IntegerRange, type Table } from '#tables';
+import { rangeOver, type IntegerRange, type Table } from '#sources';
 import { addressOf, differences } from '../table/differences.js';
 import type { Found } from '../table/reference.js';
 import { both, valueOf, type Both } from '../table/rows.js';

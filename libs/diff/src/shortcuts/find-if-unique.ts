@@ -1,6 +1,6 @@
 import type { Sql } from '#engine';
 import type { Plan, Side } from '#model';
-import type { Table } from '#tables';
+import type { Table } from '#sources';
 import type { Found } from '../table/reference.js';
 import { comparedRows, type Both } from '../table/rows.js';
 import type { Workspace } from '../table/workspace.js';

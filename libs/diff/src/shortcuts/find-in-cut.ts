@@ -1,6 +1,6 @@
 import { sql, type Sql } from '#engine';
 import type { Plan, Side } from '#model';
-import type { Table } from '#tables';
+import type { Table } from '#sources';
 import { findRepeatedKeys } from '../table/pairing.js';
 import { findByValue, type Found } from '../table/reference.js';
 import { both, type Both } from '../table/rows.js';

@@ -1,6 +1,6 @@
 import { join, literal, sql, type Engine } from '#engine';
 import { isExact, type Plan } from '#model';
-import { firstAddress, type Table } from '#tables';
+import { firstAddress, type Table } from '#sources';
 import { plainlyClose } from '../table/closeness.js';
 import { allClose, allSame } from '../table/differences.js';
 import { all } from '../table/expressions.js';

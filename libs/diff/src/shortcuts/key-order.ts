@@ -1,6 +1,6 @@
 import { join, literal, sql, type Engine, type Sql } from '#engine';
 import type { Plan } from '#model';
-import { fileAt, type Table } from '#tables';
+import { fileAt, type Table } from '#sources';
 import { comparedRows, valueOf } from '../table/rows.js';
 import { headOf } from './cut.js';
 

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import type { Plan, PlannedColumn } from '#model';
 import { sameBytes, type RangePairs } from '#storage';
-import type { DataFile, FileChunks, RowGroup, Table } from '#tables';
+import type { DataFile, FileChunks, RowGroup, Table } from '#sources';
 import { both, type Both } from '../table/rows.js';
 
 const OPEN_FILES = 16;

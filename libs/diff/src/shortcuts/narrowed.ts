@@ -1,6 +1,6 @@
 import { join, literal, sql, type Sql } from '#engine';
 import type { Counts, Plan, PlannedColumn, Samples, Side } from '#model';
-import type { Table } from '#tables';
+import type { Table } from '#sources';
 import { addressOf, differences, sideValueOf } from '../table/differences.js';
 import { same } from '../table/expressions.js';
 import type { Narrowed } from '../table/reference.js';

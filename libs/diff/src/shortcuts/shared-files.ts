@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { Plan, Side } from '#model';
-import type { DataFile, IntegerRange, Table } from '#tables';
+import type { DataFile, IntegerRange, Table } from '#sources';
 import { both, type Both } from '../table/rows.js';
 
 const OPEN_FILES = 16;

@@ -1,7 +1,7 @@
 import { setImmediate as pause } from 'node:timers/promises';
 import { join, sql, type Engine, type Sql } from '#engine';
 import type { Plan, Side } from '#model';
-import type { DataFile, Table } from '#tables';
+import type { DataFile, Table } from '#sources';
 import { sideValueOf } from '../table/differences.js';
 import { all, same } from '../table/expressions.js';
 import { comparedRows, valueOf } from '../table/rows.js';

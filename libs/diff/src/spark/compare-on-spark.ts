@@ -2,7 +2,7 @@ import { Engine, join, literal, sql, type Sql } from '#engine';
 import { DriftlineError, formatNumber } from '#model';
 import type { DiffOptions, Plan, Problem, Side, TableDiff } from '#model';
 import type { SparkSession } from '#spark';
-import { columnAt, type Table } from '#tables';
+import { columnAt, type Table } from '#sources';
 import { canonical } from '../table/canonical.js';
 import { close } from '../table/closeness.js';
 import { reportOn, type Findings } from '../table/compare-tables.js';

@@ -1,6 +1,6 @@
 import { join, sql, type Engine, type Sql } from '#engine';
 import { isNested, typeName, type DataType, type ScalarType } from '#model';
-import { type Table } from '#tables';
+import { type Table } from '#sources';
 import { lookUp } from '../table/filter/bind.js';
 import type { FilterOptions } from '../table/filter/filter.js';
 import { parseExpression, type Expression } from '../table/filter/syntax.js';

@@ -1,7 +1,7 @@
 import { join, literal, name, sql, type Sql } from '#engine';
 import type { Field } from '#model';
 import type { SparkSession } from '#spark';
-import { columnAt, type DataFile, type StoredTable, type Table } from '#tables';
+import { columnAt, type DataFile, type StoredTable, type Table } from '#sources';
 import { POSITION } from '../table/rows.js';
 import { CURRENT_FILE, exactSparkPath, fileKey } from './paths.js';
 import { notOnSpark } from './refusal.js';

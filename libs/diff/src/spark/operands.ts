@@ -1,6 +1,6 @@
 import { literal, sql, type Engine, type Sql } from '#engine';
 import { typeName, type ScalarType } from '#model';
-import { engineType } from '#tables';
+import { engineType } from '#sources';
 import { nanos } from '../table/expressions.js';
 import { instantNanos } from '../table/filter/operand.js';
 import { mapOperands, printExpression, type Expression } from '../table/filter/syntax.js';

@@ -1,7 +1,7 @@
 import { join, name, sql, type Sql } from '#engine';
 import { partsOf, typeName } from '#model';
 import type { SparkSession } from '#spark';
-import { columnAt, holdsVariantBytes, type Column, type Table } from '#tables';
+import { columnAt, holdsVariantBytes, type Column, type Table } from '#sources';
 import { filesRelation } from './files-relation.js';
 import { sparkPath } from './paths.js';
 import { notOnSpark } from './refusal.js';

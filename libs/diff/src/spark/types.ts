@@ -1,6 +1,6 @@
 import { join, literal, sql, type Sql } from '#engine';
 import { MAX_DECIMAL_DIGITS, partsOf, typeName, type DataType, type Form } from '#model';
-import { fieldAt } from '#tables';
+import { fieldAt } from '#sources';
 import { notOnSpark } from './refusal.js';
 
 export const WHOLE_NUMBER = sql`decimal(38, 0)`;

@@ -1,6 +1,6 @@
 import { sql, value, type Engine } from '#engine';
 import { DriftlineError } from '#model';
-import { columnAt, type Table } from '#tables';
+import { columnAt, type Table } from '#sources';
 
 const QUARTER_HOUR_US = 900_000_000n;
 /** Every offset from UTC-14 to UTC+14. */

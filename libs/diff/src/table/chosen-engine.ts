@@ -1,7 +1,7 @@
 import type { Engine } from '#engine';
 import type { DiffOptions, TableDiff } from '#model';
 import { SparkSession } from '#spark';
-import { reopenWithNulls, type Table } from '#tables';
+import { reopenWithNulls, type Table } from '#sources';
 import { compareTables } from './compare-tables.js';
 import type { Handling } from './compare-rows.js';
 

@@ -1,5 +1,5 @@
 import type { ColumnMap } from '#model';
-import type { Table } from '#tables';
+import type { Table } from '#sources';
 
 /** The left table with its columns under their right names. */
 export function renamedTable(left: Table, map: ColumnMap): Table {

@@ -1,6 +1,6 @@
 import type { Engine } from '#engine';
 import type { Plan, Side, Work } from '#model';
-import type { DataFile, Table } from '#tables';
+import type { DataFile, Table } from '#sources';
 import { cutTables, isHashable, workOf } from '../shortcuts/cut.js';
 import { findInCut } from '../shortcuts/find-in-cut.js';
 import { splitShared, type FileSets } from '../shortcuts/shared-files.js';

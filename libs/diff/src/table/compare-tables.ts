@@ -13,7 +13,7 @@ import {
   type Work,
 } from '#model';
 import { isRemote } from '#storage';
-import { readError, type Table } from '#tables';
+import { readError, type Table } from '#sources';
 import { compareRows, type Handling } from './compare-rows.js';
 import { comparedTables, type ComparedTables } from './compared-tables.js';
 import type { Rename } from './declared-renames.js';

@@ -1,6 +1,6 @@
 import type { Engine } from '#engine';
 import { columnMap, planDiff, withRightNames, type DiffOptions, type Plan, type Schema } from '#model';
-import { typeColumns, type Table } from '#tables';
+import { typeColumns, type Table } from '#sources';
 import { requireZoneFits } from './assumed-zone.js';
 import { renamedTable } from './column-map.js';
 import { withDeclaredRenames, withRenamedFields, type Rename } from './declared-renames.js';

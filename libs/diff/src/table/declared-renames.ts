@@ -1,5 +1,5 @@
 import { partsOf, type DataType, type Field } from '#model';
-import type { Column } from '#tables';
+import type { Column } from '#sources';
 
 export interface Rename {
   from: string;

@@ -1,6 +1,6 @@
 import { join, literal, sql, type Sql } from '#engine';
 import { isWideDecimal, type Form, type Leaf, type NumberType } from '#model';
-import { engineType, fieldAt } from '#tables';
+import { engineType, fieldAt } from '#sources';
 import { asText } from './as-text.js';
 import type { Dialect } from './dialect.js';
 import { bignum, eachItem, nanos, struct, unscaled } from './expressions.js';

@@ -1,6 +1,6 @@
 import { join, literal, sql, type Sql } from '#engine';
 import { INFINITE_NANOS, scaleOf, type NumberType, type ScalarType } from '#model';
-import { fieldAt } from '#tables';
+import { fieldAt } from '#sources';
 
 /** True when all conditions are. It nests as a balanced tree, so any number stays within DuckDB's depth limit. */
 export function all(conditions: Sql[]): Sql {

@@ -1,6 +1,6 @@
 import type { Engine } from '#engine';
 import { planDiff } from '#model';
-import type { Table } from '#tables';
+import type { Table } from '#sources';
 import { suggestKey } from './suggest-key.js';
 
 /** Columns outside `exclude` that are unique in one table, if any are found. */

@@ -1,6 +1,6 @@
 import { join, name, sql, type Engine, type Sql } from '#engine';
 import type { Plan, SchemaDiff, Side } from '#model';
-import { columnAt, type Table } from '#tables';
+import { columnAt, type Table } from '#sources';
 import { asText } from './as-text.js';
 import { canonical } from './canonical.js';
 import { all, same } from './expressions.js';

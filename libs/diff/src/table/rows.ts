@@ -1,6 +1,6 @@
 import { join, name, sql, type Sql } from '#engine';
 import { formOf, type Plan, type PlannedColumn, type Side } from '#model';
-import { columnAt } from '#tables';
+import { columnAt } from '#sources';
 import { canonical } from './canonical.js';
 import type { Dialect } from './dialect.js';
 import { DUCKDB } from './duckdb-dialect.js';

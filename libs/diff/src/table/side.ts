@@ -1,5 +1,5 @@
 import { summaryOf, type TableSide } from '#model';
-import type { Table } from '#tables';
+import type { Table } from '#sources';
 
 /** What a report says about one of its two tables. */
 export function sideOf({ pin, rows, files, bytes, rowGroups, columns }: Table): TableSide {

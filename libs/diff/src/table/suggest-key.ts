@@ -1,6 +1,6 @@
 import { join, literal, sql, type Engine, type Sql } from '#engine';
 import { isExact, type Plan, type PlannedColumn, type RowDiff, type Side } from '#model';
-import type { Table } from '#tables';
+import type { Table } from '#sources';
 import { headOf, type Part } from '../shortcuts/cut.js';
 import { hasUniqueKeys } from '../shortcuts/unique-keys.js';
 import { both, comparedRows, valueOf, type Both } from './rows.js';

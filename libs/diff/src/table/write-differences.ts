@@ -1,6 +1,6 @@
 import { join, literal, sql, type Sql } from '#engine';
 import { MASKED, type DataType, type PlannedColumn, type Side } from '#model';
-import { columnAt, writeParquet } from '#tables';
+import { columnAt, writeParquet } from '#sources';
 import { sideValueOf, type Differences } from './differences.js';
 import { originalOf } from './rows.js';
 import { exactEncoding, storable } from './storable.js';

@@ -13,7 +13,7 @@ import {
   type TableDiff,
   type TableSide,
 } from '#model';
-import { typeColumns, type Column, type Summaries, type TableSummary } from '#tables';
+import { typeColumns, type Column, type Summaries, type TableSummary } from '#sources';
 import { withDeclaredRenames, withRenamedFields } from '../table/declared-renames.js';
 import { sideOf } from '../table/side.js';
 import { metadataVerdict } from './metadata-verdict.js';

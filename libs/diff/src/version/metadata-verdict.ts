@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { DeltaColumn, Passage } from '#delta';
 import type { ColumnMap, TableDiff } from '#model';
-import type { DeltaSummary, TableSummary } from '#tables';
+import type { DeltaSummary, TableSummary } from '#sources';
 
 type Verdict = Pick<TableDiff, 'status' | 'skippedReason'> & Partial<Pick<TableDiff, 'warnings'>>;
 

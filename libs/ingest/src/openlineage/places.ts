@@ -3,7 +3,7 @@ import { locate, nodeConfigOf, type Config } from '#config';
 import { isDeltaTable } from '#delta';
 import { DriftlineError } from '#model';
 import { isFolder, statObject } from '#storage';
-import { isTableFile, pinFiles } from '#tables';
+import { isTableFile, pinFiles } from '#sources';
 import { mergedDatasets, type JobTree } from './job-trees.js';
 import type { Place } from './tree-run.js';
 

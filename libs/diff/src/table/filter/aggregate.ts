@@ -1,7 +1,7 @@
 import { DuckDBTypeId } from '@duckdb/node-api';
 import { sql, type Engine, type Sql } from '#engine';
 import { DriftlineError, type Total } from '#model';
-import type { Table } from '#tables';
+import type { Table } from '#sources';
 import { compileExpression, reasonOf } from './compile.js';
 import { invalidExpression, type Usage } from './usage.js';
 

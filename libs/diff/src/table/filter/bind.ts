@@ -1,6 +1,6 @@
 import { name, sql, type Sql } from '#engine';
 import { requireColumns, type DataType, type Schema } from '#model';
-import { columnAt } from '#tables';
+import { columnAt } from '#sources';
 import { field, nanos } from '../expressions.js';
 import { operand } from './operand.js';
 import { mapOperands, type Expression } from './syntax.js';

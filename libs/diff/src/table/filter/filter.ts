@@ -1,7 +1,7 @@
 import { DuckDBTypeId } from '@duckdb/node-api';
 import { join, sql, type Engine } from '#engine';
 import { DriftlineError } from '#model';
-import { columnAt, readError, type Table } from '#tables';
+import { columnAt, readError, type Table } from '#sources';
 import type { Scope } from './bind.js';
 import { compileExpression, reasonOf } from './compile.js';
 import { invalidExpression, WHERE } from './usage.js';

@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import type { Context } from '#pipeline';
+import { deploymentOf, loadConfig } from '#config';
+import { connectHistory } from '#history';
+import { DriftlineError } from '#model';
+import { loggerAt, serveUntilStopped } from '../../cli/src/commands/serve.js';
+import type { Terminal } from '../../cli/src/terminal.js';
+import { DAYS } from './month-pipelines.js';
+import { createMonthProject, playMonth } from './month.js';
+
+const ROLES = ['api', 'worker'];
+
+/** Listens first, so that the pages can be opened while the month is checked. */
+export async function serveMonth(terminal: Terminal, folder: string, port: number | undefined): Promise<number> {
+  const { signal, options } = terminal;
+  // The worker would prune another history by the demo's config.
+  if (options.store !== undefined) {
+    throw new DriftlineError(
+      'invalid_option',
+      '"driftline demo --serve" keeps its history in its own folder. Leave --store out.',
+    );
+  }
+  const config = await loadConfig(await createMonthProject(folder));
+  // Never the shared database, snapshots or brokers: sample runs do not belong in a team's history.
+  const history = await connectHistory({ store: join(folder, '.driftline'), databaseUrl: '', snapshotUrl: '' });
+  const logger = loggerAt(options.loglevel === 'info' ? 'warn' : options.loglevel);
+  const context = { history, config, signal };
+  try {
+    const parts = { ...context, logger, deployment: deploymentOf({}) };
+    return await serveUntilStopped(parts, ROLES, { host: '127.0.0.1', port }, (url) =>
+      fillHistory(terminal, context, url!),
+    );
+  } catch (error) {
+    if (signal.aborted) return 0;
+    throw error;
+  } finally {
+    await history.close();
+  }
+}
+
+async function fillHistory(terminal: Terminal, context: Context, url: string): Promise<void> {
+  if (!terminal.options.json)
+    terminal.write(`Checking a month of a sample shop's runs. They appear at ${url} one by one.\n`);
+  for await (const { day, report } of playMonth(context, new Date())) {
+    terminal.progress(`Checked ${report.run.id} (day ${day + 1} of ${DAYS})`);
+  }
+  terminal.report({ url, roles: ROLES }, (paint) => [
+    `The month is ready, and today's run has an open incident. Open ${paint.bold(url)}`,
+    paint.dim('Ctrl-C stops the server.'),
+  ]);
+}

@@ -1,0 +1,102 @@
+import { basename, parse } from 'node:path';
+import { masksOf, nodeConfigOf, type Config } from '#config';
+import { blameRows } from './blame-rows.js';
+import type { Timeline } from './timeline.js';
+import { Engine, type EngineOptions } from '#engine';
+import { nodesOfTable, type History, type NodeRecord } from '#history';
+import {
+  DEFAULT_ENVIRONMENT,
+  DriftlineError,
+  maskedColumns,
+  requireColumns,
+  type BlameReport,
+  type NodeConfig,
+  type TablePin,
+  type TableSettings,
+} from '#model';
+import { resolveLocation } from '#storage';
+import { deltaPast, pinTable, withoutCredentials, type StateColumn } from '#sources';
+import { deltaTimeline, snapshotTimeline } from './blame-timelines.js';
+
+export interface BlameContext extends EngineOptions {
+  config: Config;
+  /** A Delta table needs none. */
+  history?: History;
+}
+
+export interface BlameRequest {
+  where: string;
+  key?: string[];
+  mask?: string[];
+  limit?: number;
+  environment?: string;
+}
+
+const DEFAULT_LIMIT = 20;
+
+/** The version or run that last changed each field of the rows that match. */
+export function blame(context: BlameContext, reference: string, request: BlameRequest): Promise<BlameReport> {
+  const { config, history } = context;
+  const { where, limit = DEFAULT_LIMIT, environment = DEFAULT_ENVIRONMENT } = request;
+  if (limit < 1) throw new DriftlineError('invalid_option', '--limit is 0, which would show no row. Give 1 or more.');
+  return Engine.with(context, async (engine) => {
+    const pin = await pinTable(engine, reference);
+    const nodes = (await history?.read((db) => nodesOfTable(db, environment, pin.uri))) ?? [];
+    const { timeline, latestColumns } = await timelineOf(engine, history, pin, nodes, environment);
+    const { uri, columns } = timeline.state;
+    requireColumns('mask', request.mask ?? [], [{ uri, columns: [...columns, ...latestColumns] }]);
+
+    const settings = [...configured(config, pin), ...nodes.map((node) => node.settings)];
+    const given = [request, ...settings].flatMap(({ mask = [] }) => mask);
+    const own = [
+      ...nodesNaming(config, pin),
+      ...nodes.map(({ pipeline, name }) => nodeConfigOf(config, pipeline, name)),
+    ];
+    const inherited = own.length > 0 ? [...new Set(own)].flatMap((node) => masksOf(config, node)) : masksOf(config);
+    const named = new Set([...given, ...maskedColumns([...given, ...inherited], [...columns, ...latestColumns])]);
+    // The config speaks of the latest version, in which a column may have another name.
+    const ids = new Set(latestColumns.filter(({ name }) => named.has(name)).map(({ id }) => id));
+    const mask = [...named, ...columns.filter(({ id }) => ids.has(id)).map(({ name }) => name)];
+    const nameThen = (name: string): string => {
+      const id = latestColumns.find((column) => column.name === name)?.id;
+      return columns.find((column) => id !== undefined && column.id === id)?.name ?? name;
+    };
+    const key = request.key ?? settings.find((setting) => setting.key)?.key?.map(nameThen);
+    return blameRows(engine, timeline, { where, key, mask, limit });
+  });
+}
+
+async function timelineOf(
+  engine: Engine,
+  history: History | undefined,
+  pin: TablePin,
+  nodes: NodeRecord[],
+  environment: string,
+): Promise<{ timeline: Timeline; latestColumns: StateColumn[] }> {
+  if (pin.format === 'delta') {
+    const past = await deltaPast(engine, pin);
+    return { timeline: deltaTimeline(pin, past, nodes), latestColumns: past.latestColumns };
+  }
+  const recorded = nodes.filter((node) => node.snapshot);
+  if (!history || recorded.length === 0) {
+    throw new DriftlineError(
+      'no_snapshots',
+      `${pin.uri} is not a Delta table, and no run of the environment "${environment}" has a snapshot of it. ` +
+        'Record its runs with "driftline check", or name their history with --store and --environment.',
+    );
+  }
+  return { timeline: await snapshotTimeline(engine, history, pin, recorded), latestColumns: [] };
+}
+
+/** The config's nodes that name the table, then what it tells `diff` about a table of that name. */
+function configured(config: Config, pin: TablePin): Pick<TableSettings, 'key' | 'mask'>[] {
+  const [nodes, { diff }] = [nodesNaming(config, pin), config];
+  const names = 'table' in pin ? [pin.table, `${pin.schema}.${pin.table}`] : [basename(pin.uri), parse(pin.uri).name];
+  return [...nodes, ...Object.entries(diff.tables).flatMap(([name, options]) => (names.includes(name) ? options : []))];
+}
+
+function nodesNaming({ pipelines, folder }: Config, pin: TablePin): NodeConfig[] {
+  return Object.values(pipelines)
+    .flatMap((pipeline) => Object.values(pipeline.nodes))
+    .filter(({ table }) => table && [withoutCredentials(table), resolveLocation(folder, table)].includes(pin.uri));
+}

@@ -1,0 +1,188 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { BlamedField, BlamePoint, Problem } from '#model';
+import type { StateColumn, StateFile, TableState, Transition } from '#sources';
+import { keyNeeded, type Key } from './choose-key.js';
+import { mayHold } from './may-hold.js';
+import { keyComparisons, pastRows } from './present-rows.js';
+import type { PastRow, Places, Present, PresentRow } from './present-rows.js';
+import { asTrailEnd, type StateReader } from './state-reader.js';
+import type { Timeline } from './timeline.js';
+
+export interface Trail {
+  row: PresentRow;
+  /** In the state that the walk has reached, exactly one row of these files has the key. */
+  files: StateFile[];
+  /** The settled fields, by the place of their column. */
+  fields: Map<number, BlamedField>;
+}
+
+type Verdict<Field = BlamedField> = Field extends unknown ? Omit<Field, 'column' | 'after' | 'at'> : never;
+type Change = Extract<Transition, { kind: 'changed' }>;
+
+interface Stage {
+  state: TableState;
+  places: Places;
+}
+
+interface Walk {
+  reader: StateReader;
+  present: Present;
+  key: Key;
+  point(): Promise<BlamePoint>;
+}
+
+/** Settles every field of each row whose key is its own. `names` has all the names that each column was seen under. */
+export async function walkBack(
+  reader: StateReader,
+  timeline: Timeline,
+  present: Present,
+  key: Key,
+): Promise<{ trails: Trail[]; names: Set<string>[] }> {
+  const trails = present.rows.map((row): Trail => ({ row, files: row.files, fields: new Map() }));
+  const names = present.columns.map(({ name }) => new Set([name]));
+  const open = (): Trail[] =>
+    trails.filter(({ row, fields }) => row.copies === 1 && fields.size < names.length - unblamed(present));
+  let after: Stage = { state: timeline.state, places: present.columns.map((_, at) => at) };
+  if (open().length === 0) return { trails, names };
+
+  for await (const step of timeline.steps()) {
+    const { transition } = step;
+    let point: Promise<BlamePoint> | undefined;
+    const walk: Walk = { reader, present, key, point: () => (point ??= step.point()) };
+    if (transition.kind !== 'changed') {
+      const verdict: Verdict = transition.kind === 'created' ? { change: 'inserted' } : trailEnd(transition.reason);
+      for (const trail of open()) await settle(walk, trail, verdict);
+      break;
+    }
+    const before = earlierStage(after, transition.before);
+    for (const [at, place] of before.places.entries())
+      if (place >= 0) names[at]!.add(before.state.columns[place]!.name);
+    await stepBack(walk, open(), transition, before, after);
+    if (open().length === 0) break;
+    after = before;
+  }
+  return { trails, names };
+}
+
+/** The key changes only with the row's insertion, so it is left unsettled unless the table has nothing else. */
+function unblamed({ key, columns }: Present): number {
+  return key.length < columns.length ? key.length : 0;
+}
+
+async function stepBack(walk: Walk, trails: Trail[], change: Change, before: Stage, after: Stage): Promise<void> {
+  const { present } = walk;
+  const added = new Set(change.added.map(({ path }) => path));
+  const isAdded = ({ path }: StateFile): boolean => added.has(path);
+  const isRetyped = before.state !== after.state && present.columns.some((_, at) => isReadAnew(at, before, after));
+  const hasKey = present.key.every((at) => before.places[at]! >= 0);
+  const sourcesOf = ({ row }: Trail): StateFile[] => {
+    const comparisons = keyComparisons(present, row, before.state.columns, before.places);
+    return change.removed.filter((file) => mayHold(file, before.state.columns, comparisons));
+  };
+
+  // Behind a compaction a row may be in any of several files. Which one matters only once a commit has written one.
+  const unsure = trails.filter(({ files }) => change.dataChange && files.some(isAdded) && !files.every(isAdded));
+  const located = await probe(walk, after, unsure, ({ files }) => files.filter(isAdded));
+  for (const [trail, found] of located) {
+    if ('code' in found) await settle(walk, trail, trailEnd(found));
+    else trail.files = trail.files.filter((file) => isAdded(file) === found.length > 0);
+  }
+
+  const rewritten = new Set<Trail>();
+  const going = trails.filter((trail) => !('code' in (located.get(trail) ?? [])));
+  for (const trail of going.filter(({ files }) => files.some(isAdded))) {
+    trail.files = [...trail.files.filter((file) => !isAdded(file)), ...sourcesOf(trail)];
+    if (change.dataChange || trail.files.length === 0) rewritten.add(trail);
+  }
+
+  const compared = going.filter((trail) => trail.files.length > 0 && (isRetyped || rewritten.has(trail)));
+  const earlier = await probe(walk, before, hasKey ? compared : [], ({ files }) => files);
+  for (const trail of going) {
+    const found = trail.files.length === 0 ? [] : earlier.get(trail);
+    if (!found && !hasKey) await settle(walk, trail, trailEnd(KEY_MISSING));
+    else if (found && 'code' in found) await settle(walk, trail, trailEnd(found));
+    else if (found && found.length > 1) await settle(walk, trail, trailEnd(KEY_REPEATED));
+    else if (found?.length === 0 && rewritten.has(trail)) await settleInsertion(walk, trail, change);
+    else if (found?.length === 0) await settle(walk, trail, trailEnd(KEY_MISSING));
+    else {
+      for (const [at, place] of before.places.entries()) {
+        const value = found?.[0]!.differing.get(at);
+        if (place < 0) await settle(walk, trail, { change: 'columnAdded' }, [at]);
+        else if (value !== undefined) await settle(walk, trail, { change: 'updated', before: value }, [at]);
+      }
+    }
+  }
+}
+
+const KEY_MISSING = { code: 'key_unavailable', message: 'Before that, the table did not have the same key columns.' };
+const KEY_REPEATED = { code: 'duplicate_keys', message: 'Before that, several rows had the key.' };
+
+const trailEnd = (reason: Problem): Verdict => ({ change: 'atOrBefore', reason });
+
+/** A key that was not given may be a mere value, which an existing row took. */
+async function settleInsertion(walk: Walk, trail: Trail, { before, removed }: Change): Promise<void> {
+  const { origin, columns } = walk.key;
+  if (origin !== 'given' && removed.length > 0) {
+    const isUpdate = (await walk.point()).operation === 'UPDATE';
+    if (origin === 'guessed' || isUpdate) {
+      throw keyNeeded(before.uri, `a row that came to have this ${columns.join(', ')} may be new, or an older one`);
+    }
+  }
+  await settle(walk, trail, { change: 'inserted' });
+}
+
+/** A field keeps its first verdict, which is the latest in time. */
+async function settle(walk: Walk, { row, fields }: Trail, verdict: Verdict, only?: number[]): Promise<void> {
+  const { columns, key } = walk.present;
+  for (const at of only ?? columns.keys()) {
+    if (fields.has(at) || (unblamed(walk.present) > 0 && key.includes(at))) continue;
+    fields.set(at, { column: columns[at]!.name, ...verdict, after: row.cells[at] ?? null, at: await walk.point() });
+  }
+}
+
+/** Looks for each row in its files, with one query for all rows that have the same files. */
+async function probe(
+  { reader, present }: Walk,
+  { state, places }: Stage,
+  trails: Trail[],
+  filesOf: (trail: Trail) => StateFile[],
+): Promise<Map<Trail, PastRow[] | Problem>> {
+  const groups = new Map<string, Trail[]>();
+  for (const trail of trails) {
+    const paths = JSON.stringify(filesOf(trail).map(({ path }) => path));
+    groups.set(paths, [...(groups.get(paths) ?? []), trail]);
+  }
+  const results = new Map<Trail, PastRow[] | Problem>();
+  for (const group of groups.values()) {
+    const rows = group.map(({ row }) => row);
+    const found = await reader
+      .read(state, filesOf(group[0]!), (table) =>
+        pastRows(reader, present, rows, { table, columns: state.columns, places }),
+      )
+      .catch(asTrailEnd);
+    for (const trail of group) {
+      results.set(trail, 'code' in found ? found : found.filter(({ number }) => number === trail.row.number));
+    }
+  }
+  return results;
+}
+
+/** A column is followed by its id, and by its name where the table was written anew under other ids. */
+function earlierStage(after: Stage, state: TableState): Stage {
+  if (state === after.state) return after;
+  const later = new Set(after.state.columns.map(({ id }) => id));
+  const places = after.places.map((place) => {
+    const column = after.state.columns[place];
+    const byId = state.columns.findIndex(({ id }) => id !== undefined && id === column?.id);
+    if (byId >= 0) return byId;
+    return state.columns.findIndex(({ id, name }) => name === column?.name && (id === undefined || !later.has(id)));
+  });
+  return { state, places };
+}
+
+/** Whether one file could give the column another value in the earlier state. */
+function isReadAnew(at: number, before: Stage, after: Stage): boolean {
+  const [left, right] = [before, after].map(({ state, places }) => state.columns[places[at]!]);
+  const reading = ({ id, physicalType, isPartition }: StateColumn): unknown => [id, physicalType, isPartition];
+  return left !== undefined && right !== undefined && !isDeepStrictEqual(reading(left), reading(right));
+}

@@ -1,0 +1,43 @@
+import { sideOf } from '#diff';
+import type { Engine } from '#engine';
+import { DriftlineError, problemOf, type BackfillReport } from '#model';
+import { deltaStates, isPostgresUrl, openTable, pinTable } from '#sources';
+import { optionsFor } from '../steps/node-options.js';
+import type { PlannedNode } from '../intake/plan-run.js';
+import type { Timeline } from './past-runs.js';
+
+export interface DeltaNode extends Timeline {
+  tableId: string;
+}
+
+/** The past of each node that has a Delta table, and why the other tables have none. */
+export async function deltaNodes(
+  engine: Engine,
+  planned: readonly PlannedNode[],
+): Promise<{ tables: DeltaNode[]; leftOut: BackfillReport['leftOut'] }> {
+  const tables: DeltaNode[] = [];
+  const leftOut: BackfillReport['leftOut'] = [];
+  for (const node of planned.filter(({ reference }) => reference !== undefined)) {
+    try {
+      tables.push(await deltaNode(engine, node));
+    } catch (error) {
+      engine.signal?.throwIfAborted();
+      if (!(error instanceof DriftlineError)) throw error;
+      leftOut.push({ node: node.name, reason: problemOf(error) });
+    }
+  }
+  return { tables, leftOut };
+}
+
+async function deltaNode(
+  engine: Engine,
+  { name, node, reference, baseFolder, settings }: PlannedNode,
+): Promise<DeltaNode> {
+  const notDelta = new DriftlineError('not_delta', `${node.table} is not a Delta table, so it has no past versions.`);
+  if (isPostgresUrl(reference!)) throw notDelta;
+  const pin = await pinTable(engine, reference!, { baseFolder });
+  if (pin.format !== 'delta') throw notDelta;
+  // An old version may lack a column that the settings name. Where today's does, that is a typo.
+  optionsFor(settings, [sideOf(await openTable(engine, pin))]);
+  return { node: name, dependsOn: node.dependsOn ?? [], tableId: pin.tableId, commits: await deltaStates(engine, pin) };
+}

@@ -1,0 +1,118 @@
+import { Engine } from '#engine';
+import { findRun, insertNodes, insertRun, keepFiles, lockPipeline, runBefore } from '#history';
+import type { DescribedRun } from '#ingest';
+import { DriftlineError, problemOf, type BackfillReport, type Problem } from '#model';
+import type { DataCommit } from '#sources';
+import { loadBaseline } from '../steps/baseline.js';
+import type { Context } from '../context.js';
+import { diffNodeTables } from '../steps/diff-node-tables.js';
+import { measureChecks } from '../steps/measure-checks.js';
+import { planRun, type PlannedNode, type UnsavedNode } from '../intake/plan-run.js';
+import { pinNodes, snapshotNode } from '../steps/snapshot-node.js';
+import { BACKFILLED, concludePast } from './conclude-past.js';
+import type { PastRun } from './past-runs.js';
+import { settingsThen } from './settings-then.js';
+import { takeUnjudged, type Unjudged } from './unjudged.js';
+
+export interface Backfill {
+  context: Context;
+  report: BackfillReport;
+  unjudged: Unjudged[];
+  /** Each node as it was last read, so that a table which a run did not write is not read again. */
+  latest: Map<string, { state: DataCommit; record: UnsavedNode }>;
+}
+
+/** A version with one of these will never be readable. Any other error may pass, so it stops the backfill. */
+const GONE = ['data_file_missing', 'delta_log_cleaned', 'corrupt_file', 'unsupported_delta_feature'];
+
+/** Snapshots, compares and stores one run of the past, unless nothing that it wrote can be read any more. */
+export async function recordPastRun(backfill: Backfill, described: DescribedRun, past: PastRun): Promise<void> {
+  const { context, report } = backfill;
+  const { history, config } = context;
+  const { run, nodes: planned } = planRun(described, config, new Date());
+  const compared = await Engine.with(context, async (engine) => {
+    const records: UnsavedNode[] = [];
+    for (const node of planned) {
+      const state = past.states.get(node.name);
+      if (state) records.push(await nodeAt(engine, backfill, node, state));
+      else if (node.reference === undefined) records.push(...(await pinNodes(engine, [node])));
+    }
+    if (!records.some(({ name, snapshot }) => snapshot && past.written.has(name))) return null;
+    for (const record of records) record.snapshot = await measureChecks(engine, context, record, records);
+    backfill.unjudged.push(...records.flatMap(takeUnjudged));
+    const baseline = await history.read(async (db) =>
+      loadBaseline(db, await runBefore(db, run, { failing: false }), records),
+    );
+    return { records, baseline, tables: await diffNodeTables(engine, context, baseline.nodes, records) };
+  });
+  if (compared === null) return;
+
+  const { records, baseline, tables } = compared;
+  const verdict = await history.write(async (db) => {
+    await lockPipeline(db, run.pipeline);
+    if (await findRun(db, run, run.id)) return null;
+    const saved = await insertRun(db, { ...run, fingerprint: BACKFILLED + run.fingerprint });
+    const stored = records.map((record) => ({ ...record, runPk: saved.pk }));
+    await insertNodes(db, stored);
+    await keepFiles(
+      db,
+      stored.filter(({ snapshot }) => snapshot).map(({ uuid }) => uuid),
+    );
+    const nodes = stored.map((record, index) => ({ record, table: tables[index] ?? null }));
+    return concludePast(db, config, { run: saved, baseline, nodes });
+  });
+  if (verdict === null) {
+    report.alreadyStored++;
+    return;
+  }
+  const versions = records.flatMap(({ name, pin }) => (pin?.format === 'delta' ? [[name, pin.version]] : []));
+  const { startedAt, status, summary } = verdict;
+  report.runs.push({ id: run.id, startedAt, status, summary, versions: Object.fromEntries(versions) });
+}
+
+/** The node with its table in that state, or as skipped where the state is gone. */
+async function nodeAt(
+  engine: Engine,
+  backfill: Backfill,
+  planned: PlannedNode,
+  state: DataCommit,
+): Promise<UnsavedNode> {
+  const { context, report, latest } = backfill;
+  const known = latest.get(planned.name);
+  if (known?.state === state && known.record.snapshot?.rows.kept !== 'copied') {
+    return { ...known.record, uuid: planned.uuid, runId: planned.runId, startedAt: planned.startedAt };
+  }
+  let record = await readVersion(engine, context, planned, state.version);
+  // The files of a version are vacuumed once a compaction has replaced them, and that has the same rows.
+  if (record.error && state.through > state.version)
+    record = await readVersion(engine, context, planned, state.through);
+  if (record.error) {
+    report.passedOver.push({ node: planned.name, version: state.version, reason: record.error });
+    record = { ...record, node: { ...planned.node, status: 'skipped', version: undefined }, pin: null, error: null };
+  }
+  latest.set(planned.name, { state, record: { ...record } });
+  return record;
+}
+
+async function readVersion(
+  engine: Engine,
+  context: Context,
+  planned: PlannedNode,
+  version: number,
+): Promise<UnsavedNode> {
+  const record = (await pinNodes(engine, [{ ...planned, node: { ...planned.node, version } }]))[0]!;
+  const gone = (error: Problem): UnsavedNode => {
+    if (GONE.includes(error.code)) return { ...record, error };
+    const advice = 'The runs so far are stored, and another backfill goes on from there.';
+    throw new DriftlineError(error.code, `${planned.name}, version ${version}: ${error.message} ${advice}`);
+  };
+  if (record.error) return gone(record.error);
+  try {
+    const snapshot = await snapshotNode(engine, context, record);
+    return { ...record, snapshot, settings: settingsThen(record.settings, snapshot.side) };
+  } catch (error) {
+    context.signal?.throwIfAborted();
+    if (!(error instanceof DriftlineError)) throw error;
+    return gone(problemOf(error));
+  }
+}

@@ -1,0 +1,59 @@
+import { Lineage } from '#causes';
+import { Engine } from '#engine';
+import { nodesOf, type NodeRecord, type RunRecord } from '#history';
+import { DriftlineError, runLabel, suggestion, type RunDiff } from '#model';
+import { stillPending } from '../inline/check-run.js';
+import type { Context } from '../context.js';
+import { diffNodeTables } from '../steps/diff-node-tables.js';
+import { standaloneFindings } from '../verdict/incidents.js';
+import { judgeRun, runDiffOf, type RunVerdict } from '../verdict/judge-run.js';
+import { withCurrentMask } from '../masks/mask-node.js';
+
+/** Any two runs, judged by today's rules. It changes nothing in the history. With `node`, only that one is reported. */
+export async function compareRuns(context: Context, from: RunRecord, to: RunRecord, node?: string): Promise<RunDiff> {
+  const { history, config } = context;
+  for (const run of [from, to]) if (run.status === 'pending') throw stillPending(run);
+  const [left, right] = await history.read(async (db) => [await nodesOf(db, from), await nodesOf(db, to)] as const);
+  const needed = node === undefined ? () => true : neededFor(node, [...left, ...right], to);
+  const earlier = new Map(left.filter(needed).map((record) => [record.name, withCurrentMask(config, record)]));
+  const records = right.filter(needed).map((record) => {
+    const error = record.error ?? (record.snapshot && earlier.get(record.name)?.error) ?? null;
+    return { ...withCurrentMask(config, record), error };
+  });
+
+  const tables = await Engine.with(context, (engine) => diffNodeTables(engine, context, earlier, records));
+  const checked = records.map((record, index) => ({
+    record,
+    before: earlier.get(record.name) ?? null,
+    table: tables[index] ?? null,
+  }));
+  const trace = judgeRun(config, checked, earlier.values());
+  const verdict = { ...trace, findings: standaloneFindings(to, trace.observations) };
+  return runDiffOf(to, from, node === undefined ? verdict : narrow(verdict, node));
+}
+
+/** Where a node's change came from is known only from the nodes above it. */
+function neededFor(name: string, records: NodeRecord[], to: RunRecord): (record: NodeRecord) => boolean {
+  const nodes = new Map(records.map(({ node }) => [node.name, { name: node.name, dependsOn: node.dependsOn ?? [] }]));
+  const start = nodes.get(name);
+  if (start === undefined) {
+    throw new DriftlineError(
+      'node_not_found',
+      `${runLabel(to)} has no node "${name}".${suggestion(name, [...nodes.keys()])}`,
+    );
+  }
+  const names = new Set([start, ...new Lineage([...nodes.values()]).above(start)].map((node) => node.name));
+  return (record) => names.has(record.name);
+}
+
+function narrow(verdict: RunVerdict, name: string): RunVerdict {
+  const nodes = verdict.nodes.filter((node) => node.name === name);
+  const involved = [name, ...nodes[0]!.impactedBy];
+  return {
+    nodes,
+    sources: verdict.sources.filter((source) => involved.includes(source)),
+    impacted: verdict.impacted.filter((impacted) => impacted === name),
+    stale: verdict.stale.filter((stale) => stale === name),
+    findings: verdict.findings.filter((finding) => finding.node === name),
+  };
+}

@@ -1,0 +1,87 @@
+import { createHash } from 'node:crypto';
+import { stringify } from 'safe-stable-stringify';
+import { masksOf, maskTerms, pipelineConfigOf, rootsOf } from '#config';
+import { Engine } from '#engine';
+import { enqueue, comparisonState, scopeOf, startComparison, type ComparisonRequest, type RunRecord } from '#history';
+import type { Comparison, DifferingRows, DiffOptions, RunDiff, TableDiff } from '#model';
+import { DEFAULT_RTOL } from '#model';
+import { withinRoots } from '#storage';
+import { pinTable } from '#sources';
+import type { Context } from '../context.js';
+
+// Each of these gives the kept result, or has the workers compute it. Ask again until it is no longer pending.
+
+/** A comparison that failed is tried again when it is asked for after this long. */
+const RETRY_AFTER_MS = 60_000;
+
+export function requestRunComparison(
+  context: Context,
+  from: RunRecord,
+  to: RunRecord,
+  node?: string,
+): Promise<Comparison<RunDiff>> {
+  return requestBetween(context, from, to, { kind: 'runs', ...scopeOf(to), from: from.id, to: to.id, node });
+}
+
+export function requestDifferingRows(
+  context: Context,
+  from: RunRecord,
+  to: RunRecord,
+  node: string,
+): Promise<Comparison<DifferingRows>> {
+  return requestBetween(context, from, to, { kind: 'rows', ...scopeOf(to), from: from.id, to: to.id, node });
+}
+
+/** Two tables under the roots, as they are now. Throws where one cannot be pinned. */
+export async function requestTableComparison(
+  context: Context,
+  left: string,
+  right: string,
+  options: DiffOptions,
+): Promise<Comparison<TableDiff>> {
+  const { config } = context;
+  const roots = rootsOf(config);
+  const sides = await Engine.with(context, (engine) =>
+    withinRoots(roots, async () => ({
+      left: { reference: left, pin: await pinTable(engine, left, { baseFolder: config.folder }) },
+      right: { reference: right, pin: await pinTable(engine, right, { baseFolder: config.folder }) },
+    })),
+  );
+  const masked = [...masksOf(config), ...Object.values(config.diff.tables).flatMap(({ mask = [] }) => mask)];
+  return request(context, {
+    kind: 'tables',
+    ...sides,
+    options: { ...options, mask: [...new Set([...masked, ...(options.mask ?? [])])] },
+    roots,
+  });
+}
+
+async function requestBetween<T>(
+  context: Context,
+  from: RunRecord,
+  to: RunRecord,
+  wanted: ComparisonRequest,
+): Promise<Comparison<T>> {
+  if (from.status === 'pending' || to.status === 'pending') return { status: 'pending' };
+  // Rules and masks shape the result, and a pruned run's id may be used again.
+  const { config } = context;
+  const settings = [config.rules, pipelineConfigOf(config, to.pipeline), maskTerms(config)];
+  return request(context, wanted, [from.pk, to.pk, ...settings]);
+}
+
+async function request<T>(
+  { history }: Context,
+  wanted: ComparisonRequest,
+  dependsOn?: unknown,
+): Promise<Comparison<T>> {
+  const id = createHash('sha256')
+    .update(stringify([wanted, dependsOn, DEFAULT_RTOL]))
+    .digest('hex');
+  const kept = await history.read((db) => comparisonState(db, id));
+  const isStale = kept?.state.status === 'error' && Date.now() - Date.parse(kept.changedAt) > RETRY_AFTER_MS;
+  if (kept && !isStale) return kept.state as Comparison<T>;
+  await history.write(async (db) => {
+    if (await startComparison(db, id, wanted)) await enqueue(db, [{ kind: 'comparison', id }]);
+  });
+  return { status: 'pending' };
+}

@@ -1,0 +1,43 @@
+import { masksOf, nodeConfigOf, type Config } from '#config';
+import { maskedColumns, type Profile, type RowsProfile } from '#model';
+import type { UnsavedNode } from '../intake/plan-run.js';
+
+/** The names that the node's run masked, and those that are masked today. */
+export function maskOf(config: Config, { pipeline, name, settings, snapshot }: UnsavedNode): string[] {
+  const today = masksOf(config, nodeConfigOf(config, pipeline, name));
+  return [...new Set([...(settings.mask ?? []), ...(snapshot?.profile.masked ?? []), ...today])];
+}
+
+/** The columns whose values the node's snapshot was taken without. */
+export function maskedIn({ settings, snapshot }: UnsavedNode): string[] {
+  return snapshot?.profile.masked ?? settings.mask ?? [];
+}
+
+/** The columns whose values the node's snapshot holds, and which are masked today. */
+export function maskedSince(config: Config, record: UnsavedNode): string[] {
+  const then = maskedIn(record);
+  const today = maskedColumns(maskOf(config, record), record.snapshot?.profile.columns ?? []);
+  return today.filter((name) => !then.includes(name));
+}
+
+/** A column that is masked today stays masked in runs that were checked before it was. */
+export function withCurrentMask<Node extends UnsavedNode>(config: Config, record: Node): Node {
+  const { snapshot } = record;
+  const since = maskedSince(config, record);
+  if (!snapshot || since.length === 0) return record;
+  const profile = { ...withoutValues(snapshot.profile, since), masked: [...maskedIn(record), ...since] };
+  return { ...record, snapshot: { ...snapshot, profile } };
+}
+
+/** Any measure or total may have read these columns, so none is kept. */
+function withoutValues({ segments, ...whole }: Profile, mask: string[]): Profile {
+  const hidden = { min: null, max: null, numeric: null, top: [] };
+  const hide = ({ rows, repeatedKeys, columns }: RowsProfile): RowsProfile => ({
+    rows,
+    repeatedKeys,
+    columns: columns.map((column) => (mask.includes(column.name) ? { ...column, ...hidden } : column)),
+  });
+  if (!segments || segments.by.some((column) => mask.includes(column))) return hide(whole);
+  const items = segments.items.map(({ values, profile }) => ({ values, profile: hide(profile) }));
+  return { ...hide(whole), segments: { ...segments, items } };
+}

@@ -1,0 +1,66 @@
+import type { Config } from '#config';
+import {
+  advanceNode,
+  clearWork,
+  enqueue,
+  findNodes,
+  findRun,
+  firstPendingRun,
+  hasNodeAt,
+  nodesOf,
+  updateRun,
+} from '#history';
+import type { Db, NodeRecord, RunRecord, Scope } from '#history';
+import { DriftlineError, problemOf, type Problem, type Task } from '#model';
+import { baselineRunOf, loadBaseline } from '../steps/baseline.js';
+import { failedDiff, trivialDiff } from '../steps/compare-snapshots.js';
+import { concludeRun } from '../verdict/conclude-run.js';
+import { checksOn } from '../steps/measure-checks.js';
+
+/**
+ * Moves a pipeline's pending runs on as far as they can go. Snapshots are taken at once, but runs are compared and
+ * concluded in turn, as each verdict decides the next baseline. The transaction holds the pipeline's lock, so the
+ * last table's result and the run's conclusion commit together, and only once.
+ */
+export async function advanceRuns(db: Db, config: Config, scope: Scope): Promise<void> {
+  for (let run = await firstPendingRun(db, scope); run; run = await firstPendingRun(db, scope)) {
+    if (await hasNodeAt(db, run, ['snapshot', 'compare'])) return;
+    if (await hasNodeAt(db, run, ['turn'])) await startComparing(db, config, run);
+    else await conclude(db, config, run);
+  }
+}
+
+async function startComparing(db: Db, config: Config, run: RunRecord): Promise<void> {
+  const records = await nodesOf(db, run);
+  let mistake: Problem | undefined;
+  const baselineRun = await baselineRunOf(db, config, run).catch((error: unknown) => {
+    if (!(error instanceof DriftlineError)) throw error;
+    mistake = problemOf(error);
+    return null;
+  });
+  const baseline = await loadBaseline(db, baselineRun, records);
+  await updateRun(db, run, { baselineId: baselineRun?.id ?? null });
+  const tasks: Task[] = [];
+  for (const record of records) {
+    const before = baseline.nodes.get(record.name) ?? null;
+    const diff = mistake ? failedDiff(before, record, mistake) : trivialDiff(before, record);
+    const needsWorker = diff === undefined || (!mistake && checksOn(config, record, records).length > 0);
+    if (needsWorker) tasks.push({ kind: 'compare', id: record.uuid });
+    const stage = needsWorker ? 'compare' : 'done';
+    await advanceNode(db, record, { stage, attempts: 0, baselineUuid: before?.uuid ?? null, diff: diff ?? null });
+  }
+  await enqueue(db, tasks);
+}
+
+async function conclude(db: Db, config: Config, run: RunRecord): Promise<void> {
+  const records = await nodesOf(db, run);
+  const baselineRun = run.baselineId === null ? null : await findRun(db, run, run.baselineId);
+  const compared = await findNodes(
+    db,
+    records.flatMap(({ baselineUuid }) => baselineUuid ?? []),
+  );
+  const earlier: NodeRecord[] = [...(baselineRun ? await nodesOf(db, baselineRun) : []), ...compared];
+  const baseline = { run: baselineRun, nodes: new Map(earlier.map((node) => [node.name, node])) };
+  await concludeRun(db, config, { run, baseline, nodes: records.map((record) => ({ record, table: record.diff })) });
+  await clearWork(db, run);
+}

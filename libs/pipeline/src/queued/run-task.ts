@@ -1,0 +1,87 @@
+import { compareTables } from '#diff';
+import { Engine } from '#engine';
+import {
+  findComparison,
+  keepFiles,
+  nodesOf,
+  requireRuns,
+  updateComparison,
+  type ComparisonRecord,
+  type ComparisonRequest,
+} from '#history';
+import { assertStillPinned, type NodeRecord, type RunRecord } from '#history';
+import { DriftlineError, maskedColumns, runLabel, type Comparison, type TableDiff, type Task } from '#model';
+import { withinRoots } from '#storage';
+import { openTable, operationsBetween } from '#sources';
+import { compareRuns } from '../comparisons/compare-runs.js';
+import type { Context } from '../context.js';
+import { withCurrentMask } from '../masks/mask-node.js';
+import { attempt } from './attempts.js';
+import { storeDifferingRows } from '../comparisons/differing-rows.js';
+import { compareTask, snapshotTask } from './node-tasks.js';
+
+const TASKS = { snapshot: snapshotTask, compare: compareTask, comparison: comparisonTask };
+
+/** Does a queued task, or nothing if it has been done. Rejects if it should be delivered again. */
+export function runTask(context: Context, { kind, id }: Task): Promise<void> {
+  return TASKS[kind](context, id);
+}
+
+async function comparisonTask(context: Context, id: string): Promise<void> {
+  const { history, signal } = context;
+  const record = await history.read((db) => findComparison(db, id));
+  if (record?.status !== 'pending') return;
+  const count = (attempts: number): Promise<boolean> => history.write((db) => updateComparison(db, id, { attempts }));
+  const outcome = await attempt(record.attempts, count, signal, () => compute(context, record));
+  const state: Comparison<unknown> =
+    'value' in outcome ? { status: 'done', result: outcome.value } : { status: 'error', ...outcome };
+  await history.write(async (db) => {
+    if (await updateComparison(db, id, { status: state.status, state })) await keepFiles(db, [id]);
+  });
+}
+
+async function compute(context: Context, { id, request }: ComparisonRecord): Promise<unknown> {
+  const { history, config } = context;
+  if (request.kind === 'tables') return Engine.with(context, (engine) => comparePinned(engine, request));
+  const [from, to] = await history.read((db) => requireRuns(db, request, request.from, request.to));
+  if (request.kind === 'runs') return compareRuns(context, from, to, request.node);
+  const [before, after] = [
+    await snapshotted(context, from, request.node),
+    await snapshotted(context, to, request.node),
+  ];
+  return Engine.with(context, (engine) =>
+    storeDifferingRows(engine, history, id, withCurrentMask(config, before), withCurrentMask(config, after)),
+  );
+}
+
+async function snapshotted({ history }: Context, run: RunRecord, node: string): Promise<NodeRecord> {
+  const [record] = await history.read((db) => nodesOf(db, run, node));
+  if (record?.snapshot) return record;
+  throw new DriftlineError(
+    'node_not_found',
+    `${runLabel(run)} has no snapshot of a node "${node}". Its report lists its nodes.`,
+  );
+}
+
+async function comparePinned(
+  engine: Engine,
+  request: Extract<ComparisonRequest, { kind: 'tables' }>,
+): Promise<TableDiff> {
+  const { left, right, options, roots } = request;
+  try {
+    const tables = await withinRoots(
+      [...roots, engine.scratchFolder],
+      async () => [await openTable(engine, left.pin), await openTable(engine, right.pin)] as const,
+    );
+    const mask = tables.flatMap(({ columns }) => maskedColumns(options.mask ?? [], columns));
+    const diff = await compareTables(engine, right.reference, ...tables, { ...options, mask });
+    return {
+      ...diff,
+      left: { ...diff.left!, uri: left.reference },
+      right: { ...diff.right!, uri: right.reference },
+      operations: await operationsBetween(engine, left.pin, right.pin),
+    };
+  } finally {
+    await assertStillPinned([...(left.pin.files ?? []), ...(right.pin.files ?? [])]);
+  }
+}

@@ -1,0 +1,146 @@
+import { compareOnChosenEngine, compareProfiles, declaredRenames } from '#diff';
+import type { Engine } from '#engine';
+import type { History, Snapshot } from '#history';
+import {
+  counted,
+  DriftlineError,
+  maskedColumns,
+  problemOf,
+  tableDiffOf,
+  type DiffOptions,
+  type Problem,
+  type TableDiff,
+  type TablePin,
+} from '#model';
+import { operationsBetween, type Table } from '#sources';
+import { maskedIn } from '../masks/mask-node.js';
+import { withoutLostColumns } from '../verdict/named-columns.js';
+import { optionsFor } from './node-options.js';
+import type { UnsavedNode } from '../intake/plan-run.js';
+import { openPinned, pinOfRows } from './kept-rows.js';
+
+/** What can be said of a node's table without reading it, or undefined where there are two snapshots to compare. */
+export function trivialDiff(before: UnsavedNode | null, after: UnsavedNode): TableDiff | null | undefined {
+  const known = { name: after.name, left: before?.snapshot?.side ?? null, right: after.snapshot?.side ?? null };
+  if (after.error) return tableDiffOf({ ...known, status: 'error', error: after.error });
+  const { relation, status, table } = after.node;
+  if (relation !== undefined && table === undefined && status === 'success') {
+    const skippedReason = `Driftline cannot read this run's rows of ${relation}, so only the node's logic and status were compared.`;
+    return tableDiffOf({
+      ...known,
+      status: 'skipped',
+      skippedReason,
+      warnings: [{ code: 'table_unreadable', message: skippedReason }],
+    });
+  }
+  if (after.snapshot === null) return null;
+  if (before?.snapshot) return undefined;
+  try {
+    optionsFor(after.settings, [after.snapshot.side]);
+    return tableDiffOf({ ...known, status: 'rightOnly' });
+  } catch (typo) {
+    return tableDiffOf({ ...known, status: 'error', error: problemOf(typo) });
+  }
+}
+
+/** Compares a node's two snapshots by their rows or, where those are gone, by their profiles. */
+export async function compareSnapshots(
+  engine: Engine,
+  history: History,
+  before: UnsavedNode,
+  after: UnsavedNode,
+): Promise<TableDiff> {
+  const [left, right] = [before.snapshot!, after.snapshot!];
+  const sides = { left: left.side, right: right.side };
+  const replaced = replacedTable(before.pin!, after.pin!);
+  const leftRows = await openRows(engine, history, before, after.pin!);
+  const rightRows = await openRows(engine, history, after, before.pin!);
+  if ('code' in leftRows || 'code' in rightRows) {
+    const gone = [leftRows, rightRows].find((rows): rows is Problem => 'code' in rows)!;
+    const diff = compareProfiles(after.name, left, right, optionsOf(before, after).options);
+    return { ...diff, warnings: [...replaced, gone, ...diff.warnings] };
+  }
+  const { options, warnings } = optionsOf(before, after, declaredRenames(leftRows.columns, rightRows.columns));
+  const diff = await compareOnChosenEngine(engine, after.name, leftRows, rightRows, options, {
+    uniqueKeys: { left: left.uniqueKey, right: right.uniqueKey },
+  });
+  const operations = await operationsBetween(engine, leftRows.pin, rightRows.pin);
+  return {
+    ...diff,
+    ...sides,
+    operations,
+    warnings: [...replaced, ...warnings, ...diff.warnings, ...unseenRepeats(diff, right)],
+  };
+}
+
+/** The diff does not look into files that both sides share. The profile does. */
+function unseenRepeats({ warnings }: TableDiff, { profile: { repeatedKeys } }: Snapshot): Problem[] {
+  if (!repeatedKeys || warnings.some(({ code }) => code === 'duplicate_keys')) return [];
+  return [
+    {
+      code: 'duplicate_keys',
+      message: `The key is not unique: ${counted(repeatedKeys, 'row')} beyond the first of each key.`,
+    },
+  ];
+}
+
+/** A Delta table that is recreated counts its versions from 0 again, so only its id tells. */
+function replacedTable(left: TablePin, right: TablePin): Problem[] {
+  if (left.format !== 'delta' || right.format !== 'delta') return [];
+  if (left.uri !== right.uri || left.tableId === right.tableId) return [];
+  const message =
+    `The Delta table at ${right.uri} was dropped and written anew between the two runs: ` +
+    `its id changed from ${left.tableId} to ${right.tableId}.`;
+  return [{ code: 'table_replaced', message }];
+}
+
+/** The diff of a table that could not be compared. */
+export function failedDiff(before: UnsavedNode | null, after: UnsavedNode, error: Problem): TableDiff {
+  return trivialDiff(before, { ...after, error })!;
+}
+
+/** A column that either run masked stays masked. A renamed one may go by either name. */
+export function optionsOf(
+  before: UnsavedNode,
+  after: UnsavedNode,
+  renames: { from: string; to: string }[] = [],
+): { options: DiffOptions; warnings: Problem[] } {
+  const eitherName = renames.flatMap(({ from, to }) => [from, to]).map((name) => ({ name, type: '' }));
+  const sides = [before, after].map(({ snapshot }) => ({
+    ...snapshot!.side,
+    columns: [...snapshot!.side.columns, ...eitherName],
+  }));
+  const { options, warnings } = optionsFor(withoutLostColumns(before, after), sides);
+  const columns = [before, after].flatMap(({ snapshot }) => snapshot?.profile.columns ?? []);
+  const named = [before, after].flatMap(maskedIn);
+  const renamed = eitherName.map(({ name }) => name).filter((name) => named.includes(name));
+  return { options: { ...options, mask: [...new Set([...maskedColumns(named, columns), ...renamed])] }, warnings };
+}
+
+/** A snapshot's rows, or the warning that says why they are gone. */
+export async function openRows(
+  engine: Engine,
+  history: History,
+  record: UnsavedNode,
+  other: TablePin,
+): Promise<Table | Problem> {
+  const gone = (reason: string): Problem => ({
+    code: 'rows_unavailable',
+    message: `Profiles were compared, because the rows of run ${record.runId} are not there. ${reason}`,
+  });
+  const { rows }: Snapshot = record.snapshot!;
+  if (rows.kept === 'none') return gone('They were not stored, or have been pruned.');
+  const pin = pinOfRows(history, record.pin!, rows);
+  try {
+    return await openPinned(engine, record, pin, rows).catch((error: unknown) => {
+      // A Delta table keeps its id and its versions when its folder is moved.
+      const moved =
+        pin.format === 'delta' && other.format === 'delta' && pin.tableId === other.tableId && pin.uri !== other.uri;
+      if (!moved || rows.kept !== 'pinned') throw error;
+      return openPinned(engine, record, { ...pin, uri: other.uri }, rows);
+    });
+  } catch (error) {
+    if (!(error instanceof DriftlineError)) throw error;
+    return gone(error.message);
+  }
+}

@@ -1,0 +1,54 @@
+import { availableParallelism } from 'node:os';
+import pLimit from 'p-limit';
+import { Engine } from '#engine';
+import type { Context, Progress } from '../context.js';
+import type { UnsavedNode } from '../intake/plan-run.js';
+
+/** A small table's queries keep one core busy and need little memory. */
+const SMALL_BYTES = 4_000_000;
+const MOST_LANES = 4;
+/** An engine takes as long to open as a small table to check, and keeps a little of every table that it has read. */
+const TABLES_PER_ENGINE = { least: 10, most: 50 };
+
+/**
+ * Does `work`, which must not throw for a table's own fault, for each node. Where a run has many small tables they are
+ * done side by side, on engines of their own; all others are done in turn on `engine`.
+ */
+export async function forEachNode(
+  engine: Engine,
+  context: Context,
+  step: Progress['step'],
+  records: readonly UnsavedNode[],
+  work: (engine: Engine, record: UnsavedNode) => Promise<void>,
+): Promise<void> {
+  let done = 0;
+  const inTurn = async (own: Engine, some: readonly UnsavedNode[]): Promise<void> => {
+    for (const record of some) {
+      context.onProgress?.({ step, node: record.name, done: done++, total: records.length });
+      await work(own, record);
+    }
+  };
+  const small = records.filter(isSmall);
+  if (small.length <= 2 * TABLES_PER_ENGINE.least) return inTurn(engine, records);
+  await inTurn(
+    engine,
+    records.filter((record) => !isSmall(record)),
+  );
+  // One more than the cores, since a lane also waits for the disk.
+  const lanes = Math.min(availableParallelism() + 1, MOST_LANES, Math.floor(small.length / TABLES_PER_ENGINE.least));
+  const size = Math.ceil(small.length / lanes / Math.ceil(small.length / lanes / TABLES_PER_ENGINE.most));
+  const inLane = pLimit(lanes);
+  const batches = Array.from({ length: Math.ceil(small.length / size) }, (_, index) =>
+    inLane(() =>
+      Engine.with({ ...context, threads: 1 }, (own) => inTurn(own, small.slice(index * size, (index + 1) * size))),
+    ),
+  );
+  await Promise.allSettled(batches);
+  await Promise.all(batches);
+}
+
+/** A database's table stays with the engine that pinned it, which holds its password. */
+function isSmall({ pin, snapshot }: UnsavedNode): boolean {
+  if (pin?.format === 'delta') return snapshot !== null && snapshot.side.bytes <= SMALL_BYTES;
+  return pin?.format === 'parquet' && pin.files.reduce((sum, { bytes }) => sum + bytes, 0) <= SMALL_BYTES;
+}

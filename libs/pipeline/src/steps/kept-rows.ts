@@ -1,0 +1,47 @@
+import type { Engine } from '#engine';
+import type { History, NodeRecord, Snapshot } from '#history';
+import type { TablePin } from '#model';
+import { withinRoots } from '#storage';
+import { filesOf, openTable, withNullMarkers, type Table } from '#sources';
+import type { UnsavedNode } from '../intake/plan-run.js';
+
+/** Keeps the pinned rows as the node's settings say. Copies are leased to the node's uuid. */
+export async function keepRows(
+  engine: Engine,
+  history: History,
+  record: UnsavedNode,
+  earlier: NodeRecord | null,
+): Promise<Snapshot['rows']> {
+  const pin = record.pin!;
+  const { snapshot = 'auto' } = record.settings;
+  if (snapshot === 'profile') return { kept: 'none' };
+  if (snapshot === 'auto' && pin.format === 'delta') return { kept: 'pinned' };
+  const known =
+    earlier?.pin?.uri === pin.uri && earlier.snapshot?.rows.kept === 'copied' ? earlier.snapshot.rows.files : [];
+  return {
+    kept: 'copied',
+    files: await history.snapshots.add(
+      record.uuid,
+      await withinRoots(record.roots && [...record.roots, engine.scratchFolder], () => filesOf(engine, pin)),
+      known,
+      engine.signal,
+    ),
+  };
+}
+
+/** The pin through which a snapshot's rows are read. */
+export function pinOfRows(history: History, pin: TablePin, rows: Snapshot['rows']): TablePin {
+  return rows.kept === 'copied' ? { ...pin, files: history.snapshots.pinned(rows.files) } : pin;
+}
+
+/** Opens rows that are still in the user's table within the node's roots, as a log may have been rewritten since. */
+export function openPinned(
+  engine: Engine,
+  { roots, settings }: UnsavedNode,
+  pin: TablePin,
+  rows: Snapshot['rows'],
+): Promise<Table> {
+  return withinRoots(roots && rows.kept !== 'copied' ? [...roots, engine.scratchFolder] : null, () =>
+    openTable(engine, withNullMarkers(pin, settings.nulls)),
+  );
+}

@@ -1,0 +1,97 @@
+import { nodeConfigOf, pipelineConfigOf, type Config } from '#config';
+import { tallyNode, tallyOfCopy, type NodeProfileOptions } from '#diff';
+import type { Engine } from '#engine';
+import { assertStillPinned, earlierNode, findRun, nodesOf } from '#history';
+import type { Db, History, NodeRecord, Snapshot } from '#history';
+import { DriftlineError, maskedColumns, type NodeConfig, type PinnedFile, type Profile } from '#model';
+import { isRemote } from '#storage';
+import { withBlanksTyped, type DataFile, type Table } from '#sources';
+import type { Context } from '../context.js';
+import { openPinned, pinOfRows } from './kept-rows.js';
+import { maskedIn, maskOf } from '../masks/mask-node.js';
+import type { UnsavedNode } from '../intake/plan-run.js';
+
+/** Less is copied in the time that it takes to open the table twice. */
+const LONG_COPY_BYTES = 8_000_000;
+
+/** The profile of a node's `kept` rows. Where they take long to copy, the original is profiled in the meantime. */
+export async function profileSnapshot(
+  engine: Engine,
+  { history, config }: Context,
+  record: UnsavedNode,
+  last: NodeRecord | null,
+  kept: Promise<Table>,
+): Promise<Pick<Snapshot, 'profile' | 'tally'>> {
+  const { pipeline, name, settings } = record;
+  const configured = nodeConfigOf(config, pipeline, name);
+  // A check that is started where it finds no config must not lift the config's masks.
+  const remembered = config.file === null && last ? maskedIn(last) : [];
+  const nodeFor = ({ columns }: Table): NodeConfig => {
+    const mask = maskedColumns([...maskOf(config, record), ...remembered], columns);
+    return { ...configured, key: settings.key, engine: settings.engine, mask };
+  };
+  const tallyOf = async (table: Table, given: NodeProfileOptions): Promise<Pick<Snapshot, 'profile' | 'tally'>> => {
+    const node = nodeFor(table);
+    const { profile, tally } = await tallyNode(engine, table, node, given);
+    return { profile: node.mask?.length ? { ...profile, masked: node.mask } : profile, tally };
+  };
+  const options: NodeProfileOptions = {
+    earlier: configured.by ? await history.read((db) => earlierProfiles(db, config, record, last)) : [],
+    placeOf: (path) => config.placeOf(['pipelines', pipeline, 'nodes', name, ...path]),
+  };
+  const before = last?.snapshot;
+  const originals = longToCopy(record, before?.rows);
+  if (originals) {
+    try {
+      const original = await openPinned(engine, record, record.pin!, { kept: 'none' });
+      const { profile, tally } = await tallyOf(withBlanksTyped(original, before?.profile.columns ?? []), options);
+      await assertStillPinned(originals);
+      return { profile, tally: tally && tallyOfCopy(tally, await kept, nodeFor(original)) };
+    } catch {
+      // The next run may have written the original since it was copied. Any other failure comes again below.
+    }
+  }
+  const previous = before?.tally && {
+    profile: before.profile,
+    tally: before.tally,
+    files: () => dataFilesOf(engine, history, last!),
+  };
+  return tallyOf(await kept, { ...options, previous });
+}
+
+/** The node's files, if they are local, large and all new. One as long as a stored file may have been profiled already. */
+function longToCopy({ pin, settings }: UnsavedNode, before: Snapshot['rows'] | undefined): PinnedFile[] | undefined {
+  if (pin?.format !== 'parquet' || isRemote(pin.uri)) return undefined;
+  if (settings.snapshot === 'profile' || settings.engine === 'spark') return undefined;
+  const storedSizes = new Set(before?.kept === 'copied' ? before.files.map(({ bytes }) => bytes) : []);
+  const sizes = pin.files.map(({ bytes }) => bytes);
+  const isLarge = sizes.reduce((sum, bytes) => sum + bytes, 0) >= LONG_COPY_BYTES;
+  return isLarge && !sizes.some((bytes) => storedSizes.has(bytes)) ? pin.files : undefined;
+}
+
+/** Undefined where the snapshot can no longer be opened, as after a vacuum. */
+async function dataFilesOf(engine: Engine, history: History, record: NodeRecord): Promise<DataFile[] | undefined> {
+  const { rows } = record.snapshot!;
+  try {
+    return (await openPinned(engine, record, pinOfRows(history, record.pin!, rows), rows)).files;
+  } catch (error) {
+    if (error instanceof DriftlineError) return undefined;
+    throw error;
+  }
+}
+
+/** The node in its likely baseline, and in the run before this one. */
+async function earlierProfiles(
+  db: Db,
+  config: Config,
+  record: UnsavedNode,
+  last: NodeRecord | null,
+): Promise<Profile[]> {
+  const pinned = pipelineConfigOf(config, record.pipeline)?.baseline;
+  const run = pinned === undefined ? null : await findRun(db, record, pinned);
+  const baseline =
+    (run && (await nodesOf(db, run)).find(({ name, snapshot }) => name === record.name && snapshot)) ??
+    (await earlierNode(db, record, ['good'])) ??
+    (await earlierNode(db, record, ['doubtful']));
+  return [baseline, last].flatMap((earlier) => earlier?.snapshot?.profile ?? []);
+}

@@ -1,0 +1,63 @@
+import { sideOf } from '#diff';
+import type { Engine } from '#engine';
+import { assertStillPinned, earlierNode, type Snapshot } from '#history';
+import { DriftlineError, problemOf } from '#model';
+import { withinRoots } from '#storage';
+import { filesOf, isDatabasePin, pinTable, withBlanksTyped } from '#sources';
+import type { Context } from '../context.js';
+import { keepRows, openPinned, pinOfRows } from './kept-rows.js';
+import type { PlannedNode, UnsavedNode } from '../intake/plan-run.js';
+import { profileSnapshot } from './profile-snapshot.js';
+import { restateBaseline } from './restate-baseline.js';
+
+/** Fixes which state of each table belongs to the run. All are pinned before any is read: the next run may be near. */
+export async function pinNodes(engine: Engine, planned: readonly PlannedNode[]): Promise<UnsavedNode[]> {
+  const records = [];
+  for (const node of planned) records.push(await pinNode(engine, node));
+  return records;
+}
+
+/** A table that cannot be pinned is its node's error. One outside the roots refuses the whole run. */
+async function pinNode(engine: Engine, planned: PlannedNode): Promise<UnsavedNode> {
+  const { baseFolder, reference: table, scheduled, ...record } = planned;
+  const { version, status } = record.node;
+  if (table === undefined || status !== 'success') return record;
+  try {
+    return await withinRoots(record.roots, async () => {
+      const pin = await pinTable(engine, table, { baseFolder, version, stamped: scheduled });
+      if (record.roots && !isDatabasePin(pin)) await filesOf(engine, pin);
+      return { ...record, pin };
+    });
+  } catch (error) {
+    if (!(error instanceof DriftlineError) || error.code === 'outside_roots') throw error;
+    return { ...record, error: problemOf(error) };
+  }
+}
+
+/** Keeps the pinned rows as the node's settings say, and profiles them. */
+export async function snapshotNode(engine: Engine, context: Context, record: UnsavedNode): Promise<Snapshot> {
+  const { history } = context;
+  const { key, engine: engineName } = record.settings;
+  const pin = record.pin!;
+  const last = await history.read((db) => earlierNode(db, record, ['good', 'doubtful', 'failing']));
+  const keeping = keepRows(engine, history, record, last);
+  const opening = keeping.then((kept) => openPinned(engine, record, pinOfRows(history, pin, kept), kept));
+  const typed = opening.then((table) => withBlanksTyped(table, last?.snapshot?.profile.columns ?? []));
+  const profiling = profileSnapshot(engine, context, record, last, typed);
+  await Promise.allSettled([typed, profiling]);
+  const rows = await keeping;
+  // A copy cannot change while it is read. Parquet files in place can, and the failure would look like corruption.
+  if (rows.kept === 'none' && (pin.format === 'parquet' || pin.format === 'csv')) await assertStillPinned(pin.files);
+  const side = { ...sideOf(await opening), uri: record.node.table! };
+  const { profile, tally } = await profiling;
+  const restated = await restateBaseline(engine, context, record, profile);
+  // Other formats take their types from the table that they are compared with, and Spark has its own equality.
+  const isUnique = profile.repeatedKeys === 0 && ['parquet', 'delta'].includes(pin.format) && engineName !== 'spark';
+  return {
+    side,
+    profile: { ...profile, ...(restated && { restated }) },
+    ...(tally && { tally }),
+    ...(isUnique && { uniqueKey: key }),
+    rows,
+  };
+}

@@ -1,0 +1,81 @@
+import type { Config } from '#config';
+import { isLate, publish, saveLatestNodes, saveOutcome, summaryOf, updateRun } from '#history';
+import type { Db, FindingRecord, NodeRecord, RunRecord, Standing, Unsaved } from '#history';
+import { ERROR_RULES, runConcluded, type RunDiff, type TableDiff } from '#model';
+import type { Baseline } from '../steps/baseline.js';
+import { closingsOf } from './closing.js';
+import { applyRun, standaloneFindings } from './incidents.js';
+import { judgeRun, runDiffOf, type CheckedNode, type Judgement } from './judge-run.js';
+import { loadLedger, saveLedger } from './ledger.js';
+import { pastOf } from './past.js';
+
+export interface ComparedRun {
+  run: RunRecord;
+  baseline: Baseline;
+  nodes: { record: NodeRecord; table: TableDiff | null }[];
+  /** A run of the past, whose tables need not have the columns that the config names today. */
+  predatesConfig?: boolean;
+}
+
+/** Gives a run its verdict, and opens and resolves findings. The caller's transaction holds the pipeline's lock. */
+export async function concludeRun(db: Db, config: Config, compared: ComparedRun, at = new Date()): Promise<RunDiff> {
+  const { run, baseline } = compared;
+  const now = at.toISOString();
+  const late = await isLate(db, run);
+  const open = late ? null : await loadLedger(db, run);
+  const trace = await judgeWithPast(
+    db,
+    config,
+    late ? { ...compared, predatesConfig: true } : compared,
+    open?.findings ?? null,
+  );
+  const ledger = open && applyRun(open, run, trace, await closingsOf(db, config, compared, trace, open.findings), now);
+  const findings = ledger?.raised ?? standaloneFindings(run, trace.observations);
+  const report = runDiffOf(run, baseline.run, { ...trace, findings, late });
+
+  const concluded = await saveVerdict(db, compared, trace, report, now);
+  if (ledger) await saveLatestNodes(db, run, report.nodes);
+  const changes = open && ledger ? await saveLedger(db, run, open, ledger) : [];
+  await publish(db, run, [...changes, runConcluded(summaryOf(concluded))]);
+  return report;
+}
+
+/** Applies the rules with what the history knows of each node. `open` is null for a run that arrived late. */
+export async function judgeWithPast(
+  db: Db,
+  config: Config,
+  { baseline, nodes, predatesConfig }: ComparedRun,
+  open: Unsaved<FindingRecord>[] | null,
+): Promise<Judgement> {
+  const checked: CheckedNode[] = [];
+  for (const { record, table } of nodes) {
+    const before = baseline.nodes.get(record.name) ?? null;
+    const node = { record, before, table, isCurrent: !predatesConfig };
+    checked.push({ ...node, past: before ? await pastOf(db, config, { ...node, before }, open) : undefined });
+  }
+  return judgeRun(config, checked, baseline.nodes.values());
+}
+
+/** Stores the report, and how far the run and each of its nodes can serve as a baseline. */
+export async function saveVerdict(
+  db: Db,
+  { run, baseline, nodes }: ComparedRun,
+  { outcomes }: Judgement,
+  report: RunDiff,
+  concludedAt: string,
+): Promise<RunRecord> {
+  const { status, summary, sources, findings } = report;
+  // An error says nothing against the data, so it holds no baseline back.
+  const faults = findings.filter(({ severity, rule }) => severity === 'fail' && !ERROR_RULES.includes(rule));
+  const failingNodes = new Set(faults.map(({ node }) => node));
+  const standingOf = ({ record, table }: ComparedRun['nodes'][number]): Standing => {
+    if (record.node.status !== 'success' || table?.status === 'error') return 'none';
+    if (failingNodes.has(record.name)) return 'failing';
+    return failingNodes.size > 0 ? 'doubtful' : 'good';
+  };
+  for (const node of nodes) await saveOutcome(db, node.record, standingOf(node), outcomes.get(node.record.name)!);
+  const verdict = { status, summary, sources, findings: findings.length, failing: failingNodes.size > 0 };
+  const changes = { ...verdict, baselineId: baseline.run?.id ?? null, concludedAt };
+  await updateRun(db, run, { ...changes, report });
+  return { ...run, ...changes };
+}
