@@ -8,6 +8,7 @@ import { RunMasks1798300000000 } from './1798300000000-run-masks.js';
 import { LineageNames1798300100000 } from './1798300100000-lineage-names.js';
 import { IncidentUpdates1798300200000 } from './1798300200000-incident-updates.js';
 import { RetentionPolicies1798300500000 } from './1798300500000-retention-policies.js';
+import { WholeReports1798400000000 } from './1798400000000-whole-reports.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -21,4 +22,5 @@ export const migrations = [
   LineageNames1798300100000,
   IncidentUpdates1798300200000,
   RetentionPolicies1798300500000,
+  WholeReports1798400000000,
 ];

@@ -16,12 +16,16 @@ export class Lineage<Node extends Linked> {
         name === node.name ? [] : (byName.get(name) ?? []),
       );
       this.inputs.set(node, inputs);
-      for (const input of inputs) this.readers.get(input)!.push(node);
+      for (const input of inputs) this.readers.get(input)?.push(node);
     }
   }
 
   inputsOf(node: Node): readonly Node[] {
-    return this.inputs.get(node)!;
+    return this.inputs.get(node) ?? [];
+  }
+
+  private readersOf(node: Node): readonly Node[] {
+    return this.readers.get(node) ?? [];
   }
 
   /** The nodes above `start`, nearest first, along the edges that `follows` allows. */
@@ -31,7 +35,7 @@ export class Lineage<Node extends Linked> {
 
   /** The nodes below `start`, in the same way. */
   below(start: Node, follows: (input: Node, reader: Node) => boolean = () => true): Node[] {
-    return reach(start, (input) => this.readers.get(input)!.filter((reader) => follows(input, reader)));
+    return reach(start, (input) => this.readersOf(input).filter((reader) => follows(input, reader)));
   }
 
   /** Inputs before their readers, and otherwise as given. A cycle is entered at the node given first. */
@@ -43,7 +47,7 @@ export class Lineage<Node extends Linked> {
       for (const node of ready) {
         if (ordered.has(node)) continue;
         ordered.add(node);
-        for (const reader of this.readers.get(node)!) {
+        for (const reader of this.readersOf(node)) {
           waiting.set(reader, waiting.get(reader)! - 1);
           if (waiting.get(reader) === 0 && passed.has(reader)) ready.push(reader);
         }

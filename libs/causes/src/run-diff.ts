@@ -43,7 +43,7 @@ class Tracer {
     this.lineage = new Lineage(comparisons);
     this.ordered = this.lineage.inOrder();
     for (const { name } of comparisons) this.observed.set(name, []);
-    for (const observation of observations) this.observed.get(observation.node)!.push(observation);
+    for (const observation of observations) this.observed.get(observation.node)?.push(observation);
   }
 
   trace(): Trace {
@@ -86,7 +86,7 @@ class Tracer {
   }
 
   private on(node: Node): Observation[] {
-    return this.observed.get(node.name)!;
+    return this.observed.get(node.name) ?? [];
   }
 
   private logicCauses(node: Node): Cause[] {

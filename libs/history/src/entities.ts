@@ -26,6 +26,7 @@ export const Runs = entity<RunRecord>('runs', {
   ...scope,
   id: text,
   fingerprint: text,
+  backfilled: boolean,
   gitCommit: nullable(text),
   startedAt: text,
   recordedAt: text,

@@ -10,7 +10,7 @@ export function insertNodes(db: Db, nodes: readonly NodeRecord[]): Promise<void>
 }
 
 /** In the order in which the run lists them. With `name`, that one or none. */
-export function nodesOf(db: Db, { pk }: RunRecord, name?: string): Promise<NodeRecord[]> {
+export function nodesOf(db: Db, { pk }: Pick<RunRecord, 'pk'>, name?: string): Promise<NodeRecord[]> {
   return db.find(Nodes, { where: { runPk: pk, ...(name !== undefined && { name }) }, order: { position: 'ASC' } });
 }
 
@@ -47,7 +47,7 @@ export async function setStanding(db: Db, nodes: readonly NodeRecord[], standing
 
 export async function saveOutcome(
   db: Db,
-  { uuid }: NodeRecord,
+  { uuid }: Pick<NodeRecord, 'uuid'>,
   standing: Standing,
   outcome: NodeOutcome,
 ): Promise<void> {

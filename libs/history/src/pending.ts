@@ -18,7 +18,11 @@ export function hasNodeAt(db: Db, { pk }: RunRecord, stages: readonly Stage[]): 
 }
 
 /** Changes a node only if it is still at the stage at which it was read, so that a task done twice counts once. */
-export async function advanceNode(db: Db, { uuid, stage }: NodeRecord, changes: Partial<NodeRecord>): Promise<boolean> {
+export async function advanceNode(
+  db: Db,
+  { uuid, stage }: Pick<NodeRecord, 'uuid' | 'stage'>,
+  changes: Partial<Pick<NodeRecord, keyof NodeRecord>>,
+): Promise<boolean> {
   return (await updateRows(db, Nodes, { uuid, stage }, changes)) === 1;
 }
 

@@ -12,6 +12,8 @@ export interface RunRecord extends Scope {
   id: string;
   /** A hash of the run's description, which tells a repeat from a conflict. */
   fingerprint: string;
+  /** It was read out of its tables' versions afterwards, and opened no finding. */
+  backfilled: boolean;
   gitCommit: string | null;
   startedAt: string;
   recordedAt: string;
@@ -36,9 +38,8 @@ export interface RunRecord extends Scope {
  */
 export type Standing = 'none' | 'failing' | 'doubtful' | 'good';
 
-export interface NodeRecord extends Scope {
+interface NodeFacts extends Scope {
   uuid: string;
-  runPk: number;
   runId: string;
   startedAt: string;
   name: string;
@@ -46,20 +47,43 @@ export interface NodeRecord extends Scope {
   standing: Standing;
   node: RunNode;
   settings: TableSettings;
-  /** Null for a node that has no table, did not succeed or could not be pinned. */
-  pin: TablePin | null;
-  snapshot: Snapshot | null;
   /** Why the table has no snapshot. */
   error: Problem | null;
   /** Set where a request named the table: the folders outside which nothing is read for it. */
   roots: string[] | null;
+  outcome: NodeOutcome | null;
+}
+
+/** It has no table, did not succeed or could not be pinned. */
+export interface UnpinnedNode extends NodeFacts {
+  pin: null;
+  snapshot: null;
+}
+
+export interface PinnedNode extends NodeFacts {
+  pin: TablePin;
+  snapshot: null;
+}
+
+export interface SnapshottedNode extends NodeFacts {
+  pin: TablePin;
+  snapshot: Snapshot;
+}
+
+/** A node of a run, whether or not the history has it. */
+export type UnsavedNode = UnpinnedNode | PinnedNode | SnapshottedNode;
+
+export type NodeRecord = UnsavedNode & QueueState;
+
+/** Where a stored node stands in its run. */
+export interface QueueState {
+  runPk: number;
   stage: Stage;
   /** How many times a worker has begun the current stage. */
   attempts: number;
   /** Until the run concludes: the record that it is compared with, and the result. */
   baselineUuid: string | null;
   diff: TableDiff | null;
-  outcome: NodeOutcome | null;
 }
 
 /** What a node of a pending run waits for: its snapshot, its run's turn, its comparison, or nothing. */

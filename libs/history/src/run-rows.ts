@@ -2,19 +2,17 @@ import type { RunSummary } from '#model';
 import type { RunRecord } from './records.js';
 
 /** All of a run but its report. */
-export const RUN_COLUMNS = `runs.pk, runs.pipeline, runs.environment, runs.id, fingerprint, "startedAt", "recordedAt",
+export const RUN_COLUMNS = `runs.pk, runs.pipeline, runs.environment, runs.id, fingerprint, backfilled, "startedAt", "recordedAt",
   "gitCommit", "concludedAt", "acceptedAt", status, failing, "baselineId", summary, sources, findings, masks`;
 
 /** As the drivers give it: JSON is text, and SQLite's booleans are numbers. */
-export type RunRow = Omit<RunRecord, 'failing' | 'sources' | 'masks'> & {
-  failing: boolean | number;
-  sources: string;
-  masks: string;
-};
+export type RunRow = Omit<RunRecord, 'failing' | 'backfilled' | 'sources' | 'masks'> &
+  Record<'failing' | 'backfilled', boolean | number> &
+  Record<'sources' | 'masks', string>;
 
 export function runOf(row: RunRow): RunRecord {
   const [summary, sources, masks] = [row.summary, row.sources, row.masks].map((text) => JSON.parse(text));
-  return { ...row, failing: Boolean(row.failing), summary, sources, masks };
+  return { ...row, failing: Boolean(row.failing), backfilled: Boolean(row.backfilled), summary, sources, masks };
 }
 
 type Summarized = Pick<RunRecord, keyof Omit<RunSummary, 'baseline' | 'accepted'> | 'baselineId' | 'acceptedAt'>;

@@ -1,6 +1,6 @@
 import { LessThanOrEqual, MoreThan, Not } from 'typeorm';
 import { z } from 'zod';
-import { DriftlineError, type Page, type RunDiff, type RunStatus, type RunSummary } from '#model';
+import { DriftlineError, runLabel, type Page, type RunDiff, type RunStatus, type RunSummary } from '#model';
 import { insertRows, updateRows, type Db } from './database.js';
 import { Pipelines, Runs } from './entities.js';
 import { cursorAt, pageOf, readCursor, type PageRequest } from './paging.js';
@@ -25,7 +25,7 @@ export async function lockPipeline(db: Db, name: string): Promise<void> {
 
 export async function insertRun(db: Db, run: Unsaved<RunRecord>): Promise<RunRecord> {
   await insertRows(db, Runs, [run]);
-  return (await findRun(db, run, run.id))!;
+  return requireRun(db, run, run.id);
 }
 
 export async function updateRun(db: Db, { pk }: RunRecord, changes: Partial<RunRecord>): Promise<void> {
@@ -84,6 +84,18 @@ function unknownRun(label: string, environment: string): DriftlineError {
 
 export async function reportOf(db: Db, run: RunRecord): Promise<RunDiff | null> {
   return JSON.parse((await reportTextOf(db, run, run.id)) ?? 'null');
+}
+
+/** Throws `run_pending` until the run has its verdict. */
+export async function requireReport(db: Db, run: RunRecord): Promise<RunDiff> {
+  const report = await reportOf(db, run);
+  if (report === null) throw stillPending(run);
+  return report;
+}
+
+export function stillPending(run: RunRecord): DriftlineError {
+  const message = `${runLabel(run)} is still being checked. Try again once it has its verdict.`;
+  return new DriftlineError('run_pending', message);
 }
 
 /** The report as the JSON in which it is stored. Null for a run that is pending or unknown. */

@@ -93,7 +93,12 @@ async function whilePinned<T>(file: PinnedFile, read: () => Promise<T>): Promise
 }
 
 export async function assertStillPinned(files: readonly PinnedFile[]): Promise<void> {
-  for (const file of files) if ((await statObject(file.location))?.stamp !== file.stamp) throw superseded(file);
+  for (const file of files) if (!(await isStillPinned([file]))) throw superseded(file);
+}
+
+export async function isStillPinned(files: readonly PinnedFile[]): Promise<boolean> {
+  for (const file of files) if ((await statObject(file.location))?.stamp !== file.stamp) return false;
+  return true;
 }
 
 function superseded({ location }: PinnedFile): DriftlineError {

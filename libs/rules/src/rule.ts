@@ -23,7 +23,8 @@ type NameOf<Setting, All = Rules> = { [Name in keyof All]-?: Setting extends All
 /** A rule about something that did or did not happen. */
 export interface EventRule {
   kind: 'event';
-  name: NameOf<'warn'>;
+  /** The config can set the rule once `Rules` has this name. */
+  name: string;
   severity: Severity | 'off';
   /** Rules of one family can undo each other, as removing a column undoes adding it. */
   family?: string;

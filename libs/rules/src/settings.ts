@@ -1,4 +1,4 @@
-import type { Direction, RuleLevel, Severity, SeveritySetting, ThresholdSetting, Unit } from '#model';
+import type { Direction, RuleLevel, Rules, Severity, SeveritySetting, ThresholdSetting, Unit } from '#model';
 import type { EventRule, ThresholdRule } from './rule.js';
 
 export interface Limit {
@@ -92,7 +92,7 @@ export function eventSettingOf(
 ): EventSetting {
   let found: EventSetting = { severity: rule.severity, source: `rules.${rule.name}`, isDefault: true, minChange: 0 };
   for (const { path, rules } of levelsFor(levels, column)) {
-    const given = rules[rule.name];
+    const given = (rules as Record<string, Rules['categoryAdded']>)[rule.name];
     if (given === undefined) continue;
     const inherited = found.isDefault && found.severity === 'off' ? 'warn' : found.severity;
     const setting = typeof given === 'object' ? given : { severity: given, minChange: undefined };

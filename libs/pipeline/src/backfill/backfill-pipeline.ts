@@ -5,7 +5,6 @@ import { configuredRun, withOverrides, type DescribedRun } from '#ingest';
 import { DriftlineError, type BackfillReport } from '#model';
 import type { Context } from '../context.js';
 import { planRun } from '../intake/plan-run.js';
-import { isBackfilled } from './conclude-past.js';
 import { deltaNodes, type DeltaNode } from './delta-nodes.js';
 import { pastRuns, type PastRun } from './past-runs.js';
 import { recordPastRun, type Backfill } from './record-past-run.js';
@@ -37,7 +36,7 @@ export async function backfillPipeline(
   if (tables.length === 0) throw noDeltaTable(pipeline, leftOut);
 
   const stored = await history.read((db) => runsOf(db, scope));
-  const first = stored.find((run) => !isBackfilled(run));
+  const first = stored.find((run) => !run.backfilled);
   const firstNodes = first ? await history.read((db) => nodesOf(db, first)) : [];
   const all = pastRuns(tables);
   // A run among the checked ones would become the baseline without having been looked at, and could close an incident.
@@ -45,7 +44,7 @@ export async function backfillPipeline(
   const chosen = unchecked.filter(({ untilMs }) => !since || untilMs >= since.getTime()).slice(-limit);
   const ids = new Set(stored.map(({ id }) => id));
   // Since an earlier backfill the pipeline may have gained a node, and with it each run another last commit.
-  const times = stored.filter(isBackfilled).map(({ startedAt }) => Date.parse(startedAt));
+  const times = stored.filter(({ backfilled }) => backfilled).map(({ startedAt }) => Date.parse(startedAt));
   const missing = chosen.filter(
     (past) => !ids.has(idOf(past, tables)) && !times.some((time) => time >= past.fromMs && time <= past.untilMs),
   );
@@ -71,7 +70,7 @@ export async function backfillPipeline(
   for (const [done, past] of missing.entries()) {
     context.signal?.throwIfAborted();
     const description = describe(described, past, idOf(past, tables));
-    onRun?.(description.run.startedAt!, done, missing.length);
+    onRun?.(new Date(past.untilMs).toISOString(), done, missing.length);
     await recordPastRun(backfill, description, past);
   }
   return { ...report, unjudged: countUnjudged(backfill.unjudged) };

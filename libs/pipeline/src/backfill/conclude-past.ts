@@ -1,5 +1,5 @@
 import type { Config } from '#config';
-import { isLate, reportOf, runStartedBefore, saveLatestNodes, scopeOf } from '#history';
+import { isLate, requireReport, runStartedBefore, saveLatestNodes, scopeOf } from '#history';
 import { updateRun, type Db, type FindingRecord, type RunRecord, type Unsaved } from '#history';
 import { SCHEMA_RULES, subjectOf, type Finding, type RunDiff } from '#model';
 import { adoptRun } from '../steps/baseline.js';
@@ -9,11 +9,6 @@ import { runDiffOf } from '../verdict/judge-run.js';
 
 /** What is raised in this many runs in a row was a change that stayed, and no incident. */
 const LASTING_RUNS = 5;
-
-/** Begins the fingerprint of a backfilled run, where that of any other is a hash. */
-export const BACKFILLED = 'backfill:';
-
-export const isBackfilled = ({ fingerprint }: RunRecord): boolean => fingerprint.startsWith(BACKFILLED);
 
 /**
  * Gives a backfilled run its verdict, and opens and publishes nothing. Nobody was there to accept its changes, so a
@@ -28,8 +23,8 @@ export async function concludePast(db: Db, config: Config, compared: ComparedRun
     return gap < 0 ? earlier.length : gap;
   };
   const [last] = earlier;
-  const standing = last && (last.run.failing || last.run.status !== 'fail') ? last.findings : [];
-  const open = standing.map((finding) => openRecord(last!.run, finding, streakOf(finding)));
+  const isStanding = last && (last.run.failing || last.run.status !== 'fail');
+  const open = isStanding ? last.findings.map((finding) => openRecord(last.run, finding, streakOf(finding))) : [];
 
   const trace = await judgeWithPast(db, config, { ...compared, predatesConfig: true }, open);
   const findings = standaloneFindings(run, trace.observations);
@@ -51,7 +46,7 @@ export async function concludePast(db: Db, config: Config, compared: ComparedRun
 async function recentFindings(db: Db, run: RunRecord): Promise<{ run: RunRecord; findings: Finding[] }[]> {
   const found = [];
   for (let at = await runStartedBefore(db, run); at && at.findings > 0 && at.acceptedAt === null;) {
-    found.push({ run: at, findings: (await reportOf(db, at))!.findings });
+    found.push({ run: at, findings: (await requireReport(db, at)).findings });
     at = found.length < LASTING_RUNS ? await runStartedBefore(db, at) : null;
   }
   return found;

@@ -1,18 +1,17 @@
 import { Engine } from '#engine';
-import { findRun, insertNodes, insertRun, keepFiles, lockPipeline, runBefore } from '#history';
+import { runBefore, type UnsavedNode } from '#history';
 import type { DescribedRun } from '#ingest';
 import { DriftlineError, problemOf, type BackfillReport, type Problem } from '#model';
 import type { DataCommit } from '#sources';
-import { loadBaseline } from '../steps/baseline.js';
 import type { Context } from '../context.js';
-import { diffNodeTables } from '../steps/diff-node-tables.js';
-import { measureChecks } from '../steps/measure-checks.js';
-import { planRun, type PlannedNode, type UnsavedNode } from '../intake/plan-run.js';
-import { pinNodes, snapshotNode } from '../steps/snapshot-node.js';
-import { BACKFILLED, concludePast } from './conclude-past.js';
+import { compareAll, takeTurn } from '../inline/drive.js';
+import { pair } from '../steps/node-work.js';
+import { planRun, type PlannedNode } from '../intake/plan-run.js';
+import { pinNode, snapshotNode } from '../steps/snapshot-node.js';
+import { concludePast } from './conclude-past.js';
 import type { PastRun } from './past-runs.js';
 import { settingsThen } from './settings-then.js';
-import { takeUnjudged, type Unjudged } from './unjudged.js';
+import { unjudgedOf, withoutUnjudged, type Unjudged } from './unjudged.js';
 
 export interface Backfill {
   context: Context;
@@ -30,38 +29,28 @@ export async function recordPastRun(backfill: Backfill, described: DescribedRun,
   const { context, report } = backfill;
   const { history, config } = context;
   const { run, nodes: planned } = planRun(described, config, new Date());
-  const compared = await Engine.with(context, async (engine) => {
-    const records: UnsavedNode[] = [];
+  const records: UnsavedNode[] = [];
+  const verdict = await Engine.with(context, async (engine) => {
     for (const node of planned) {
       const state = past.states.get(node.name);
       if (state) records.push(await nodeAt(engine, backfill, node, state));
-      else if (node.reference === undefined) records.push(...(await pinNodes(engine, [node])));
+      else if (node.reference === undefined) records.push(await pinNode(engine, node));
     }
     if (!records.some(({ name, snapshot }) => snapshot && past.written.has(name))) return null;
-    for (const record of records) record.snapshot = await measureChecks(engine, context, record, records);
-    backfill.unjudged.push(...records.flatMap(takeUnjudged));
-    const baseline = await history.read(async (db) =>
-      loadBaseline(db, await runBefore(db, run, { failing: false }), records),
-    );
-    return { records, baseline, tables: await diffNodeTables(engine, context, baseline.nodes, records) };
+    return takeTurn(history, {
+      run: { ...run, backfilled: true },
+      records,
+      baselineRun: (db) => runBefore(db, run, { failing: false }),
+      async compare(baseline) {
+        const compared = await compareAll(engine, context, pair(config, records, baseline));
+        backfill.unjudged.push(...compared.flatMap(({ record }) => unjudgedOf(record)));
+        return compared.map((work) => ({ ...work, record: withoutUnjudged(work.record) }));
+      },
+      conclude: (db, compared) => concludePast(db, config, compared),
+    });
   });
-  if (compared === null) return;
-
-  const { records, baseline, tables } = compared;
-  const verdict = await history.write(async (db) => {
-    await lockPipeline(db, run.pipeline);
-    if (await findRun(db, run, run.id)) return null;
-    const saved = await insertRun(db, { ...run, fingerprint: BACKFILLED + run.fingerprint });
-    const stored = records.map((record) => ({ ...record, runPk: saved.pk }));
-    await insertNodes(db, stored);
-    await keepFiles(
-      db,
-      stored.filter(({ snapshot }) => snapshot).map(({ uuid }) => uuid),
-    );
-    const nodes = stored.map((record, index) => ({ record, table: tables[index] ?? null }));
-    return concludePast(db, config, { run: saved, baseline, nodes });
-  });
-  if (verdict === null) {
+  if (verdict === null) return;
+  if ('holder' in verdict) {
     report.alreadyStored++;
     return;
   }
@@ -88,9 +77,15 @@ async function nodeAt(
     record = await readVersion(engine, context, planned, state.through);
   if (record.error) {
     report.passedOver.push({ node: planned.name, version: state.version, reason: record.error });
-    record = { ...record, node: { ...planned.node, status: 'skipped', version: undefined }, pin: null, error: null };
+    record = {
+      ...record,
+      node: { ...planned.node, status: 'skipped', version: undefined },
+      pin: null,
+      snapshot: null,
+      error: null,
+    };
   }
-  latest.set(planned.name, { state, record: { ...record } });
+  latest.set(planned.name, { state, record });
   return record;
 }
 
@@ -100,13 +95,13 @@ async function readVersion(
   planned: PlannedNode,
   version: number,
 ): Promise<UnsavedNode> {
-  const record = (await pinNodes(engine, [{ ...planned, node: { ...planned.node, version } }]))[0]!;
+  const record = await pinNode(engine, { ...planned, node: { ...planned.node, version } });
   const gone = (error: Problem): UnsavedNode => {
     if (GONE.includes(error.code)) return { ...record, error };
     const advice = 'The runs so far are stored, and another backfill goes on from there.';
     throw new DriftlineError(error.code, `${planned.name}, version ${version}: ${error.message} ${advice}`);
   };
-  if (record.error) return gone(record.error);
+  if (record.pin === null) return record.error ? gone(record.error) : record;
   try {
     const snapshot = await snapshotNode(engine, context, record);
     return { ...record, snapshot, settings: settingsThen(record.settings, snapshot.side) };

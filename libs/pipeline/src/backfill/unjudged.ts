@@ -1,15 +1,22 @@
-import type { UnjudgedSetting } from '#model';
-import type { UnsavedNode } from '../intake/plan-run.js';
+import type { SnapshottedNode, UnsavedNode } from '#history';
+import type { Profile, UnjudgedSetting } from '#model';
 
 /** A setting of today's that one past run could not be judged by. */
 export type Unjudged = Omit<UnjudgedSetting, 'runs'>;
 
-/** A setting that does not fit an old table is no mistake in the config, so it moves from the profile to the list. */
-export function takeUnjudged(record: UnsavedNode): Unjudged[] {
-  if (record.snapshot === null) return [];
-  const { unmeasured = [], ...profile } = record.snapshot.profile;
-  record.snapshot = { ...record.snapshot, profile };
-  return unmeasured.map(({ setting, code, message }) => ({ node: record.name, setting, reason: { code, message } }));
+export function unjudgedOf({ name, snapshot }: UnsavedNode): Unjudged[] {
+  const { unmeasured = [] } = snapshot?.profile ?? {};
+  return unmeasured.map(({ setting, code, message }) => ({ node: name, setting, reason: { code, message } }));
+}
+
+/** A setting that does not fit an old table is no mistake in the config. */
+export function withoutUnjudged(record: UnsavedNode): UnsavedNode {
+  if (record.snapshot === null) return record;
+  return withProfile(record, { ...record.snapshot.profile, unmeasured: undefined });
+}
+
+export function withProfile(record: SnapshottedNode, profile: Profile): SnapshottedNode {
+  return { ...record, snapshot: { ...record.snapshot, profile } };
 }
 
 /** One entry for each node, setting and kind of reason, with the message of its latest run. */

@@ -1,17 +1,18 @@
 import { join } from 'node:path';
 import { pipelineConfigOf } from '#config';
 import { Engine } from '#engine';
-import { connectHistory, findRun, insertNodes, insertRun, nodesOf, reportOf, runBefore, runScopes } from '#history';
-import { lockPipeline, runsOf, type History, type RunRecord, type Scope } from '#history';
+import { connectHistory, findRun, nodesOf, reportOf, runBefore, runScopes } from '#history';
+import { runsOf, type History, type RunRecord, type Scope } from '#history';
 import { configuredRun } from '#ingest';
 import { DEFAULT_ENVIRONMENT, DriftlineError, suggestion, type BacktestReport, type RunDiff } from '#model';
 import { acceptRun } from '../verdict/accept-run.js';
 import type { ReplayOptions } from '../backfill/backfill-pipeline.js';
-import { concludePast, isBackfilled } from '../backfill/conclude-past.js';
+import { concludePast } from '../backfill/conclude-past.js';
 import { countUnjudged, type Unjudged } from '../backfill/unjudged.js';
-import { baselineRunOf, loadBaseline } from '../steps/baseline.js';
+import { baselineRunOf } from '../steps/baseline.js';
 import { concludeRun } from '../verdict/conclude-run.js';
 import type { Context } from '../context.js';
+import { takeTurn } from '../inline/drive.js';
 import { backtestedRun, rulesOf } from './differences.js';
 import { replayNodes, replayTables } from './replay-nodes.js';
 
@@ -27,9 +28,10 @@ export async function backtestPipeline(
   const { history, config } = context;
   const scope = { pipeline: name ?? configuredRun(config).run.pipeline, environment };
   const stored = (await history.read((db) => runsOf(db, scope))).filter(({ status }) => status !== 'pending');
-  if (stored.length === 0) throw await noRuns(context, scope);
+  const latest = stored.at(-1);
+  if (latest === undefined) throw await noRuns(context, scope);
   // It refuses a pinned baseline that the history lacks.
-  await history.read((db) => baselineRunOf(db, config, stored.at(-1)!));
+  await history.read((db) => baselineRunOf(db, config, latest));
   const shown = new Set(stored.filter(({ startedAt }) => !since || new Date(startedAt) >= since).slice(-limit));
 
   const runs: BacktestReport['runs'] = [];
@@ -41,12 +43,12 @@ export async function backtestPipeline(
       context.signal?.throwIfAborted();
       onRun?.(run.startedAt, done, stored.length);
       // An acceptance counts from when it was given: the runs checked before then were judged without it.
-      for (const accepted of [...acceptances].filter(({ acceptedAt }) => acceptedAt! <= run.recordedAt)) {
+      for (const accepted of [...acceptances].filter(({ acceptedAt }) => acceptedAt && acceptedAt <= run.recordedAt)) {
         await acceptRun(scratch, accepted);
         acceptances.delete(accepted);
       }
-      const replay = await replayRun(context, scratch, run, run === stored.at(-1));
-      if (run.acceptedAt !== null && !(isBackfilled(run) && run.acceptedAt === run.concludedAt)) acceptances.add(run);
+      const replay = await replayRun(context, scratch, run, run === latest);
+      if (run.acceptedAt !== null && !(run.backfilled && run.acceptedAt === run.concludedAt)) acceptances.add(run);
       if (replay === null || !shown.has(run)) continue;
       runs.push(backtestedRun(run, replay.stored, replay.report));
       unjudged.push(...replay.unjudged);
@@ -73,29 +75,19 @@ async function replayRun(
   const [nodes, stored] = await history.read(async (db) => [await nodesOf(db, run), await reportOf(db, run)] as const);
   if (stored === null) return null;
   const { records, unjudged } = await replayNodes(context, nodes, isLatest);
-  const baseline = await scratch.read(async (db) => {
-    const pinned = isBackfilled(run) ? undefined : pipelineConfigOf(config, run.pipeline)?.baseline;
+  const { pk: _, ...unsaved } = run;
+  const pinned = run.backfilled ? undefined : pipelineConfigOf(config, run.pipeline)?.baseline;
+  const report = await takeTurn(scratch, {
+    run: { ...unsaved, status: 'pending', concludedAt: null, acceptedAt: null },
+    records,
     // Runs before the pinned one have the usual baseline.
-    const chosen = pinned === undefined ? null : await findRun(db, run, pinned);
-    return loadBaseline(db, chosen ?? (await runBefore(db, run, { failing: false })), records);
+    baselineRun: async (db) =>
+      (pinned === undefined ? null : await findRun(db, run, pinned)) ?? runBefore(db, run, { failing: false }),
+    compare: (baseline) => replayTables(context, { nodes, report: stored }, records, baseline),
+    conclude: (db, compared) =>
+      (run.backfilled ? concludePast : concludeRun)(db, config, { ...compared, predatesConfig: !isLatest }),
   });
-  const tables = await replayTables(context, { nodes, report: stored }, records, baseline.nodes);
-
-  const report = await scratch.write(async (db) => {
-    await lockPipeline(db, run.pipeline);
-    const { pk: _, ...unsaved } = run;
-    const saved = await insertRun(db, { ...unsaved, status: 'pending', concludedAt: null, acceptedAt: null });
-    const copies = records.map((record) => ({ ...record, runPk: saved.pk }));
-    await insertNodes(db, copies);
-    const compared = copies.map((record, index) => ({ record, table: tables[index] ?? null }));
-    return (isBackfilled(run) ? concludePast : concludeRun)(db, config, {
-      run: saved,
-      baseline,
-      nodes: compared,
-      predatesConfig: !isLatest,
-    });
-  });
-  return { stored, report, unjudged };
+  return 'holder' in report ? null : { stored, report, unjudged };
 }
 
 /** The engine's scratch folder is removed however the work ends. */

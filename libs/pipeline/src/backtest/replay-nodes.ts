@@ -3,14 +3,15 @@ import { stringify } from 'safe-stable-stringify';
 import { nodeConfigOf } from '#config';
 import { profileNode } from '#diff';
 import { Engine } from '#engine';
-import type { NodeRecord } from '#history';
+import type { NodeRecord, SnapshottedNode, UnsavedNode } from '#history';
 import { DEFAULT_MAX_SEGMENTS, TableSettings } from '#model';
-import type { NodeConfig, Problem, Profile, RunDiff, TableDiff } from '#model';
+import type { NodeConfig, Problem, Profile, RunDiff } from '#model';
 import { settingsThen } from '../backfill/settings-then.js';
-import { takeUnjudged, type Unjudged } from '../backfill/unjudged.js';
+import { unjudgedOf, withoutUnjudged, withProfile, type Unjudged } from '../backfill/unjudged.js';
 import { openRows } from '../steps/compare-snapshots.js';
 import type { Context } from '../context.js';
-import { diffNodeTables } from '../steps/diff-node-tables.js';
+import { compareAll } from '../inline/drive.js';
+import { pair, type Compared, type Paired } from '../steps/node-work.js';
 import { maskedIn, withCurrentMask } from '../masks/mask-node.js';
 import { checksOn, identityOf, measureChecks } from '../steps/measure-checks.js';
 
@@ -24,37 +25,41 @@ export async function replayNodes(
   context: Context,
   nodes: readonly NodeRecord[],
   isLatest: boolean,
-): Promise<{ records: NodeRecord[]; unjudged: Unjudged[] }> {
-  const records: NodeRecord[] = [];
+): Promise<{ records: UnsavedNode[]; unjudged: Unjudged[] }> {
+  const profiled: UnsavedNode[] = [];
   const unjudged: Unjudged[] = [];
   for (const stored of nodes) {
-    const record: NodeRecord = { ...withCurrentMask(context.config, stored), standing: 'none', outcome: null };
-    records.push(record);
-    if (record.snapshot === null) continue;
+    const record: UnsavedNode = { ...withCurrentMask(context.config, stored), standing: 'none', outcome: null };
+    if (record.snapshot === null) {
+      profiled.push(record);
+      continue;
+    }
     const configured = nodeConfigOf(context.config, stored.pipeline, stored.name);
     const masked = maskedIn(record);
     const today = { ...configured, key: configured.key ?? stored.node.key };
     const { side } = record.snapshot;
     const profile = await profileFor(context, record, { ...settingsThen(today, side), mask: masked });
-    record.snapshot = { ...record.snapshot, profile: { ...profile, masked } };
     // What an old table lacks may have been added since. What the latest lacks is a mistake, as in a check.
-    const settings = TableSettings.strip().parse(today);
-    const isStrict = isLatest || textOf(settings) === textOf(stored.settings);
-    record.settings = isStrict ? settings : settingsThen(settings, side);
-    const isMistaken = record.snapshot.profile.unmeasured?.some(({ code }) => code !== ROWS_GONE.code);
-    unjudged.push(...takeUnjudged(isLatest && isMistaken ? { ...record } : record));
+    const given = TableSettings.strip().parse(today);
+    const settings = isLatest || textOf(given) === textOf(stored.settings) ? given : settingsThen(given, side);
+    const replayed = withProfile({ ...record, settings }, { ...profile, masked });
+    const isMistaken = profile.unmeasured?.some(({ code }) => code !== ROWS_GONE.code);
+    unjudged.push(...unjudgedOf(replayed));
+    profiled.push(isLatest && isMistaken ? replayed : withoutUnjudged(replayed));
   }
-  for (const record of records) unjudged.push(...(await addChecks(context, record, records)));
+  const records = [];
+  for (const record of profiled)
+    records.push(record.snapshot ? await withChecks(context, record, profiled, unjudged) : record);
   return { records, unjudged };
 }
 
 /** The stored profile if it answers the config, or else a new one. Where the rows are gone, what still holds of it. */
-async function profileFor(context: Context, stored: NodeRecord, wanted: NodeConfig): Promise<Profile> {
-  const { profile } = stored.snapshot!;
+async function profileFor(context: Context, stored: SnapshottedNode, wanted: NodeConfig): Promise<Profile> {
+  const { profile } = stored.snapshot;
   const missing = missingSettings(stored, wanted);
   if (missing.length > 0) {
     const fresh = await Engine.with(context, async (engine) => {
-      const rows = await openRows(engine, context.history, stored, stored.pin!);
+      const rows = await openRows(engine, context.history, stored, stored.pin);
       return 'code' in rows ? null : profileNode(engine, rows, wanted);
     });
     if (fresh) return { ...fresh, checks: profile.checks };
@@ -69,22 +74,26 @@ async function profileFor(context: Context, stored: NodeRecord, wanted: NodeConf
   };
 }
 
-/** Runs the checks between nodes that the run has no result of, and gives those that cannot run. */
-async function addChecks(context: Context, record: NodeRecord, run: readonly NodeRecord[]): Promise<Unjudged[]> {
-  const { snapshot } = record;
+/** Runs the checks between nodes that the run has no result of, and adds those that cannot run to `unjudged`. */
+async function withChecks(
+  context: Context,
+  record: SnapshottedNode,
+  run: readonly UnsavedNode[],
+  unjudged: Unjudged[],
+): Promise<SnapshottedNode> {
+  const { profile } = record.snapshot;
   const missing = checksOn(context.config, record, run)
-    .filter(([name, check]) => snapshot!.profile.checks?.[name]?.of !== identityOf(check))
+    .filter(([name, check]) => profile.checks?.[name]?.of !== identityOf(check))
     .map(([name]) => `checks.${name}`);
-  if (snapshot === null || missing.length === 0) return [];
+  if (missing.length === 0) return record;
   const measured = await Engine.with(context, (engine) => measureChecks(engine, context, record, run));
-  const checks = { ...snapshot.profile.checks, ...measured!.profile.checks };
-  record.snapshot = { ...snapshot, profile: { ...snapshot.profile, checks } };
-  return takeUnjudged({ ...record, snapshot: measured }).filter(({ setting }) => missing.includes(setting));
+  unjudged.push(...unjudgedOf(measured).filter(({ setting }) => missing.includes(setting)));
+  return withProfile(record, { ...profile, checks: { ...profile.checks, ...measured.snapshot?.profile.checks } });
 }
 
 /** The settings for which the stored profile has no answer. */
-function missingSettings({ snapshot, settings }: NodeRecord, wanted: NodeConfig): string[] {
-  const { segments, measures } = snapshot!.profile;
+function missingSettings({ snapshot, settings }: SnapshottedNode, wanted: NodeConfig): string[] {
+  const { segments, measures } = snapshot.profile;
   const { key = [], by = [], maxSegments = DEFAULT_MAX_SEGMENTS } = wanted;
   const hasSegments =
     segments && isDeepStrictEqual(segments.by, by) && segments.items.length >= Math.min(segments.total, maxSegments);
@@ -101,26 +110,26 @@ function missingSettings({ snapshot, settings }: NodeRecord, wanted: NodeConfig)
 export async function replayTables(
   context: Context,
   stored: { nodes: readonly NodeRecord[]; report: RunDiff },
-  records: readonly NodeRecord[],
+  records: readonly UnsavedNode[],
   baseline: ReadonlyMap<string, NodeRecord>,
-): Promise<(TableDiff | null)[]> {
+): Promise<Compared[]> {
   const diffs = new Map(stored.report.nodes.map((node) => [node.name, node]));
-  const tables = new Map(records.map(({ name }) => [name, diffs.get(name)?.table ?? null]));
-  const stale = records.filter(
-    ({ name, settings }, index) =>
-      diffs.get(name)?.baseline?.id !== baseline.get(name)?.runId ||
-      textOf(settings) !== textOf(stored.nodes[index]!.settings) ||
+  const originals = new Map(stored.nodes.map((node) => [node.name, node]));
+  const works = pair(context.config, records, baseline, []).map((work): Paired | Compared => {
+    const { record, before } = work;
+    const [diff, original] = [diffs.get(record.name), originals.get(record.name)];
+    const isStale =
+      diff?.baseline?.id !== before?.runId ||
+      textOf(record.settings) !== textOf(original?.settings ?? {}) ||
       // The error of a table with settings that could not be applied is a mistake in the config of its day.
-      (diffs.get(name)?.table?.error && stored.nodes[index]!.snapshot?.profile.unmeasured?.length),
-  );
-  if (stale.length > 0) {
-    const fresh = await Engine.with(context, (engine) => diffNodeTables(engine, context, baseline, stale));
-    for (const [index, { name }] of stale.entries()) tables.set(name, fresh[index] ?? null);
-  }
-  return [...tables.values()];
+      (diff?.table?.error && original?.snapshot?.profile.unmeasured?.length);
+    return isStale ? work : { stage: 'done', record, before, table: diff?.table ?? null };
+  });
+  const done = works.filter((work) => work.stage === 'done');
+  return done.length === works.length ? done : Engine.with(context, (engine) => compareAll(engine, context, works));
 }
 
 /** Equal for settings that give the same diff. */
-function textOf({ mask = [], ...settings }: TableSettings): string {
-  return stringify({ ...settings, snapshot: undefined, samples: undefined, mask: mask.toSorted() })!;
+function textOf({ mask = [], ...settings }: TableSettings): string | undefined {
+  return stringify({ ...settings, snapshot: undefined, samples: undefined, mask: mask.toSorted() });
 }

@@ -1,10 +1,10 @@
 import { Lineage } from '#causes';
 import { Engine } from '#engine';
-import { nodesOf, type NodeRecord, type RunRecord } from '#history';
+import { nodesOf, stillPending, type NodeRecord, type RunRecord } from '#history';
 import { DriftlineError, runLabel, suggestion, type RunDiff } from '#model';
-import { stillPending } from '../inline/check-run.js';
+import { compareAll } from '../inline/drive.js';
 import type { Context } from '../context.js';
-import { diffNodeTables } from '../steps/diff-node-tables.js';
+import { pair } from '../steps/node-work.js';
 import { standaloneFindings } from '../verdict/incidents.js';
 import { judgeRun, runDiffOf, type RunVerdict } from '../verdict/judge-run.js';
 import { withCurrentMask } from '../masks/mask-node.js';
@@ -21,12 +21,10 @@ export async function compareRuns(context: Context, from: RunRecord, to: RunReco
     return { ...withCurrentMask(config, record), error };
   });
 
-  const tables = await Engine.with(context, (engine) => diffNodeTables(engine, context, earlier, records));
-  const checked = records.map((record, index) => ({
-    record,
-    before: earlier.get(record.name) ?? null,
-    table: tables[index] ?? null,
-  }));
+  // The checks between nodes keep the results that they had, so the nodes are given no peers.
+  const checked = await Engine.with(context, (engine) =>
+    compareAll(engine, context, pair(config, records, earlier, [])),
+  );
   const trace = judgeRun(config, checked, earlier.values());
   const verdict = { ...trace, findings: standaloneFindings(to, trace.observations) };
   return runDiffOf(to, from, node === undefined ? verdict : narrow(verdict, node));
@@ -48,7 +46,7 @@ function neededFor(name: string, records: NodeRecord[], to: RunRecord): (record:
 
 function narrow(verdict: RunVerdict, name: string): RunVerdict {
   const nodes = verdict.nodes.filter((node) => node.name === name);
-  const involved = [name, ...nodes[0]!.impactedBy];
+  const involved = [name, ...nodes.flatMap(({ impactedBy }) => impactedBy)];
   return {
     nodes,
     sources: verdict.sources.filter((source) => involved.includes(source)),

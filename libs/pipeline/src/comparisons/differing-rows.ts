@@ -5,7 +5,7 @@ import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { compareTables, declaredRenames, differingRows, type Differences } from '#diff';
 import type { Engine } from '#engine';
-import { pageOf, readCursor, type History, type NodeRecord, type PageRequest } from '#history';
+import { pageOf, readCursor, type History, type PageRequest, type SnapshottedNode } from '#history';
 import { DriftlineError, type DifferingRow, type DifferingRows, type Page } from '#model';
 import { statObject, streamObject } from '#storage';
 import { openRows, optionsOf } from '../steps/compare-snapshots.js';
@@ -17,8 +17,8 @@ export async function storeDifferingRows(
   engine: Engine,
   history: History,
   holder: string,
-  before: NodeRecord,
-  after: NodeRecord,
+  before: SnapshottedNode,
+  after: SnapshottedNode,
 ): Promise<DifferingRows> {
   if (after.settings.engine === 'spark') {
     throw new DriftlineError(
@@ -26,8 +26,8 @@ export async function storeDifferingRows(
       `${after.name} is compared on Spark, which gives only counts and samples. Its report has them.`,
     );
   }
-  const left = await openRows(engine, history, before, after.pin!);
-  const right = await openRows(engine, history, after, before.pin!);
+  const left = await openRows(engine, history, before, after.pin);
+  const right = await openRows(engine, history, after, before.pin);
   if ('code' in left || 'code' in right) {
     throw new DriftlineError(
       'rows_unavailable',

@@ -14,6 +14,6 @@ export async function nodeProfile(
     const message = `${runLabel(run)} has no snapshot of a node "${name}". Its report lists its nodes and their tables.`;
     throw new DriftlineError('node_not_found', message);
   }
-  const { rows, repeatedKeys, columns, measures } = withCurrentMask(config, record).snapshot!.profile;
+  const { rows, repeatedKeys, columns, measures } = withCurrentMask(config, record).snapshot.profile;
   return { rows, repeatedKeys, columns, measures };
 }

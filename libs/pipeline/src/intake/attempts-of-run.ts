@@ -1,39 +1,42 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Engine } from '#engine';
-import { findRun, nodesOf, type NodeRecord, type RunRecord } from '#history';
+import { findRun, nodesOf, type NodeRecord, type RunRecord, type UnsavedNode } from '#history';
+import type { DescribedRun } from '#ingest';
 import { DriftlineError, runLabel, type PinnedFile, type TablePin } from '#model';
 import { hashObject, withinRoots } from '#storage';
 import { filesOf, isDatabasePin } from '#sources';
 import type { Context } from '../context.js';
-import type { PlannedRun, UnsavedNode } from './plan-run.js';
+import { nodesBefore, planRun, type PlannedRun } from './plan-run.js';
 import { pinNodes } from '../steps/snapshot-node.js';
 
-/** A run that the history has already, or the pinned nodes of one to check, with the attempt that it `replaces`. */
-export type Admission = { repeats: RunRecord } | { records: UnsavedNode[]; replaces: RunRecord | null };
+/** The run that the history has already, or one to check, with its tables pinned and the attempt that it `replaces`. */
+export type Admission =
+  { holder: RunRecord } | { run: PlannedRun['run']; records: UnsavedNode[]; replaces: RunRecord | null };
 
 /**
  * Tells a new run from a repeat. The latest run, described again after a table of its was written, is a new attempt.
  * Any other known id is a repeat, and throws `run_conflict` where the description is another. A `superseded` run is
  * described anew from today's project files, so its description may differ.
  */
-export async function admitRun(
-  { history }: Context,
-  engine: Engine,
-  { run, nodes }: PlannedRun,
-  { superseded = false } = {},
-): Promise<Admission> {
+export async function admitRun(context: Context, engine: Engine, described: DescribedRun): Promise<Admission> {
+  const { history, config, now = new Date() } = context;
+  const { run, nodes } = planRun(described, config, now, await history.read((db) => nodesBefore(db, described.run)));
   const stored = await history.read((db) => findRun(db, run, run.id));
-  if (stored === null) return { records: await pinNodes(engine, nodes), replaces: null };
-  if (superseded) return { repeats: stored };
+  if (stored === null) return { run, records: await pinNodes(engine, nodes), replaces: null };
+  if (described.superseded) return { holder: stored };
   const latest = await history.read((db) => findRun(db, run, 'latest'));
   if (latest?.pk === stored.pk) {
     const earlier = new Map((await history.read((db) => nodesOf(db, stored))).map((node) => [node.name, node]));
     const records = await pinNodes(engine, nodes);
-    for (const record of records)
-      if (await wasRewritten(engine, earlier.get(record.name), record)) return { records, replaces: stored };
+    // An attempt comes after the one that it replaces, whatever time its description gives.
+    const startedAt = stored.startedAt > run.startedAt ? stored.startedAt : run.startedAt;
+    for (const record of records) {
+      if (!(await wasRewritten(engine, earlier.get(record.name), record))) continue;
+      return { run: { ...run, startedAt }, records: records.map((one) => ({ ...one, startedAt })), replaces: stored };
+    }
   }
   assertSameRun(stored, run);
-  return { repeats: stored };
+  return { holder: stored };
 }
 
 /** The same description twice is one run. Another under the same identity is refused. */
@@ -41,11 +44,6 @@ export function assertSameRun(stored: RunRecord, run: PlannedRun['run']): void {
   if (stored.fingerprint === run.fingerprint) return;
   const message = `The history already has a run ${runLabel(run)} with another description. Give this one its own id or, if its project or config has been edited since, run the pipeline again.`;
   throw new DriftlineError('run_conflict', message);
-}
-
-/** An attempt comes after the one that it replaces, whatever time its description gives. */
-export function startingAfter<Timed extends { startedAt: string }>(replaced: RunRecord | null, timed: Timed): Timed {
-  return replaced && replaced.startedAt > timed.startedAt ? { ...timed, startedAt: replaced.startedAt } : timed;
 }
 
 /** A table that was only touched, moved or written again with the same bytes is the same. */

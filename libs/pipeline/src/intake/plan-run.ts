@@ -1,7 +1,7 @@
 import { createHash, randomBytes, randomUUID } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
 import { locate, maskTerms, nodeConfigOf, pipelineConfigOf, type Config } from '#config';
-import { findRun, nodesOf, type Db, type NodeRecord, type RunRecord, type Unsaved } from '#history';
+import { findRun, nodesOf, type Db, type RunRecord, type UnpinnedNode, type Unsaved } from '#history';
 import type { DescribedRun } from '#ingest';
 import { DEFAULT_ENVIRONMENT, TableSettings, type Run, type RunNode } from '#model';
 import { withoutCredentials } from '#sources';
@@ -13,9 +13,7 @@ export interface PlannedRun {
   nodes: PlannedNode[];
 }
 
-export type UnsavedNode = Omit<NodeRecord, 'runPk'>;
-
-export interface PlannedNode extends UnsavedNode {
+export interface PlannedNode extends UnpinnedNode {
   /** Where the node's table path starts, if it is relative. */
   baseFolder: string;
   /** The node's table with its password, which is never stored. */
@@ -76,10 +74,6 @@ export function planRun(
       snapshot: null,
       error: null,
       roots,
-      stage: 'done',
-      attempts: 0,
-      baselineUuid: null,
-      diff: null,
       outcome: null,
       baseFolder,
       reference: table,
@@ -87,7 +81,7 @@ export function planRun(
     };
   });
   const verdict = { status: 'pending', failing: false, baselineId: null, summary: '', findings: 0 } as const;
-  const identity = { pipeline, environment, id, fingerprint, gitCommit: run.commit ?? null };
+  const identity = { pipeline, environment, id, fingerprint, backfilled: false, gitCommit: run.commit ?? null };
   const times = { startedAt, recordedAt: now.toISOString(), concludedAt: null, acceptedAt: null };
   return {
     run: { ...identity, ...times, ...verdict, sources: [], masks: maskTerms(config).toSorted() },

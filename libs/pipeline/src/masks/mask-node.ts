@@ -1,6 +1,6 @@
 import { masksOf, nodeConfigOf, type Config } from '#config';
+import type { UnsavedNode } from '#history';
 import { maskedColumns, type Profile, type RowsProfile } from '#model';
-import type { UnsavedNode } from '../intake/plan-run.js';
 
 /** The names that the node's run masked, and those that are masked today. */
 export function maskOf(config: Config, { pipeline, name, settings, snapshot }: UnsavedNode): string[] {

@@ -11,11 +11,10 @@ import {
   updateRun,
 } from '#history';
 import type { Db, NodeRecord, RunRecord, Scope } from '#history';
-import { DriftlineError, problemOf, type Problem, type Task } from '#model';
+import { DriftlineError, problemOf, type Problem } from '#model';
 import { baselineRunOf, loadBaseline } from '../steps/baseline.js';
-import { failedDiff, trivialDiff } from '../steps/compare-snapshots.js';
+import { giveUp, pair } from '../steps/node-work.js';
 import { concludeRun } from '../verdict/conclude-run.js';
-import { checksOn } from '../steps/measure-checks.js';
 
 /**
  * Moves a pipeline's pending runs on as far as they can go. Snapshots are taken at once, but runs are compared and
@@ -40,16 +39,18 @@ async function startComparing(db: Db, config: Config, run: RunRecord): Promise<v
   });
   const baseline = await loadBaseline(db, baselineRun, records);
   await updateRun(db, run, { baselineId: baselineRun?.id ?? null });
-  const tasks: Task[] = [];
-  for (const record of records) {
-    const before = baseline.nodes.get(record.name) ?? null;
-    const diff = mistake ? failedDiff(before, record, mistake) : trivialDiff(before, record);
-    const needsWorker = diff === undefined || (!mistake && checksOn(config, record, records).length > 0);
-    if (needsWorker) tasks.push({ kind: 'compare', id: record.uuid });
-    const stage = needsWorker ? 'compare' : 'done';
-    await advanceNode(db, record, { stage, attempts: 0, baselineUuid: before?.uuid ?? null, diff: diff ?? null });
+  const works = pair(config, records, baseline.nodes).map((work) =>
+    // Nobody waits for an answer, so a mistake in the config becomes the error of each node.
+    mistake ? giveUp({ ...work, stage: 'compare', peers: [] }, mistake) : work,
+  );
+  for (const work of works) {
+    const [baselineUuid, diff] = [work.before?.uuid ?? null, work.stage === 'done' ? work.table : null];
+    await advanceNode(db, { ...work.record, stage: 'turn' }, { stage: work.stage, attempts: 0, baselineUuid, diff });
   }
-  await enqueue(db, tasks);
+  await enqueue(
+    db,
+    works.flatMap(({ stage, record }) => (stage === 'compare' ? { kind: stage, id: record.uuid } : [])),
+  );
 }
 
 async function conclude(db: Db, config: Config, run: RunRecord): Promise<void> {

@@ -1,4 +1,4 @@
-import { codeOf, DriftlineError, problemOf, type Problem } from '#model';
+import { DriftlineError, problemOf, type Problem } from '#model';
 
 /** A crash counts as an attempt, so that a table which kills its worker cannot do so for ever. */
 const MAX_ATTEMPTS = 5;
@@ -35,7 +35,7 @@ export async function attempt<T>(
   } catch (error) {
     // A shutdown is no fault of the table's.
     if (signal?.aborted) await count(attempts);
-    const isFinal = error instanceof DriftlineError && !PASSING.includes(codeOf(error)!);
+    const isFinal = error instanceof DriftlineError && !PASSING.includes(error.code);
     if (signal?.aborted || (!isFinal && attempts + 1 < MAX_ATTEMPTS)) throw error;
     return { error: problemOf(error) };
   }

@@ -1,74 +1,56 @@
 import { nodeConfigOf, pipelineConfigOf } from '#config';
 import { Engine } from '#engine';
-import { advanceNode, findNode, findRun, keepFiles, lockPipeline, nodesOf } from '#history';
-import type { NodeRecord, Stage } from '#history';
+import { advanceNode, findNode, keepFiles, lockPipeline, nodesOf, type NodeRecord, type Stage } from '#history';
+import type { Problem } from '#model';
 import { useCredentials } from '#sources';
-import { compareSnapshots, failedDiff, trivialDiff } from '../steps/compare-snapshots.js';
 import type { Context } from '../context.js';
-import { measureChecks } from '../steps/measure-checks.js';
-import { snapshotNode } from '../steps/snapshot-node.js';
+import { advance, begin, giveUp, type Compared, type Paired, type Pinned, type Read } from '../steps/node-work.js';
 import { advanceRuns } from './advance-runs.js';
-import { attempt, type Outcome } from './attempts.js';
+import { attempt } from './attempts.js';
 
-export async function snapshotTask(context: Context, uuid: string): Promise<void> {
-  const record = await nodeAt(context, uuid, 'snapshot');
-  if (record === null) return;
-  const outcome = await attemptOn(context, record, (engine) => {
-    useCredentials(engine, nodeConfigOf(context.config, record.pipeline, record.name).table ?? '');
-    return snapshotNode(engine, context, record);
-  });
-  await finishStage(context, record, {
-    stage: 'turn',
-    ...('value' in outcome ? { snapshot: outcome.value } : outcome),
-  });
+/** Does the work that a stored node waits for, unless it has left that stage. */
+export async function nodeTask(context: Context, uuid: string, stage: Stage): Promise<void> {
+  const { history, config, signal } = context;
+  const record = await history.read((db) => findNode(db, uuid));
+  const work = record?.stage === stage ? await workOf(context, record) : null;
+  if (!record || !work) return;
+  const count = (attempts: number): Promise<boolean> => history.write((db) => advanceNode(db, record, { attempts }));
+  const outcome = await attempt(record.attempts, count, signal, () =>
+    Engine.with(context, (engine) => {
+      if (stage === 'snapshot') useCredentials(engine, nodeConfigOf(config, record.pipeline, record.name).table ?? '');
+      return advance(engine, context, work);
+    }),
+  );
+  await finishStage(context, record, 'value' in outcome ? outcome.value : giveUp(work, outcome.error));
 }
 
-/** Compares a node with its baseline, if it has one, and runs its checks against the run's other nodes. */
-export async function compareTask(context: Context, uuid: string): Promise<void> {
-  const record = await nodeAt(context, uuid, 'compare');
-  if (record === null) return;
-  const { history, config } = context;
-  const before = await baselineOf(context, record);
-  const run = pipelineConfigOf(config, record.pipeline)?.checks
-    ? await history.read(async (db) => nodesOf(db, (await findRun(db, record, record.runId))!))
-    : [];
-  let { snapshot } = record;
-  const outcome = await attemptOn(context, record, async (engine) => {
-    snapshot = await measureChecks(engine, context, record, run);
-    return trivialDiff(before, record) ?? compareSnapshots(engine, history, before!, record);
-  });
-  await finishStage(context, record, {
-    stage: 'done',
-    diff: 'value' in outcome ? outcome.value : failedDiff(before, record, outcome.error),
-    ...(snapshot !== record.snapshot && { snapshot }),
-  });
+/** Ends a stored node's work with an error, if it waits for any. */
+export async function abandonNode(context: Context, record: NodeRecord, error: Problem): Promise<void> {
+  const work = await workOf(context, record);
+  if (work) await finishStage(context, record, giveUp(work, error));
 }
 
-export async function baselineOf({ history }: Context, { baselineUuid }: NodeRecord): Promise<NodeRecord | null> {
-  return baselineUuid === null ? null : history.read((db) => findNode(db, baselineUuid));
+async function workOf({ history, config }: Context, record: NodeRecord): Promise<Pinned | Paired | null> {
+  const { stage, baselineUuid, pipeline, runPk } = record;
+  const begun = begin(record);
+  if (stage !== 'compare') return stage === 'snapshot' && begun.stage === 'snapshot' ? begun : null;
+  return history.read(async (db) => ({
+    stage,
+    record,
+    before: baselineUuid === null ? null : await findNode(db, baselineUuid),
+    peers: pipelineConfigOf(config, pipeline)?.checks ? await nodesOf(db, { pk: runPk }) : [],
+  }));
 }
 
 /** Commits a node's result, unless another worker was first, along with all that the result sets off. */
-export function finishStage(
-  { history, config }: Context,
-  record: NodeRecord,
-  changes: Partial<NodeRecord>,
-): Promise<void> {
+function finishStage({ history, config }: Context, stored: NodeRecord, work: Read | Compared): Promise<void> {
+  const { snapshot, error } = work.record;
+  const diff = work.stage === 'done' ? work.table : null;
   return history.write(async (db) => {
-    await lockPipeline(db, record.pipeline);
-    if (!(await advanceNode(db, record, changes))) return;
-    if (record.stage === 'snapshot' && changes.snapshot) await keepFiles(db, [record.uuid]);
-    await advanceRuns(db, config, record);
+    await lockPipeline(db, stored.pipeline);
+    const changes = { stage: work.stage, error, diff, ...(snapshot !== stored.snapshot && { snapshot }) };
+    if (!(await advanceNode(db, stored, changes))) return;
+    if (work.stage === 'turn' && snapshot) await keepFiles(db, [stored.uuid]);
+    await advanceRuns(db, config, stored);
   });
-}
-
-async function nodeAt({ history }: Context, uuid: string, stage: Stage): Promise<NodeRecord | null> {
-  const record = await history.read((db) => findNode(db, uuid));
-  return record?.stage === stage ? record : null;
-}
-
-function attemptOn<T>(context: Context, record: NodeRecord, work: (engine: Engine) => Promise<T>): Promise<Outcome<T>> {
-  const count = (attempts: number): Promise<boolean> =>
-    context.history.write((db) => advanceNode(db, record, { attempts }));
-  return attempt(record.attempts, count, context.signal, () => Engine.with(context, work));
 }

@@ -9,7 +9,7 @@ import {
   type ComparisonRecord,
   type ComparisonRequest,
 } from '#history';
-import { assertStillPinned, type NodeRecord, type RunRecord } from '#history';
+import { assertStillPinned, type RunRecord, type SnapshottedNode } from '#history';
 import { DriftlineError, maskedColumns, runLabel, type Comparison, type TableDiff, type Task } from '#model';
 import { withinRoots } from '#storage';
 import { openTable, operationsBetween } from '#sources';
@@ -18,13 +18,11 @@ import type { Context } from '../context.js';
 import { withCurrentMask } from '../masks/mask-node.js';
 import { attempt } from './attempts.js';
 import { storeDifferingRows } from '../comparisons/differing-rows.js';
-import { compareTask, snapshotTask } from './node-tasks.js';
-
-const TASKS = { snapshot: snapshotTask, compare: compareTask, comparison: comparisonTask };
+import { nodeTask } from './node-tasks.js';
 
 /** Does a queued task, or nothing if it has been done. Rejects if it should be delivered again. */
 export function runTask(context: Context, { kind, id }: Task): Promise<void> {
-  return TASKS[kind](context, id);
+  return kind === 'comparison' ? comparisonTask(context, id) : nodeTask(context, id, kind);
 }
 
 async function comparisonTask(context: Context, id: string): Promise<void> {
@@ -54,7 +52,7 @@ async function compute(context: Context, { id, request }: ComparisonRecord): Pro
   );
 }
 
-async function snapshotted({ history }: Context, run: RunRecord, node: string): Promise<NodeRecord> {
+async function snapshotted({ history }: Context, run: RunRecord, node: string): Promise<SnapshottedNode> {
   const [record] = await history.read((db) => nodesOf(db, run, node));
   if (record?.snapshot) return record;
   throw new DriftlineError(
@@ -77,8 +75,8 @@ async function comparePinned(
     const diff = await compareTables(engine, right.reference, ...tables, { ...options, mask });
     return {
       ...diff,
-      left: { ...diff.left!, uri: left.reference },
-      right: { ...diff.right!, uri: right.reference },
+      left: diff.left && { ...diff.left, uri: left.reference },
+      right: diff.right && { ...diff.right, uri: right.reference },
       operations: await operationsBetween(engine, left.pin, right.pin),
     };
   } finally {

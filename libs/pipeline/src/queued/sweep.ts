@@ -1,8 +1,7 @@
 import { nodesOf, pendingComparisonsBefore, pendingRunsBefore, updateComparison } from '#history';
-import { failedDiff } from '../steps/compare-snapshots.js';
 import type { Context } from '../context.js';
 import { maskHistory } from '../masks/mask-history.js';
-import { baselineOf, finishStage } from './node-tasks.js';
+import { abandonNode } from './node-tasks.js';
 
 const OVERDUE_MS = 12 * 3_600_000;
 
@@ -17,12 +16,7 @@ export async function sweepOverdue(context: Context, now: Date): Promise<void> {
     message: `No worker finished this in ${OVERDUE_MS / 3_600_000} hours. Check that workers are running.`,
   };
   for (const run of await history.read((db) => pendingRunsBefore(db, deadline))) {
-    for (const record of await history.read((db) => nodesOf(db, run))) {
-      if (record.stage === 'snapshot') await finishStage(context, record, { stage: 'turn', error });
-      if (record.stage !== 'compare') continue;
-      const before = await baselineOf(context, record);
-      await finishStage(context, record, { stage: 'done', diff: failedDiff(before, record, error) });
-    }
+    for (const record of await history.read((db) => nodesOf(db, run))) await abandonNode(context, record, error);
   }
   for (const { id } of await history.read((db) => pendingComparisonsBefore(db, deadline))) {
     await history.write((db) => updateComparison(db, id, { status: 'error', state: { status: 'error', error } }));

@@ -1,23 +1,14 @@
 import { rootsOf } from '#config';
 import { Engine } from '#engine';
-import {
-  enqueue,
-  findRun,
-  insertNodes,
-  insertRun,
-  lockPipeline,
-  reportOf,
-  retireAttempt,
-  type Db,
-  type History,
-  type RunRecord,
-} from '#history';
+import { enqueue, lockPipeline, reportOf, type Db, type History, type RunRecord, type UnsavedNode } from '#history';
 import type { Run, RunDiff } from '#model';
-import { admitRun, assertSameRun, startingAfter } from '../intake/attempts-of-run.js';
+import { admitRun, assertSameRun } from '../intake/attempts-of-run.js';
 import type { Context } from '../context.js';
-import { nodesBefore, planRun, type PlannedRun, type UnsavedNode } from '../intake/plan-run.js';
+import type { PlannedRun } from '../intake/plan-run.js';
 import { recordPolicy } from '../intake/policy.js';
 import { settleRun } from '../intake/settle-run.js';
+import { begin } from '../steps/node-work.js';
+import { storeRun } from '../steps/store-run.js';
 import { advanceRuns } from './advance-runs.js';
 
 /**
@@ -27,50 +18,35 @@ import { advanceRuns } from './advance-runs.js';
  */
 export async function takeRun(context: Context, given: Run): Promise<RunRecord & { stored: boolean }> {
   const { history, config } = context;
-  const description = await settleRun(context, given);
-  const planned = planRun(
-    { run: description, baseFolder: config.folder, roots: rootsOf(config) },
-    config,
-    new Date(),
-    await history.read((db) => nodesBefore(db, description)),
-  );
-  const admitted = await Engine.with(context, (engine) => admitRun(context, engine, planned));
-  if ('repeats' in admitted) return { ...admitted.repeats, stored: true };
-  const { records, replaces } = admitted;
-  const run = startingAfter(replaces, planned.run);
+  const described = { run: await settleRun(context, given), baseFolder: config.folder, roots: rootsOf(config) };
+  const admitted = await Engine.with(context, (engine) => admitRun(context, engine, described));
+  if ('holder' in admitted) return { ...admitted.holder, stored: true };
+  const { run, records, replaces } = admitted;
   return history.write(async (db) => {
     await lockPipeline(db, run.pipeline);
-    const holder = await findRun(db, run, run.id);
-    if (holder && holder.pk !== replaces?.pk) {
-      assertSameRun(holder, run);
-      return { ...holder, stored: true };
-    }
-    if (holder) await retireAttempt(db, holder);
-    const nodes = records.map((record) => startingAfter(replaces, record));
-    return { ...(await recordRun(db, context, run, nodes)), stored: false };
+    return recordRun(db, context, run, records, replaces);
   });
 }
 
-/** The transaction holds the pipeline's lock. */
+/** Stores a run whose tables are pinned, and queues their snapshots. The transaction holds the pipeline's lock. */
 export async function recordRun(
   db: Db,
   { config }: Context,
   run: PlannedRun['run'],
   records: readonly UnsavedNode[],
-): Promise<RunRecord> {
-  const saved = await insertRun(db, run);
+  replaces: RunRecord | null = null,
+): Promise<RunRecord & { stored: boolean }> {
+  const works = records.map(begin);
+  const saved = await storeRun(db, run, works, replaces);
+  if ('holder' in saved) {
+    assertSameRun(saved.holder, run);
+    return { ...saved.holder, stored: true };
+  }
   await recordPolicy(db, config, run);
-  await insertNodes(
-    db,
-    records.map((record) => ({ ...record, runPk: saved.pk, stage: record.pin ? 'snapshot' : 'turn' })),
-  );
-  const pinned = records.filter(({ pin }) => pin !== null);
-  await enqueue(
-    db,
-    pinned.map(({ uuid }) => ({ kind: 'snapshot', id: uuid })),
-  );
-  if (pinned.length === 0) await advanceRuns(db, config, run);
-  return saved;
+  const tasks = works.flatMap(({ stage, record }) => (stage === 'snapshot' ? { kind: stage, id: record.uuid } : []));
+  await enqueue(db, tasks);
+  if (tasks.length === 0) await advanceRuns(db, config, run);
+  return { ...saved.run, stored: false };
 }
 
 /** A run's verdict or, until it has one, a report with the status `pending`. */

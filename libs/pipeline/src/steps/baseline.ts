@@ -10,9 +10,9 @@ import {
   type Db,
   type NodeRecord,
   type RunRecord,
+  type UnsavedNode,
 } from '#history';
 import { DriftlineError, runLabel } from '#model';
-import type { UnsavedNode } from '../intake/plan-run.js';
 
 export interface Baseline {
   /** Null until the pipeline has a run without a failing finding. */

@@ -1,6 +1,6 @@
 import { compareOnChosenEngine, compareProfiles, declaredRenames } from '#diff';
 import type { Engine } from '#engine';
-import type { History, Snapshot } from '#history';
+import type { History, Snapshot, SnapshottedNode, UnsavedNode } from '#history';
 import {
   counted,
   DriftlineError,
@@ -16,13 +16,12 @@ import { operationsBetween, type Table } from '#sources';
 import { maskedIn } from '../masks/mask-node.js';
 import { withoutLostColumns } from '../verdict/named-columns.js';
 import { optionsFor } from './node-options.js';
-import type { UnsavedNode } from '../intake/plan-run.js';
 import { openPinned, pinOfRows } from './kept-rows.js';
 
-/** What can be said of a node's table without reading it, or undefined where there are two snapshots to compare. */
-export function trivialDiff(before: UnsavedNode | null, after: UnsavedNode): TableDiff | null | undefined {
-  const known = { name: after.name, left: before?.snapshot?.side ?? null, right: after.snapshot?.side ?? null };
-  if (after.error) return tableDiffOf({ ...known, status: 'error', error: after.error });
+/** What can be said of a node's table where there are not two snapshots to compare. */
+export function trivialDiff(before: UnsavedNode | null, after: UnsavedNode): TableDiff | null {
+  const known = sidesOf(before, after);
+  if (after.error) return failedDiff(before, after, after.error);
   const { relation, status, table } = after.node;
   if (relation !== undefined && table === undefined && status === 'success') {
     const skippedReason = `Driftline cannot read this run's rows of ${relation}, so only the node's logic and status were compared.`;
@@ -34,7 +33,6 @@ export function trivialDiff(before: UnsavedNode | null, after: UnsavedNode): Tab
     });
   }
   if (after.snapshot === null) return null;
-  if (before?.snapshot) return undefined;
   try {
     optionsFor(after.settings, [after.snapshot.side]);
     return tableDiffOf({ ...known, status: 'rightOnly' });
@@ -47,18 +45,18 @@ export function trivialDiff(before: UnsavedNode | null, after: UnsavedNode): Tab
 export async function compareSnapshots(
   engine: Engine,
   history: History,
-  before: UnsavedNode,
-  after: UnsavedNode,
+  before: SnapshottedNode,
+  after: SnapshottedNode,
 ): Promise<TableDiff> {
-  const [left, right] = [before.snapshot!, after.snapshot!];
+  const [left, right] = [before.snapshot, after.snapshot];
   const sides = { left: left.side, right: right.side };
-  const replaced = replacedTable(before.pin!, after.pin!);
-  const leftRows = await openRows(engine, history, before, after.pin!);
-  const rightRows = await openRows(engine, history, after, before.pin!);
+  const replaced = replacedTable(before.pin, after.pin);
+  const leftRows = await openRows(engine, history, before, after.pin);
+  const rightRows = await openRows(engine, history, after, before.pin);
   if ('code' in leftRows || 'code' in rightRows) {
-    const gone = [leftRows, rightRows].find((rows): rows is Problem => 'code' in rows)!;
+    const gone = [leftRows, rightRows].filter((rows) => 'code' in rows).slice(0, 1);
     const diff = compareProfiles(after.name, left, right, optionsOf(before, after).options);
-    return { ...diff, warnings: [...replaced, gone, ...diff.warnings] };
+    return { ...diff, warnings: [...replaced, ...gone, ...diff.warnings] };
   }
   const { options, warnings } = optionsOf(before, after, declaredRenames(leftRows.columns, rightRows.columns));
   const diff = await compareOnChosenEngine(engine, after.name, leftRows, rightRows, options, {
@@ -96,22 +94,26 @@ function replacedTable(left: TablePin, right: TablePin): Problem[] {
 
 /** The diff of a table that could not be compared. */
 export function failedDiff(before: UnsavedNode | null, after: UnsavedNode, error: Problem): TableDiff {
-  return trivialDiff(before, { ...after, error })!;
+  return tableDiffOf({ ...sidesOf(before, after), status: 'error', error });
+}
+
+function sidesOf(before: UnsavedNode | null, after: UnsavedNode): Pick<TableDiff, 'name' | 'left' | 'right'> {
+  return { name: after.name, left: before?.snapshot?.side ?? null, right: after.snapshot?.side ?? null };
 }
 
 /** A column that either run masked stays masked. A renamed one may go by either name. */
 export function optionsOf(
-  before: UnsavedNode,
-  after: UnsavedNode,
+  before: SnapshottedNode,
+  after: SnapshottedNode,
   renames: { from: string; to: string }[] = [],
 ): { options: DiffOptions; warnings: Problem[] } {
   const eitherName = renames.flatMap(({ from, to }) => [from, to]).map((name) => ({ name, type: '' }));
   const sides = [before, after].map(({ snapshot }) => ({
-    ...snapshot!.side,
-    columns: [...snapshot!.side.columns, ...eitherName],
+    ...snapshot.side,
+    columns: [...snapshot.side.columns, ...eitherName],
   }));
   const { options, warnings } = optionsFor(withoutLostColumns(before, after), sides);
-  const columns = [before, after].flatMap(({ snapshot }) => snapshot?.profile.columns ?? []);
+  const columns = [before, after].flatMap(({ snapshot }) => snapshot.profile.columns);
   const named = [before, after].flatMap(maskedIn);
   const renamed = eitherName.map(({ name }) => name).filter((name) => named.includes(name));
   return { options: { ...options, mask: [...new Set([...maskedColumns(named, columns), ...renamed])] }, warnings };
@@ -121,16 +123,16 @@ export function optionsOf(
 export async function openRows(
   engine: Engine,
   history: History,
-  record: UnsavedNode,
+  record: SnapshottedNode,
   other: TablePin,
 ): Promise<Table | Problem> {
   const gone = (reason: string): Problem => ({
     code: 'rows_unavailable',
     message: `Profiles were compared, because the rows of run ${record.runId} are not there. ${reason}`,
   });
-  const { rows }: Snapshot = record.snapshot!;
+  const { rows }: Snapshot = record.snapshot;
   if (rows.kept === 'none') return gone('They were not stored, or have been pruned.');
-  const pin = pinOfRows(history, record.pin!, rows);
+  const pin = pinOfRows(history, record.pin, rows);
   try {
     return await openPinned(engine, record, pin, rows).catch((error: unknown) => {
       // A Delta table keeps its id and its versions when its folder is moved.

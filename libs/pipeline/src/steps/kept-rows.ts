@@ -1,18 +1,17 @@
 import type { Engine } from '#engine';
-import type { History, NodeRecord, Snapshot } from '#history';
+import type { History, NodeRecord, PinnedNode, Snapshot, UnsavedNode } from '#history';
 import type { TablePin } from '#model';
 import { withinRoots } from '#storage';
 import { filesOf, openTable, withNullMarkers, type Table } from '#sources';
-import type { UnsavedNode } from '../intake/plan-run.js';
 
 /** Keeps the pinned rows as the node's settings say. Copies are leased to the node's uuid. */
 export async function keepRows(
   engine: Engine,
   history: History,
-  record: UnsavedNode,
+  record: PinnedNode,
   earlier: NodeRecord | null,
 ): Promise<Snapshot['rows']> {
-  const pin = record.pin!;
+  const { pin } = record;
   const { snapshot = 'auto' } = record.settings;
   if (snapshot === 'profile') return { kept: 'none' };
   if (snapshot === 'auto' && pin.format === 'delta') return { kept: 'pinned' };

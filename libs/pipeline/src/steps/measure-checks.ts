@@ -2,31 +2,30 @@ import { stringify } from 'safe-stable-stringify';
 import { pipelineConfigOf, type Config } from '#config';
 import { aggregateTable, findOrphans } from '#diff';
 import type { Engine } from '#engine';
-import type { Snapshot } from '#history';
+import type { UnsavedNode } from '#history';
 import { DriftlineError, maskedColumns, problemOf, sidesOfCheck, suggestion } from '#model';
 import type { CheckConfig, CheckResult, Total, Unmeasured } from '#model';
 import type { Table } from '#sources';
 import type { Context } from '../context.js';
-import type { UnsavedNode } from '../intake/plan-run.js';
 import { openPinned, pinOfRows } from './kept-rows.js';
 import { maskOf } from '../masks/mask-node.js';
 
-/** The node's snapshot with the results of its checks. One that cannot run is listed in the profile's `unmeasured`. */
+/** The node with the results of its checks. One that cannot run is listed in the profile's `unmeasured`. */
 export async function measureChecks(
   engine: Engine,
   context: Context,
   record: UnsavedNode,
   run: readonly UnsavedNode[],
-): Promise<Snapshot | null> {
-  const { snapshot, pipeline } = record;
+): Promise<UnsavedNode> {
   const checks = checksOn(context.config, record, run);
-  if (snapshot === null || checks.length === 0) return snapshot;
+  if (record.snapshot === null || checks.length === 0) return record;
+  const { snapshot, pipeline } = record;
   const results: [string, CheckResult][] = [];
   const unmeasured: Unmeasured[] = [...(snapshot.profile.unmeasured ?? [])];
   for (const [name, check] of checks) {
     const setting = `checks.${name}`;
     try {
-      requireSnapshots(setting, check, run);
+      requireNodes(setting, check, run);
       results.push([name, await measure(engine, context, setting, check, run)]);
     } catch (error) {
       engine.signal?.throwIfAborted();
@@ -36,7 +35,8 @@ export async function measureChecks(
       unmeasured.push({ setting, code, message: `${place}: ${named}` });
     }
   }
-  return { ...snapshot, profile: { ...snapshot.profile, checks: Object.fromEntries(results), unmeasured } };
+  const profile = { ...snapshot.profile, checks: Object.fromEntries(results), unmeasured };
+  return { ...record, snapshot: { ...snapshot, profile } };
 }
 
 /** The checks that a node's report tells of. Where the run lacks a check's own node, another one tells of that. */
@@ -56,22 +56,16 @@ export function identityOf(check: CheckConfig): string {
 
 const lacksTable = ({ node }: UnsavedNode): boolean => node.status === 'success' && node.table === undefined;
 
-function requireSnapshots(setting: string, check: CheckConfig, run: readonly UnsavedNode[]): void {
+function requireNodes(setting: string, check: CheckConfig, run: readonly UnsavedNode[]): void {
   const names = run.map(({ name }) => name);
-  const sides = sidesOfCheck(check);
-  const unknown = sides.find(({ node }) => !names.includes(node));
-  if (unknown) {
-    const { side, node } = unknown;
-    const message = `"${setting}.${side}" names "${node}", which is no node of this run.${suggestion(node, names)}`;
-    throw new DriftlineError('node_not_found', message);
-  }
-  for (const side of sides) {
-    const { name, node, snapshot } = run[names.indexOf(side.node)]!;
-    if (snapshot && snapshot.rows.kept !== 'none') continue;
-    const reasons = { success: 'has no rows that could be read', failed: 'failed', skipped: 'was skipped' };
-    throw new DriftlineError('check_not_run', `"${setting}" did not run, because ${name} ${reasons[node.status]}.`);
-  }
+  const unknown = sidesOfCheck(check).find(({ node }) => !names.includes(node));
+  if (unknown === undefined) return;
+  const { side, node } = unknown;
+  const message = `"${setting}.${side}" names "${node}", which is no node of this run.${suggestion(node, names)}`;
+  throw new DriftlineError('node_not_found', message);
 }
+
+const REASONS = { success: 'has no rows that could be read', failed: 'failed', skipped: 'was skipped' };
 
 async function measure(
   engine: Engine,
@@ -81,9 +75,13 @@ async function measure(
   run: readonly UnsavedNode[],
 ): Promise<CheckResult> {
   const open = async (node: string): Promise<{ table: Table; mask: string[] }> => {
-    const record = run.find(({ name }) => name === node)!;
-    const { rows } = record.snapshot!;
-    const table = await openPinned(engine, record, pinOfRows(history, record.pin!, rows), rows);
+    const record = run.find(({ name }) => name === node);
+    if (!record?.snapshot || record.snapshot.rows.kept === 'none') {
+      const reason = REASONS[record?.node.status ?? 'skipped'];
+      throw new DriftlineError('check_not_run', `"${setting}" did not run, because ${node} ${reason}.`);
+    }
+    const { rows } = record.snapshot;
+    const table = await openPinned(engine, record, pinOfRows(history, record.pin, rows), rows);
     return { table, mask: maskedColumns(maskOf(config, record), table.columns) };
   };
   const of = identityOf(check);

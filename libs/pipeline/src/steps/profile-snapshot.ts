@@ -1,15 +1,14 @@
 import { nodeConfigOf, pipelineConfigOf, type Config } from '#config';
 import { tallyNode, tallyOfCopy, type NodeProfileOptions } from '#diff';
 import type { Engine } from '#engine';
-import { assertStillPinned, earlierNode, findRun, nodesOf } from '#history';
-import type { Db, History, NodeRecord, Snapshot } from '#history';
+import { earlierNode, findRun, isStillPinned, nodesOf } from '#history';
+import type { Db, History, NodeRecord, PinnedNode, Snapshot, SnapshottedNode, UnsavedNode } from '#history';
 import { DriftlineError, maskedColumns, type NodeConfig, type PinnedFile, type Profile } from '#model';
 import { isRemote } from '#storage';
 import { withBlanksTyped, type DataFile, type Table } from '#sources';
 import type { Context } from '../context.js';
 import { openPinned, pinOfRows } from './kept-rows.js';
 import { maskedIn, maskOf } from '../masks/mask-node.js';
-import type { UnsavedNode } from '../intake/plan-run.js';
 
 /** Less is copied in the time that it takes to open the table twice. */
 const LONG_COPY_BYTES = 8_000_000;
@@ -18,7 +17,7 @@ const LONG_COPY_BYTES = 8_000_000;
 export async function profileSnapshot(
   engine: Engine,
   { history, config }: Context,
-  record: UnsavedNode,
+  record: PinnedNode,
   last: NodeRecord | null,
   kept: Promise<Table>,
 ): Promise<Pick<Snapshot, 'profile' | 'tally'>> {
@@ -42,20 +41,22 @@ export async function profileSnapshot(
   const before = last?.snapshot;
   const originals = longToCopy(record, before?.rows);
   if (originals) {
-    try {
-      const original = await openPinned(engine, record, record.pin!, { kept: 'none' });
-      const { profile, tally } = await tallyOf(withBlanksTyped(original, before?.profile.columns ?? []), options);
-      await assertStillPinned(originals);
-      return { profile, tally: tally && tallyOfCopy(tally, await kept, nodeFor(original)) };
-    } catch {
-      // The next run may have written the original since it was copied. Any other failure comes again below.
+    const [early] = await Promise.allSettled([
+      openPinned(engine, record, record.pin, { kept: 'none' }).then((original) =>
+        tallyOf(withBlanksTyped(original, before?.profile.columns ?? []), options),
+      ),
+    ]);
+    // Where the next run has written the original since, neither its profile nor its failure says anything of this run.
+    if (await isStillPinned(originals)) {
+      if (early.status === 'rejected') throw early.reason;
+      const [{ profile, tally }, copy] = [early.value, await kept];
+      return { profile, tally: tally && tallyOfCopy(tally, copy, nodeFor(copy)) };
     }
   }
-  const previous = before?.tally && {
-    profile: before.profile,
-    tally: before.tally,
-    files: () => dataFilesOf(engine, history, last!),
-  };
+  const previous =
+    last?.snapshot && before?.tally
+      ? { profile: before.profile, tally: before.tally, files: () => dataFilesOf(engine, history, last) }
+      : undefined;
   return tallyOf(await kept, { ...options, previous });
 }
 
@@ -70,10 +71,10 @@ function longToCopy({ pin, settings }: UnsavedNode, before: Snapshot['rows'] | u
 }
 
 /** Undefined where the snapshot can no longer be opened, as after a vacuum. */
-async function dataFilesOf(engine: Engine, history: History, record: NodeRecord): Promise<DataFile[] | undefined> {
-  const { rows } = record.snapshot!;
+async function dataFilesOf(engine: Engine, history: History, record: SnapshottedNode): Promise<DataFile[] | undefined> {
+  const { rows } = record.snapshot;
   try {
-    return (await openPinned(engine, record, pinOfRows(history, record.pin!, rows), rows)).files;
+    return (await openPinned(engine, record, pinOfRows(history, record.pin, rows), rows)).files;
   } catch (error) {
     if (error instanceof DriftlineError) return undefined;
     throw error;

@@ -1,13 +1,13 @@
 import { nodeConfigOf } from '#config';
 import { profileNode } from '#diff';
 import type { Engine } from '#engine';
+import type { UnsavedNode } from '#history';
 import { DriftlineError, maskedColumns, type Profile } from '#model';
 import { withNullMarkers } from '#sources';
 import { baselineRunOf, loadBaseline } from './baseline.js';
 import type { Context } from '../context.js';
 import { openPinned, pinOfRows } from './kept-rows.js';
 import { maskOf } from '../masks/mask-node.js';
-import type { UnsavedNode } from '../intake/plan-run.js';
 
 /**
  * The profile of a node's baseline under markers of NULL that the config has named since. Without it, the markers

@@ -1,12 +1,19 @@
 import { sideOf } from '#diff';
 import type { Engine } from '#engine';
-import { assertStillPinned, earlierNode, type Snapshot } from '#history';
+import {
+  assertStillPinned,
+  earlierNode,
+  type PinnedNode,
+  type Snapshot,
+  type UnpinnedNode,
+  type UnsavedNode,
+} from '#history';
 import { DriftlineError, problemOf } from '#model';
 import { withinRoots } from '#storage';
 import { filesOf, isDatabasePin, pinTable, withBlanksTyped } from '#sources';
 import type { Context } from '../context.js';
 import { keepRows, openPinned, pinOfRows } from './kept-rows.js';
-import type { PlannedNode, UnsavedNode } from '../intake/plan-run.js';
+import type { PlannedNode } from '../intake/plan-run.js';
 import { profileSnapshot } from './profile-snapshot.js';
 import { restateBaseline } from './restate-baseline.js';
 
@@ -18,7 +25,7 @@ export async function pinNodes(engine: Engine, planned: readonly PlannedNode[]):
 }
 
 /** A table that cannot be pinned is its node's error. One outside the roots refuses the whole run. */
-async function pinNode(engine: Engine, planned: PlannedNode): Promise<UnsavedNode> {
+export async function pinNode(engine: Engine, planned: PlannedNode): Promise<UnpinnedNode | PinnedNode> {
   const { baseFolder, reference: table, scheduled, ...record } = planned;
   const { version, status } = record.node;
   if (table === undefined || status !== 'success') return record;
@@ -35,10 +42,10 @@ async function pinNode(engine: Engine, planned: PlannedNode): Promise<UnsavedNod
 }
 
 /** Keeps the pinned rows as the node's settings say, and profiles them. */
-export async function snapshotNode(engine: Engine, context: Context, record: UnsavedNode): Promise<Snapshot> {
+export async function snapshotNode(engine: Engine, context: Context, record: PinnedNode): Promise<Snapshot> {
   const { history } = context;
   const { key, engine: engineName } = record.settings;
-  const pin = record.pin!;
+  const { pin } = record;
   const last = await history.read((db) => earlierNode(db, record, ['good', 'doubtful', 'failing']));
   const keeping = keepRows(engine, history, record, last);
   const opening = keeping.then((kept) => openPinned(engine, record, pinOfRows(history, pin, kept), kept));
@@ -48,7 +55,7 @@ export async function snapshotNode(engine: Engine, context: Context, record: Uns
   const rows = await keeping;
   // A copy cannot change while it is read. Parquet files in place can, and the failure would look like corruption.
   if (rows.kept === 'none' && (pin.format === 'parquet' || pin.format === 'csv')) await assertStillPinned(pin.files);
-  const side = { ...sideOf(await opening), uri: record.node.table! };
+  const side = { ...sideOf(await opening), uri: record.node.table ?? pin.uri };
   const { profile, tally } = await profiling;
   const restated = await restateBaseline(engine, context, record, profile);
   // Other formats take their types from the table that they are compared with, and Spark has its own equality.

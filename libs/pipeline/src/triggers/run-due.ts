@@ -1,9 +1,8 @@
 import { ruleLevelsOf, type Config } from '#config';
 import { judgeAge } from '#rules';
 import { findRun, nodesOf, openFindings, stateOf, type Db, type NodeRecord, type RunRecord } from '#history';
-import type { Unsaved } from '#history';
+import type { Unsaved, UnsavedNode } from '#history';
 import { ERROR_RULES, rankOf, subjectOf } from '#model';
-import type { UnsavedNode } from '../intake/plan-run.js';
 
 const RETRY_MS = { least: 5 * 60_000, most: 6 * 3_600_000 };
 

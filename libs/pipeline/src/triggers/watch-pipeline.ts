@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pipelineConfigOf } from '#config';
 import { Engine } from '#engine';
-import { clearMarks, lockPipeline, markedSince, type RunRecord } from '#history';
+import { clearMarks, lockPipeline, markedSince, type RunRecord, type UnsavedNode } from '#history';
 import { configuredRun } from '#ingest';
 import { problemOf } from '#model';
 import type { Context } from '../context.js';
-import { planRun, type PlannedNode, type UnsavedNode } from '../intake/plan-run.js';
-import { pinNodes } from '../steps/snapshot-node.js';
+import { planRun, type PlannedNode } from '../intake/plan-run.js';
+import { pinNode } from '../steps/snapshot-node.js';
 import { isRunDue, pinnedStateOf } from './run-due.js';
 import { recordRun } from '../queued/take-run.js';
 
@@ -60,7 +60,7 @@ function look(context: Context, nodes: readonly PlannedNode[]): Promise<UnsavedN
     const records: UnsavedNode[] = [];
     for (const node of nodes) {
       try {
-        records.push(...(await pinNodes(engine, [node])));
+        records.push(await pinNode(engine, node));
       } catch (error) {
         context.signal?.throwIfAborted();
         const { baseFolder: _folder, reference: _reference, scheduled: _scheduled, ...record } = node;

@@ -1,10 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
 import { pipelineConfigOf, type Config } from '#config';
-import { earlierNode, lockPipeline, publish, reportOf, requireRun, saveOutcome, summaryOf, updateRun } from '#history';
+import {
+  earlierNode,
+  lockPipeline,
+  publish,
+  requireReport,
+  requireRun,
+  saveOutcome,
+  summaryOf,
+  updateRun,
+} from '#history';
 import type { Db, History, RunRecord } from '#history';
 import { DriftlineError, ERROR_RULES, rankOf, runLabel, type Acceptance, type Finding } from '#model';
 import { adoptRun } from '../steps/baseline.js';
-import { stillPending } from '../inline/check-run.js';
 import { applyAcceptance } from './incidents.js';
 import { loadLedger, saveLedger } from './ledger.js';
 
@@ -20,8 +28,7 @@ export function acceptRun(
   return history.write(async (db) => {
     await lockPipeline(db, pipeline);
     const run = await requireRun(db, { pipeline, environment }, id);
-    const report = await reportOf(db, run);
-    if (report === null) throw stillPending(run);
+    const report = await requireReport(db, run);
     const intended = new Map(acceptable(config, run, report.findings).map((finding) => [finding.id, finding]));
     const acceptedAt = run.acceptedAt ?? now.toISOString();
     await updateRun(db, run, { acceptedAt });

@@ -2,12 +2,20 @@ import { ruleLevelsOf, type Config } from '#config';
 import { compareNodes } from '#causes';
 import { compareProfiles } from '#diff';
 import { judgeNode } from '#rules';
-import { findNode, findRun, nodesOf, stateOf, type Db, type FindingRecord, type Unsaved } from '#history';
+import {
+  findNode,
+  findRun,
+  nodesOf,
+  stateOf,
+  type Db,
+  type FindingRecord,
+  type Unsaved,
+  type UnsavedNode,
+} from '#history';
 import { subjectOf, type NodeDiff, type Resolution } from '#model';
 import type { ComparedRun } from './conclude-run.js';
 import { judgeChecks } from './judge-checks.js';
 import type { Judgement } from './judge-run.js';
-import type { UnsavedNode } from '../intake/plan-run.js';
 
 type OpenRecord = Unsaved<FindingRecord>;
 

@@ -1,6 +1,6 @@
 import type { Config } from '#config';
 import { isLate, publish, saveLatestNodes, saveOutcome, summaryOf, updateRun } from '#history';
-import type { Db, FindingRecord, NodeRecord, RunRecord, Standing, Unsaved } from '#history';
+import type { Db, FindingRecord, RunRecord, Standing, Unsaved, UnsavedNode } from '#history';
 import { ERROR_RULES, runConcluded, type RunDiff, type TableDiff } from '#model';
 import type { Baseline } from '../steps/baseline.js';
 import { closingsOf } from './closing.js';
@@ -12,7 +12,7 @@ import { pastOf } from './past.js';
 export interface ComparedRun {
   run: RunRecord;
   baseline: Baseline;
-  nodes: { record: NodeRecord; table: TableDiff | null }[];
+  nodes: { record: UnsavedNode; table: TableDiff | null }[];
   /** A run of the past, whose tables need not have the columns that the config names today. */
   predatesConfig?: boolean;
 }

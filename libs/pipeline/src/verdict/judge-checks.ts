@@ -1,10 +1,10 @@
 import { nodeConfigOf, pipelineConfigOf, type Config } from '#config';
 import type { Verdict } from '#rules';
+import type { UnsavedNode } from '#history';
 import { counted, formatNumber, formatPercent, listed, sidesOfCheck } from '#model';
 import type { Cell, CheckConfig, CheckResult, Orphans, OrphansCheck, Total, TotalsCheck } from '#model';
 import { compareTotals } from './compare-totals.js';
 import { identityOf } from '../steps/measure-checks.js';
-import type { UnsavedNode } from '../intake/plan-run.js';
 
 type Breach = Pick<Verdict, 'observed' | 'before' | 'after' | 'message'>;
 

@@ -2,7 +2,7 @@ import { pipelineConfigOf, ruleLevelsOf, type Config } from '#config';
 import { compareNodes, traceRun, type Trace } from '#causes';
 import { withProfileProblems } from '#diff';
 import { judgeError, judgeNode, outcomeOf, type Evidence, type Past, type Verdict } from '#rules';
-import { stateOf, type RunRecord } from '#history';
+import { stateOf, type RunRecord, type UnsavedNode } from '#history';
 import {
   ERROR_RULES,
   listed,
@@ -19,7 +19,6 @@ import { summarize } from '#report';
 import { checksNotRun, judgeChecks } from './judge-checks.js';
 import { lostColumnsOf, withUnknownColumns } from './named-columns.js';
 import { usualStates } from './past.js';
-import type { UnsavedNode } from '../intake/plan-run.js';
 
 /** A node with what it was compared with. */
 export interface CheckedNode {
@@ -53,7 +52,7 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
     const { verdicts, outcome } = judgeChecked(config, node, diff);
     const levels = ruleLevelsOf(config, record.pipeline, record.name);
     const errors = diff.table?.error ? judgeError(record.name, diff.table.error, !record.error, levels) : [];
-    return { diff, verdicts, errors, outcome: { ...outcome, lostColumns } };
+    return { name: record.name, diff, verdicts, errors, outcome: { ...outcome, lostColumns } };
   });
   const observations = judged
     .flatMap(({ verdicts }) => verdicts)
@@ -68,7 +67,7 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
       const table = gone.snapshot && tableDiffOf({ name: gone.name, status: 'leftOnly', left: gone.snapshot.side });
       return compareNodes({ before: gone.node, after: null, baseline: referenceOf(gone), table });
     });
-  const outcomes = new Map(judged.map(({ outcome }, index) => [checked[index]!.record.name, outcome]));
+  const outcomes = new Map(judged.map(({ name, outcome }) => [name, outcome]));
   const trace = traceRun([...judged.map(({ diff }) => diff), ...removed], observations);
   // No change above a table explains why it cannot be read, and that explains nothing below it.
   const errors = judged.flatMap((node) => node.errors).map((error) => ({ ...error, source: error.node }));

@@ -1,7 +1,7 @@
 import { ruleLevelsOf, type Config } from '#config';
 import { learns, type Past } from '#rules';
 import { earlierNode, findRun, pastStates, reportOf, stateOf, unmendedFindings } from '#history';
-import type { Db, FindingRecord, NodeRecord, Unsaved } from '#history';
+import type { Db, FindingRecord, NodeRecord, Unsaved, UnsavedNode } from '#history';
 import type { Finding, NodeState, TableDiff } from '#model';
 
 /** A week of daily runs before the baseline, and a few to spare for faults. */
@@ -9,7 +9,7 @@ const USUAL_STATES = 7;
 const RECENT_STATES = 12;
 
 interface ComparedNode {
-  record: NodeRecord;
+  record: UnsavedNode;
   before: NodeRecord;
   table: TableDiff | null;
 }

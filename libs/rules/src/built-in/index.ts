@@ -17,7 +17,7 @@ import { testFailed } from './test-failed.js';
 import { duration, freshness } from './times.js';
 
 /** The most telling come first, and a rule comes after those that it yields to. */
-const RULES: Rule[] = [
+export const RULES: Rule[] = [
   nodeFailed,
   testFailed,
   columnRemoved,

@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
 import { Engine } from '#engine';
-import type { Context, Progress } from '../context.js';
-import type { UnsavedNode } from '../intake/plan-run.js';
+import type { Context } from '../context.js';
+import type { Paired, Pinned } from '../steps/node-work.js';
 
 /** A small table's queries keep one core busy and need little memory. */
 const SMALL_BYTES = 4_000_000;
@@ -14,19 +14,20 @@ const TABLES_PER_ENGINE = { least: 10, most: 50 };
  * Does `work`, which must not throw for a table's own fault, for each node. Where a run has many small tables they are
  * done side by side, on engines of their own; all others are done in turn on `engine`.
  */
-export async function forEachNode(
+export async function forEachNode<Work extends Pinned | Paired, Result>(
   engine: Engine,
   context: Context,
-  step: Progress['step'],
-  records: readonly UnsavedNode[],
-  work: (engine: Engine, record: UnsavedNode) => Promise<void>,
-): Promise<void> {
+  records: readonly Work[],
+  work: (engine: Engine, node: Work) => Promise<Result>,
+): Promise<Map<Work, Result>> {
+  const results = new Map<Work, Result>();
   let done = 0;
-  const inTurn = async (own: Engine, some: readonly UnsavedNode[]): Promise<void> => {
-    for (const record of some) {
-      context.onProgress?.({ step, node: record.name, done: done++, total: records.length });
-      await work(own, record);
+  const inTurn = async (own: Engine, some: readonly Work[]): Promise<Map<Work, Result>> => {
+    for (const node of some) {
+      context.onProgress?.({ step: node.stage, node: node.record.name, done: done++, total: records.length });
+      results.set(node, await work(own, node));
     }
+    return results;
   };
   const small = records.filter(isSmall);
   if (small.length <= 2 * TABLES_PER_ENGINE.least) return inTurn(engine, records);
@@ -45,10 +46,11 @@ export async function forEachNode(
   );
   await Promise.allSettled(batches);
   await Promise.all(batches);
+  return results;
 }
 
 /** A database's table stays with the engine that pinned it, which holds its password. */
-function isSmall({ pin, snapshot }: UnsavedNode): boolean {
+function isSmall({ record: { pin, snapshot } }: Pinned | Paired): boolean {
   if (pin?.format === 'delta') return snapshot !== null && snapshot.side.bytes <= SMALL_BYTES;
   return pin?.format === 'parquet' && pin.files.reduce((sum, { bytes }) => sum + bytes, 0) <= SMALL_BYTES;
 }
