@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
-import { copiedSource, deletedRows, vectorPath } from '#delta';
+import { copiedSource, deletedRows, vectorPath } from '../../libs/sources/src/formats/delta/log/index.js';
 import { resolveLocation } from '#storage';
 import { base85, vectorData, vectorFile } from '../support/deletion-vectors.js';
 import { tempFolder } from '../support/folders.js';

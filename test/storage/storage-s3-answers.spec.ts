@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
-import { liveSource, summarize } from '#delta';
+import { liveSource, summarize } from '../../libs/sources/src/formats/delta/log/index.js';
 import { Engine } from '#engine';
 import { listObjects, putObject, readObject, readRange, statObject, streamObject } from '#storage';
 import { field, metaData, protocol } from '../support/delta-commits.js';

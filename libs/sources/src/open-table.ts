@@ -1,16 +1,16 @@
-import { isDeltaTable } from '#delta';
+import { isDeltaTable } from './formats/delta/log/index.js';
 import type { Engine } from '#engine';
 import { DriftlineError, type DiffOptions, type Operation, type PinnedFile, type TablePin } from '#model';
 import { exists, resolveLocation } from '#storage';
-import { pinCsvWithOptions } from './csv/csv-pin.js';
-import { openCsv } from './csv/csv-table.js';
+import { pinCsvWithOptions } from './formats/csv/csv-pin.js';
+import { openCsv } from './formats/csv/csv-table.js';
 import { isPostgresUrl, withoutCredentials } from './database/credentials.js';
 import { databaseFiles, isDatabasePin, openDatabaseTable, pinDatabaseTable } from './database/database-table.js';
-import { deltaFiles, deltaOperations, pinDelta } from './delta-pin.js';
-import { openDelta } from './delta-table.js';
+import { deltaFiles, deltaOperations, pinDelta } from './formats/delta/delta-pin.js';
+import { openDelta } from './formats/delta/delta-table.js';
 import { tableNotFound } from './missing-table.js';
-import { openParquet } from './parquet-table.js';
-import { pinFiles } from './pin-files.js';
+import { openParquet } from './formats/parquet/parquet-table.js';
+import { pinFiles } from './folder/pin-files.js';
 import { LATEST, splitVersion } from './reference.js';
 import type { Table } from './table.js';
 

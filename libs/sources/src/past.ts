@@ -1,4 +1,4 @@
-import type { DeltaFile } from '#delta';
+import type { DeltaFile } from './formats/delta/log/index.js';
 import type { DataType, Problem } from '#model';
 import type { Column, Table } from './table.js';
 

@@ -1,9 +1,9 @@
-import { isDeltaTable, type Passage } from '#delta';
+import { isDeltaTable, type Passage } from './formats/delta/log/index.js';
 import type { Engine } from '#engine';
 import { DriftlineError } from '#model';
 import { exists, resolveLocation } from '#storage';
 import { isPostgresUrl, withoutCredentials } from './database/credentials.js';
-import { summarizeDelta, type DeltaSummary } from './delta-summary.js';
+import { summarizeDelta, type DeltaSummary } from './formats/delta/delta-summary.js';
 import { openTable, pinTable } from './open-table.js';
 import { LATEST, splitVersion, type VersionChoice } from './reference.js';
 import type { Table } from './table.js';

@@ -1,7 +1,7 @@
 import type { Sql } from '#engine';
 import type { Counter, DataType, Field, FieldStorage, GuessedField, Problem, TablePin } from '#model';
 import type { ByteRange } from '#storage';
-import type { Survey } from './csv/survey.js';
+import type { Survey } from './formats/csv/survey.js';
 
 /** One state of a table, ready to be queried on the engine that opened it. */
 export interface Table {

@@ -3,11 +3,11 @@ import { DriftlineError, type PinnedFile, type TablePin } from '#model';
 import { exists, isRemote, resolveLocation, statObject } from '#storage';
 import type { Table } from '../table.js';
 import { isPostgresUrl } from './credentials.js';
-import { isDuckdbFile } from './duckdb-file.js';
-import { extractDuckdb, pinDuckdb } from './duckdb-table.js';
+import { isDuckdbFile } from '../formats/duckdb/duckdb-file.js';
+import { extractDuckdb, pinDuckdb } from '../formats/duckdb/duckdb-table.js';
 import { openExtract } from './extract-table.js';
 import { newExtractPath } from './extract.js';
-import { extractPostgres, pinPostgres } from './postgres-table.js';
+import { extractPostgres, pinPostgres } from '../formats/postgres/postgres-table.js';
 
 export type DatabasePin = Extract<TablePin, { format: 'duckdb' | 'postgres' }>;
 

@@ -1,8 +1,8 @@
 import { join, readParquet, sql, type Engine, type Sql } from '#engine';
 import { corruptFile, DriftlineError, type DataType, type PinnedFile, type TablePin } from '#model';
-import { convert } from '../convert.js';
-import { columnAt } from '../engine-type.js';
-import { readFooter } from '../footer.js';
+import { convert } from '../types/convert.js';
+import { columnAt } from '../types/engine-type.js';
+import { readFooter } from '../stored/footer.js';
 import type { Column, Table } from '../table.js';
 import { MANIFEST_KEY, storedType, type ExtractColumn, type Manifest } from './extract.js';
 import { fits, numberAs } from './free-numeric.js';

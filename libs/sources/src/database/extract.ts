@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { join as joinPath } from 'node:path';
 import { join, literal, sql, type Engine, type Sql } from '#engine';
 import type { DataType, Field, Problem } from '#model';
-import { convert } from '../convert.js';
-import { columnAt } from '../engine-type.js';
+import { convert } from '../types/convert.js';
+import { columnAt } from '../types/engine-type.js';
 import type { Digits } from './free-numeric.js';
 
 /**

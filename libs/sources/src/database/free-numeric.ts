@@ -1,6 +1,6 @@
 import { literal, sql, type Sql } from '#engine';
 import { MAX_DECIMAL_DIGITS, type DataType } from '#model';
-import { engineType } from '../engine-type.js';
+import { engineType } from '../types/engine-type.js';
 
 /** The most digits that a column's numbers have before and after the point, without padding zeros. */
 export interface Digits {

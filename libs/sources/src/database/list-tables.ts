@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import type { Engine } from '#engine';
 import { isPostgresUrl } from './credentials.js';
-import { DUCKDB_SCHEMA, duckdbTables, isDuckdbFile, withDuckdb } from './duckdb-file.js';
-import { POSTGRES_SCHEMA, postgresTables } from './postgres-catalog.js';
-import { splitUrl, withPostgres } from './postgres-session.js';
+import { DUCKDB_SCHEMA, duckdbTables, isDuckdbFile, withDuckdb } from '../formats/duckdb/duckdb-file.js';
+import { POSTGRES_SCHEMA, postgresTables } from '../formats/postgres/postgres-catalog.js';
+import { splitUrl, withPostgres } from '../formats/postgres/postgres-session.js';
 import { joinName, shortName, type TableName } from './table-name.js';
 
 export interface DatabaseTable {

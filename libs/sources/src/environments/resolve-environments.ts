@@ -4,7 +4,7 @@ import { DriftlineError, listed } from '#model';
 import { exists, statObject } from '#storage';
 import { isPostgresUrl } from '../database/credentials.js';
 import { splitFile } from '../database/database-table.js';
-import { splitUrl } from '../database/postgres-session.js';
+import { splitUrl } from '../formats/postgres/postgres-session.js';
 import { joinName, splitName } from '../database/table-name.js';
 import { sqlmeshCatalogs } from './sqlmesh-project.js';
 import { sqlmeshTables } from './sqlmesh-state.js';

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { readDocument } from '#config';
 import { DriftlineError } from '#model';
 import { exists } from '#storage';
-import { catalogOf } from '../database/duckdb-file.js';
+import { catalogOf } from '../formats/duckdb/duckdb-file.js';
 
 export interface Catalog {
   catalog: string;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Engine, name, sql } from '#engine';
 import { DriftlineError, listed } from '#model';
-import { catalogOf, duckdbTables, withDuckdb } from '../database/duckdb-file.js';
+import { catalogOf, duckdbTables, withDuckdb } from '../formats/duckdb/duckdb-file.js';
 import { findTable, joinName, splitName } from '../database/table-name.js';
 import type { SqlmeshCatalogs } from './sqlmesh-project.js';
 

@@ -2,7 +2,7 @@ import { unescape } from 'node:querystring';
 import { z } from 'zod';
 import { DriftlineError } from '#model';
 import { joinLocation, readObject, type ListedObject } from '#storage';
-import { dataFileMissing } from '../footer.js';
+import { dataFileMissing } from '../stored/footer.js';
 
 /** The log of Spark's streaming file sink (`FileStreamSinkLog`). It has one file for each batch. */
 export const STREAM_LOG = '_spark_metadata';

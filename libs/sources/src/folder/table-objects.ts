@@ -1,6 +1,6 @@
 import { DriftlineError } from '#model';
 import { isFolder, joinLocation, listObjects, type ListedObject } from '#storage';
-import { isPartitionFolder } from '../hive.js';
+import { isPartitionFolder } from './hive.js';
 import { committedObjects, STREAM_LOG } from './stream-log.js';
 import { isStagingFolder, requireFinished } from './unfinished-write.js';
 

@@ -1,6 +1,6 @@
 import { DriftlineError } from '#model';
 import { joinLocation, listEntries, statObject, type ListedObject } from '#storage';
-import { isPartitionFolder } from '../hive.js';
+import { isPartitionFolder } from './hive.js';
 
 /** A copy of a finished table may write `_SUCCESS` a little before the parts. */
 const COPY_SLACK_MS = 5000;

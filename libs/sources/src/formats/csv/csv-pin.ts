@@ -1,0 +1,42 @@
+import { CsvOptions, DriftlineError, type TablePin } from '#model';
+import { exists } from '#storage';
+import { pinFiles } from '../../folder/pin-files.js';
+
+export type CsvPin = Extract<TablePin, { format: 'csv' }>;
+
+const DELIMITER_NAMES = new Map(Object.entries({ comma: ',', semicolon: ';', tab: '\t', '\\t': '\t', pipe: '|' }));
+const USAGE =
+  'dates=dmy|mdy, decimal=point|comma, delimiter=CHARACTER|tab, header=LINE|none, null=TEXT, quote=none and encoding=NAME';
+
+/** Pins `orders.csv#dates=dmy,header=3`. Undefined when the reference has no options, or is itself a path. */
+export async function pinCsvWithOptions(
+  reference: string,
+  absolute: (path: string) => string,
+): Promise<CsvPin | undefined> {
+  const [, path, settings] =
+    /^(.+)#([a-z]+=(?:[^/]|(?<=null=[^,]*)\/)*)$/s.exec(reference) ??
+    /^(.+\.[ct]sv(?:\.gz)?)#([^#/]*)$/is.exec(reference) ??
+    [];
+  if (path === undefined || settings === undefined || (await exists(absolute(reference)))) return undefined;
+  const uri = absolute(path);
+  const pin = await pinFiles(uri, {});
+  if (pin.format === 'csv') return { ...pin, options: parseOptions(settings, uri) };
+  throw new DriftlineError('invalid_reference', `${uri} is not a CSV table. Name it without "#${settings}".`);
+}
+
+function parseOptions(settings: string, uri: string): CsvOptions {
+  const options = settings.split(/,(?=[a-z]+=)/).map((setting) => {
+    const [key = '', text = ''] = setting.split(/=(.*)/s);
+    const { data } = CsvOptions.safeParse({ [key]: valueOf(key, text) });
+    if (data) return data;
+    throw new DriftlineError('invalid_reference', `"${setting}" is not an option of ${uri}. The options are ${USAGE}.`);
+  });
+  const markers = options.flatMap((option) => option.null ?? []);
+  return Object.assign({}, ...options, markers.length > 0 && { null: markers }) as CsvOptions;
+}
+
+function valueOf(key: string, text: string): unknown {
+  if (key === 'header') return text === 'none' ? text : Number(text);
+  if (key === 'null') return [text];
+  return key === 'delimiter' ? (DELIMITER_NAMES.get(text) ?? text) : text;
+}

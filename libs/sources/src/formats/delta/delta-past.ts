@@ -1,0 +1,70 @@
+import { columnMapping, deltaColumns, fileChanges, liveSource, operations, readHead, readVersion } from './log/index.js';
+import { requireSupported, type DeltaHead } from './log/index.js';
+import type { Engine } from '#engine';
+import { DriftlineError, problemOf, type Operation } from '#model';
+import type { DeltaPin } from './delta-pin.js';
+import { openDeltaFiles } from './delta-table.js';
+import type { StateColumn, StateFile, TableState, Transition } from '../../past.js';
+
+export interface DeltaPast {
+  state: TableState;
+  files: StateFile[];
+  /** Those of the table's latest version, which may be later than the pinned one. */
+  latestColumns: StateColumn[];
+  /** From the pinned version backwards. The last is `created` or `unknown`. */
+  transitions(): AsyncGenerator<{ version: number; transition: Transition }>;
+  operationOf(version: number): Promise<Operation | undefined>;
+}
+
+/** A Delta version and the way to it, from the log alone. A column's `id` is its physical name in lower case. */
+export async function deltaPast(engine: Engine, pin: DeltaPin): Promise<DeltaPast> {
+  const source = await liveSource(pin.uri);
+  const { files, ...head } = await readVersion(engine, source, pin.version, { withStatistics: true });
+  const states = new WeakMap<DeltaHead, TableState>();
+  function stateOf(at: DeltaHead): TableState {
+    const open: TableState['open'] = async (chosen) => {
+      requireSupported(pin.uri, at, chosen);
+      return openDeltaFiles(engine, pin, source, at, chosen);
+    };
+    if (!states.has(at)) states.set(at, { uri: pin.uri, columns: columnsOf(pin.uri, at), open });
+    return states.get(at)!;
+  }
+
+  async function* transitions(): ReturnType<DeltaPast['transitions']> {
+    let version = pin.version;
+    try {
+      for await (const { before, added, removed, dataChange } of fileChanges(engine, source, pin.version)) {
+        const change = before && { kind: 'changed' as const, before: stateOf(before), added, removed, dataChange };
+        yield { version, transition: change ?? { kind: 'created' } };
+        version--;
+      }
+    } catch (error) {
+      const ends = ['delta_log_cleaned', 'unsupported_delta_feature'];
+      if (!(error instanceof DriftlineError && ends.includes(error.code))) throw error;
+      const cleaned = { code: error.code, message: `The log before version ${version} was cleaned up.` };
+      const reason = error.code === 'delta_log_cleaned' ? cleaned : problemOf(error);
+      yield { version, transition: { kind: 'unknown', reason } };
+    }
+  }
+
+  const latest = pin.version === source.log.latest ? head : await readHead(engine, source, source.log.latest);
+  return {
+    state: stateOf(head),
+    files,
+    latestColumns: stateOf(latest).columns,
+    transitions,
+    operationOf: async (version) => (await operations(source, version - 1, version))[0],
+  };
+}
+
+function columnsOf(uri: string, { protocol, metadata }: DeltaHead): StateColumn[] {
+  // Statistics and partition values go by physical name under either mode of mapping.
+  const mapping = columnMapping(uri, protocol, metadata) === 'none' ? 'none' : 'name';
+  return deltaColumns(uri, metadata, mapping).map(({ name, type, stored, partitionKey }) => ({
+    name,
+    type,
+    id: stored.name,
+    physicalType: stored.type,
+    isPartition: partitionKey !== undefined,
+  }));
+}

@@ -1,0 +1,106 @@
+import pLimit from 'p-limit';
+import {
+  copiedSource,
+  isDeltaTable,
+  liveSource,
+  operations,
+  pinObject,
+  readHead,
+  readVersion,
+  requireReadable,
+  vectorPath,
+  versionAt,
+  withoutParameters,
+} from './log/index.js';
+import type { DeltaSource, DeltaVersion } from './log/index.js';
+import type { Engine } from '#engine';
+import { codeOf, DriftlineError, type Operation, type PinnedFile, type TablePin } from '#model';
+import { exists } from '#storage';
+import { tableNotFound } from '../../missing-table.js';
+import type { VersionChoice } from '../../reference.js';
+
+export type DeltaPin = Extract<TablePin, { format: 'delta' }>;
+
+const OPEN_FILES = 16;
+const GONE = ['table_not_found', 'table_replaced', 'delta_version_not_found', 'delta_log_cleaned'];
+
+export async function pinDelta(engine: Engine, uri: string, choice: VersionChoice): Promise<DeltaPin> {
+  const source = await liveSource(uri);
+  const version = await chosenVersion(engine, source, choice);
+  const { protocol, metadata } = await readHead(engine, source, version);
+  requireReadable(uri, protocol);
+  return { format: 'delta', uri, tableId: metadata.id, version };
+}
+
+/** The version that a pin names, once it is sure that the table is still the one that was pinned. */
+export async function pinnedVersion(engine: Engine, pin: DeltaPin): Promise<DeltaVersion & { source: DeltaSource }> {
+  const source = await sourceOf(pin);
+  const state = await readVersion(engine, source, pin.version).catch(async (error: unknown) => {
+    if (!GONE.includes(codeOf(error) ?? '') || pin.files) throw error;
+    const { metadata } = await readHead(engine, source, source.log.latest);
+    throw metadata.id === pin.tableId ? error : tableReplaced(pin);
+  });
+  if (state.metadata.id !== pin.tableId) throw tableReplaced(pin);
+  return { ...state, source };
+}
+
+export async function deltaFiles(engine: Engine, pin: DeltaPin): Promise<PinnedFile[]> {
+  const { source, logPaths, files } = await pinnedVersion(engine, pin);
+  const vectors = files.flatMap(({ vector }) => (vector && vectorPath(source, vector)) ?? []);
+  const paths = new Set([...logPaths, ...files.map((file) => file.path), ...vectors]);
+  return pLimit(OPEN_FILES).map(paths, (path) => pinObject(source, path));
+}
+
+/** Read from the table's own log, so there are none once the table has been dropped or replaced. */
+export async function deltaOperations(
+  engine: Engine,
+  left: DeltaPin,
+  right: DeltaPin,
+  withParameters = false,
+): Promise<Operation[]> {
+  if (left.uri !== right.uri || left.tableId !== right.tableId || left.version === right.version) return [];
+  const [after, last] = [Math.min(left.version, right.version), Math.max(left.version, right.version)];
+  try {
+    const source = await sourceOf({ ...left, files: undefined });
+    const { metadata } = await readHead(engine, source, last);
+    const found = metadata.id === left.tableId ? await operations(source, after, last) : [];
+    return withParameters ? found : withoutParameters(found);
+  } catch (error) {
+    if (GONE.includes(codeOf(error) ?? '')) return [];
+    throw error;
+  }
+}
+
+/** Refuses a choice whose answer would be another if a commit that is not yet in the log stands. */
+export async function chosenVersion(engine: Engine, source: DeltaSource, choice: VersionChoice): Promise<number> {
+  const { uri, log, unpublished } = source;
+  const version = await publishedVersion(engine, source, choice);
+  const isSettled = choice.by === 'number' ? version <= log.latest : choice.by === 'time' && version < log.latest;
+  if (unpublished === undefined || isSettled) return version;
+  requireReadable(uri, (await readHead(engine, source, log.latest)).protocol);
+  throw new DriftlineError(
+    'unsupported_delta_feature',
+    `The Delta table ${uri} uses coordinatedCommits, and its version ${unpublished} is not in the log yet. ` +
+      `Try again once the coordinator has published it, or name the last published version: ${uri}@v${log.latest}.`,
+  );
+}
+
+async function publishedVersion(engine: Engine, source: DeltaSource, choice: VersionChoice): Promise<number> {
+  if (choice.by === 'number') return choice.version;
+  if (choice.by === 'stepsBack') return source.log.latest - choice.steps;
+  return versionAt(source, (await readHead(engine, source, source.log.latest)).metadata, choice.timeMs);
+}
+
+async function sourceOf(pin: DeltaPin): Promise<DeltaSource> {
+  if (pin.files) return copiedSource(pin.uri, pin.files);
+  if (await isDeltaTable(pin.uri)) return liveSource(pin.uri);
+  throw (await exists(pin.uri)) ? tableReplaced(pin) : tableNotFound(pin.uri);
+}
+
+function tableReplaced({ uri, version }: DeltaPin): DriftlineError {
+  return new DriftlineError(
+    'table_replaced',
+    `The Delta table at ${uri} was dropped and written anew, so version ${version} of the earlier one is gone. ` +
+      'Set "snapshot: copy" to keep the rows of a table that is recreated.',
+  );
+}

@@ -1,0 +1,13 @@
+export { withoutParameters } from './commit-info.js';
+export { operations, versionAt, writerTimestamp } from './commits.js';
+export * from './data-commits.js';
+export { deletedRows, requireWithinFile, vectorPath } from './deletion-vector.js';
+export { unsupportedFeature } from './errors.js';
+export * from './file-changes.js';
+export { vectorId } from './file-facts.js';
+export type { DeltaFile } from './file-set.js';
+export { columnMapping, requireReadable, type ColumnMapping } from './protocol.js';
+export { readHead, readVersion, requireSupported, type DeltaHead, type DeltaVersion } from './replay.js';
+export * from './schema.js';
+export { copiedSource, isDeltaTable, liveSource, namedSource, pinObject, type DeltaSource } from './source.js';
+export * from './summary.js';

@@ -1,0 +1,120 @@
+import { rm } from 'node:fs/promises';
+import { join, name, sql, type Engine, type Sql } from '#engine';
+import type { DataType, Problem } from '#model';
+import { columnAt } from '../../types/engine-type.js';
+import { withoutCredentials } from '../../database/credentials.js';
+import { toStored, writeExtract, type ExtractColumn } from '../../database/extract.js';
+import { freeNumericType, withoutTrailingZeros } from '../../database/free-numeric.js';
+import { mapElements, maxOfElements } from '../../database/lists.js';
+import { POSTGRES_SCHEMA, postgresTables } from './postgres-catalog.js';
+import { downloadRows, type DownloadedColumn, type PostgresPin } from './postgres-download.js';
+import { requireAllowed, splitUrl, useCredentials, withPostgres } from './postgres-session.js';
+import { declaredType, parseValue } from './postgres-types.js';
+import { findTable, joinName, splitName, tableNotNamed } from '../../database/table-name.js';
+
+/** What a column's values turned out to be. */
+interface Survey {
+  /** Some value is beyond the declared type: a numeric NaN, an infinite interval, a year past 294,246. */
+  unfit?: boolean | null;
+  whole?: number | null;
+  fraction?: number | null;
+}
+
+/** Finds the table. PostgreSQL keeps no past states, so its rows are those at the time the pin is opened. */
+export async function pinPostgres(engine: Engine, reference: string, stamped: boolean): Promise<PostgresPin> {
+  const { url: fullUrl, tableName } = splitUrl(reference);
+  const url = withoutCredentials(fullUrl);
+  requireAllowed(fullUrl);
+  if (!tableName) throw tableNotNamed(url, POSTGRES_SCHEMA);
+  useCredentials(engine, reference);
+  return withPostgres(engine, url, async (session) => {
+    const { schema, table } = findTable(await postgresTables(session), splitName(tableName), POSTGRES_SCHEMA, url);
+    const pin: PostgresPin = { format: 'postgres', uri: `${url}#${joinName([schema, table])}`, url, schema, table };
+    if (!stamped) return pin;
+    const [row] = await session.rows<{ stamp: string }>(sql`
+      select concat(count(*), ':', sum(hashtextextended(row(source.*)::text, 0))) as stamp
+      from ${name(schema)}.${name(table)} source`);
+    return { ...pin, stamp: row?.stamp };
+  });
+}
+
+export async function extractPostgres(engine: Engine, pin: PostgresPin, output: string): Promise<void> {
+  const download = `${output}.json`;
+  try {
+    const { columns, source } = await downloadRows(engine, pin, download);
+    const surveys = await survey(engine, columns, source);
+    const read = columns.map((column, index) => reading(column, textsAt(index), surveys[`c${index}`] ?? {}));
+    const warnings = read.flatMap(({ column, asText }) => (asText ? [textWarning(column.name, asText)] : []));
+    const manifest = { columns: read.map(({ column }) => column), ordered: false, warnings };
+    await writeExtract(
+      engine,
+      output,
+      manifest,
+      read.map(({ stored }) => stored),
+      source,
+    );
+  } finally {
+    await rm(download, { force: true });
+  }
+}
+
+const textsAt = (index: number): Sql => sql`source.${columnAt(index)}`;
+
+async function survey(engine: Engine, columns: DownloadedColumn[], source: Sql): Promise<Record<string, Survey>> {
+  const surveys = columns.flatMap((column, index) => {
+    const most = (measure: (text: Sql) => Sql): Sql => maxOfElements(textsAt(index), column.depth, measure);
+    const type = declaredType(column);
+    if (type?.kind === 'timestamp' || type?.kind === 'interval') {
+      const unfit = most((text) => sql`${text} is not null and try(${parseValue(text, type)}) is null`);
+      return [sql`{unfit: ${unfit}} as ${columnAt(index)}`];
+    }
+    if (column.baseType !== 'numeric') return [];
+    return sql`{
+      unfit: ${most((text) => sql`${text} in ('NaN', 'Infinity', '-Infinity')`)},
+      whole: ${most((text) => sql`length(ltrim(split_part(${text}, '.', 1), '-0'))::integer`)},
+      fraction: ${most((text) => sql`length(rtrim(split_part(${text}, '.', 2), '0'))::integer`)}} as ${columnAt(index)}`;
+  });
+  if (surveys.length === 0) return {};
+  const [found = {}] = await engine.rows<Record<string, Survey>>(sql`select ${join(surveys)} from ${source}`);
+  return found;
+}
+
+function reading(
+  source: DownloadedColumn,
+  texts: Sql,
+  { unfit, whole, fraction }: Survey,
+): { column: ExtractColumn; stored: Sql; asText?: string } {
+  const { depth } = source;
+  const columnOf = (element: DataType): ExtractColumn => ({ name: source.name, type: listsOf(element, depth) });
+  const text = columnOf({ kind: 'text' });
+  if (source.isArray && depth === 0) {
+    return {
+      column: text,
+      stored: texts,
+      asText: 'arrays whose dimensions vary or whose subscripts do not start at 1',
+    };
+  }
+  const type = declaredType(source);
+  const spelt = type ? texts : mapElements(texts, depth, withoutTrailingZeros);
+  if (unfit) return { column: text, stored: spelt, asText: 'NaN, an infinity or a value out of range' };
+  if (!type) {
+    const digits = { whole: whole ?? 0, fraction: fraction ?? 0 };
+    return { column: { ...columnOf(freeNumericType(digits)), digits }, stored: spelt };
+  }
+  const column = columnOf(type);
+  return {
+    column,
+    stored: toStored(
+      mapElements(texts, depth, (element) => parseValue(element, type)),
+      column.type,
+    ),
+  };
+}
+
+function listsOf(element: DataType, depth: number): DataType {
+  return depth === 0 ? element : { kind: 'list', element: listsOf(element, depth - 1) };
+}
+
+function textWarning(column: string, holds: string): Problem {
+  return { code: 'compared_as_text', message: `The column "${column}" holds ${holds}, so it is compared as text.` };
+}

@@ -1,0 +1,66 @@
+import type { ColumnMetaData, SchemaElement } from 'hyparquet';
+import { fileLabel } from '../folder/file-label.js';
+import { readFooter } from './footer.js';
+import type { TableFile, TablePlan } from './table-plan.js';
+import type { Chunk, FileChunks } from '../table.js';
+
+/** These left a dictionary's header out of a chunk's size, so their ranges miss the last bytes (PARQUET-816). */
+const SHORT_SIZES = /^parquet-mr($| version (0\.|1\.[0-2]\.))/;
+
+/** Where a file keeps each of the table's columns. Undefined where equal bytes would not prove equal rows. */
+export async function chunksOf(plan: TablePlan, file: TableFile): Promise<FileChunks | undefined> {
+  if (file.vector !== undefined) return undefined;
+  const { metadata } = await readFooter(file.location, fileLabel(plan.pin, file.path));
+  if (SHORT_SIZES.test(metadata.created_by ?? '')) return undefined;
+  const fields = topLevelFields(file.layout.schema);
+  const places = new Map(file.layout.fields.map(({ name }, index) => [name, fields[index]!]));
+  const columns = plan.columns.map(({ name, type }, index) => {
+    const stored = plan.stored[index] ?? { name, type };
+    if (file.partition.has(name)) return { reading: JSON.stringify([type, file.partition.get(name)]), from: 0, to: 0 };
+    const { elements = [], from = 0, to = 0 } = places.get(stored.name) ?? {};
+    // The column's own name and id say where it goes, not what it holds.
+    const shape = elements.map((element, depth) => (depth === 0 ? { ...element, name: '', field_id: 0 } : element));
+    return { reading: JSON.stringify([type, stored.type, shape, plan.pin.format, file.layout.calendar]), from, to };
+  });
+  let first = 0n;
+  const rowGroups = metadata.row_groups.map((group) => {
+    const { name, start = 0n, step = 0n } = file.counter ?? {};
+    const counting = ` from ${start + first * step} by ${step}`;
+    first += group.num_rows;
+    const chunks = columns.map(({ reading, from, to }, index) =>
+      chunkOf(
+        plan.columns[index]?.name === name ? reading + counting : reading,
+        group.columns.slice(from, to).map((leaf) => leaf.meta_data!),
+      ),
+    );
+    return { rows: Number(group.num_rows), chunks };
+  });
+  return { rowGroups, fetch: async () => (await file.copy?.fetch(), file.source) };
+}
+
+function chunkOf(reading: string, leaves: ColumnMetaData[]): Chunk {
+  const starts = leaves.map((leaf) => Number(leaf.dictionary_page_offset || leaf.data_page_offset));
+  return {
+    reading:
+      reading +
+      leaves
+        .map((leaf, index) => `${leaf.codec} ${leaf.num_values} ${Number(leaf.data_page_offset) - starts[index]!}`)
+        .join(),
+    ranges: leaves.map((leaf, index) => ({ start: starts[index]!, length: Number(leaf.total_compressed_size) })),
+  };
+}
+
+/** Each field's part of a flattened schema, and which of a row group's leaves are its own. */
+function topLevelFields(schema: SchemaElement[]): { elements: SchemaElement[]; from: number; to: number }[] {
+  const fields = [];
+  for (let next = 1, leaves = 0; next < schema.length;) {
+    const [start, from] = [next, leaves];
+    for (let open = 1; open > 0 && next < schema.length; next++) {
+      const { num_children: children = 0, type } = schema[next]!;
+      open += children - 1;
+      if (children === 0 && type !== undefined) leaves++;
+    }
+    fields.push({ elements: schema.slice(start, next), from, to: leaves });
+  }
+  return fields;
+}
