@@ -12,8 +12,8 @@ const layers = [
   'rules',
   'causes',
   'diff',
-  'sources',
   'delta',
+  'sources',
   'spark',
   'engine',
   'storage',
@@ -34,8 +34,8 @@ module.exports = {
     {
       name: 'app-imports-app',
       severity: 'error',
-      from: { path: '^apps/([^/]+)/', pathNot: '^apps/cli/' },
-      to: { path: '^apps/', pathNot: '^apps/$1/' },
+      from: { path: '^apps/([^/]+)/', pathNot: ['^apps/cli/', '^apps/[^/]+/src/main\\.ts$'] },
+      to: { path: '^apps/', pathNot: ['^apps/$1/', '^apps/core/src/index\\.ts$'] },
     },
     {
       name: 'cli-loads-a-server-eagerly',

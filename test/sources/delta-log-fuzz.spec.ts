@@ -1,7 +1,15 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { dataCommits, fileChanges, liveSource, operations, readVersion, summarize, versionAt } from '../../libs/sources/src/formats/delta/log/index.js';
+import {
+  dataCommits,
+  fileChanges,
+  liveSource,
+  operations,
+  readVersion,
+  summarize,
+  versionAt,
+} from '../../libs/sources/src/formats/delta/log/index.js';
 import { Engine, exactPath, sql } from '#engine';
 import { base85, vectorData } from '../support/deletion-vectors.js';
 import {

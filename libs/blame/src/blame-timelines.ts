@@ -3,26 +3,24 @@ import type { Step, Timeline } from './timeline.js';
 import { sql, type Engine } from '#engine';
 import type { History, NodeRecord } from '#history';
 import { DriftlineError, runLabel, type BlamePoint, type Problem, type TablePin } from '#model';
-import { openTable, type DeltaPast, type StateFile, type Table, type TableState } from '#sources';
+import { openTable, sourceOf, versionOf, type Past, type StateFile, type Table, type TableState } from '#sources';
 import { openPinned, pinOfRows } from '#pipeline';
 
 /** `nodes` are the history's records of the table, newest first. */
-export function deltaTimeline(
-  pin: Extract<TablePin, { format: 'delta' }>,
-  past: DeltaPast,
-  nodes: NodeRecord[],
-): Timeline {
+export function versionTimeline(pin: TablePin, past: Past, nodes: NodeRecord[]): Timeline {
+  const pinned = versionOf(pin);
   async function pointOf(version: number): Promise<BlamePoint> {
     const { timestamp = null, operation = null } = (await past.operationOf(version)) ?? {};
-    const first = nodes.findLast(
-      ({ pin: seen }) => seen?.format === 'delta' && seen.tableId === pin.tableId && seen.version >= version,
-    );
+    const first = nodes.findLast((node) => {
+      const seen = versionOf(node.pin);
+      return seen && seen.tableId === pinned?.tableId && seen.version >= version;
+    });
     return { version, run: first ? runOf(first) : null, timestamp, operation };
   }
   async function* steps(): AsyncGenerator<Step> {
     for await (const { version, transition } of past.transitions()) yield { transition, point: () => pointOf(version) };
   }
-  return { state: past.state, files: past.files, version: pin.version, steps };
+  return { state: past.state, files: past.files, version: pinned?.version ?? null, steps };
 }
 
 const WHOLE: StateFile[] = [{ path: '', partitionValues: {}, vector: undefined }];
@@ -91,14 +89,14 @@ function isSameCopy(one: NodeRecord, other: NodeRecord): boolean {
   const contentOf = ({ snapshot, pin }: NodeRecord): unknown =>
     snapshot?.rows.kept === 'copied' && [
       snapshot.rows.files.map(({ path, hash }) => [path, hash]),
-      pin?.format === 'csv' && pin.options,
+      pin && 'options' in pin && pin.options,
     ];
   return contentOf(one) !== false && isDeepStrictEqual(contentOf(one), contentOf(other));
 }
 
 /** A pin of files holds each one's size and stamp. */
 function isUntouched(pin: TablePin, node: NodeRecord): boolean {
-  return pin.format === 'parquet' && JSON.stringify(pin) === JSON.stringify(node.pin);
+  return sourceOf(pin).rowsIn === 'columnar' && JSON.stringify(pin) === JSON.stringify(node.pin);
 }
 
 function runOf({ pipeline, runId }: NodeRecord): NonNullable<BlamePoint['run']> {

@@ -15,12 +15,12 @@ import {
   type TableSettings,
 } from '#model';
 import { resolveLocation } from '#storage';
-import { deltaPast, pinTable, withoutCredentials, type StateColumn } from '#sources';
-import { deltaTimeline, snapshotTimeline } from './blame-timelines.js';
+import { pinTable, sourceOf, withoutCredentials, type StateColumn } from '#sources';
+import { versionTimeline, snapshotTimeline } from './blame-timelines.js';
 
 export interface BlameContext extends EngineOptions {
   config: Config;
-  /** A Delta table needs none. */
+  /** A table with versions needs none. */
   history?: History;
 }
 
@@ -73,10 +73,8 @@ async function timelineOf(
   nodes: NodeRecord[],
   environment: string,
 ): Promise<{ timeline: Timeline; latestColumns: StateColumn[] }> {
-  if (pin.format === 'delta') {
-    const past = await deltaPast(engine, pin);
-    return { timeline: deltaTimeline(pin, past, nodes), latestColumns: past.latestColumns };
-  }
+  const past = await sourceOf(pin).versions?.past(engine, pin);
+  if (past) return { timeline: versionTimeline(pin, past, nodes), latestColumns: past.latestColumns };
   const recorded = nodes.filter((node) => node.snapshot);
   if (!history || recorded.length === 0) {
     throw new DriftlineError(

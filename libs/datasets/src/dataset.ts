@@ -1,9 +1,9 @@
-import { posix, resolve } from 'node:path';
+import { posix } from 'node:path';
 import { Engine } from '#engine';
 import { DriftlineError, type Root } from '#model';
 import { joinLocation, exists, isFolder, listEntries } from '#storage';
-import { isDuckdbFile, isPostgresUrl, isStagingFolder, isTableFile, kindOfFile } from '#sources';
-import { listDatabaseTables, withoutCredentials } from '#sources';
+import { catalogAt, isStagingFolder, isTableFile, kindOfFile } from '#sources';
+import { withoutCredentials } from '#sources';
 import { readDataPackage } from './data-package.js';
 
 export interface DatasetTable {
@@ -21,11 +21,11 @@ const MAX_DEPTH = 8;
 
 /** The tables of a database, or undefined if `root` is none. */
 export async function databaseDataset(root: string): Promise<Dataset | undefined> {
-  // Opening an engine takes longer than the rest of a small diff.
-  if (!isPostgresUrl(root) && !(await isDuckdbFile(resolve(root)))) return undefined;
-  const listed = await Engine.with({}, (engine) => listDatabaseTables(engine, root));
-  const tables = listed && new Map(listed.map(({ name, ...table }) => [name, table]));
-  return tables && { root: { uri: withoutCredentials(root), provenance: null }, tables };
+  const catalog = await catalogAt(root);
+  if (!catalog) return undefined;
+  const listed = await Engine.with({}, (engine) => catalog.tables(engine, root));
+  const tables = new Map(listed.map(({ name, ...table }) => [name, table]));
+  return { root: { uri: withoutCredentials(root), provenance: null }, tables };
 }
 
 /** The tables under a folder: those that its `datapackage.json` names and that are there, and all others. */

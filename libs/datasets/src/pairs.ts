@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { tableNameOf } from '#diff';
 import { DriftlineError, listed, suggestion, type Problem, type Root } from '#model';
 import { isRemote, joinLocation, parentOf, statObject } from '#storage';
-import { isPostgresUrl, withoutCredentials } from '#sources';
+import { namesServer, withoutCredentials } from '#sources';
 import { DATA_PACKAGE, readDataPackage } from './data-package.js';
 import { databaseDataset, folderDataset, type Dataset, type DatasetTable } from './dataset.js';
 
@@ -34,7 +34,7 @@ export async function pairTables(left: string, right: string, selection: Selecti
   // A side that cannot be looked at says why when it is opened.
   const packaged = await Promise.all(
     [left, right].map(async (side) =>
-      isPostgresUrl(side) ? undefined : statObject(joinLocation(side, DATA_PACKAGE)).catch(() => undefined),
+      namesServer(side) ? undefined : statObject(joinLocation(side, DATA_PACKAGE)).catch(() => undefined),
     ),
   );
   const isDataset =

@@ -1,1 +1,1 @@
-export * from '../../sources/src/formats/delta/log/index.js';
+export { withoutParameters, type LoggedColumn as DeltaColumn, type Passage } from '#sources';

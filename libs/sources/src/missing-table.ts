@@ -6,6 +6,11 @@ export function tableNotFound(uri: string): DriftlineError {
   return new DriftlineError('table_not_found', `There is no table at ${uri}. ${adviceOn(uri)}`);
 }
 
+export function hasNoVersions(uri: string): DriftlineError {
+  const message = `${uri} is not a Delta table, so it has no versions. Name it without one.`;
+  return new DriftlineError('invalid_reference', message);
+}
+
 export const unfilledVariable = (name: string): string =>
   `Set the environment variable ${name}. It is filled in only where the config names the table.`;
 

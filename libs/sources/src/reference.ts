@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { exists, resolveLocation } from '#storage';
 
 export type VersionChoice =
   { by: 'number'; version: number } | { by: 'stepsBack'; steps: number } | { by: 'time'; timeMs: number };
@@ -6,6 +7,18 @@ export type VersionChoice =
 export const LATEST: VersionChoice = { by: 'stepsBack', steps: 0 };
 
 const IsoTime = z.union([z.iso.datetime({ offset: true, local: true }), z.iso.date()]);
+
+/** Where a reference points, and the version that it names. A path that exists is taken whole. */
+export async function locateVersion(
+  reference: string,
+  baseFolder = '.',
+): Promise<{ uri: string; choice?: VersionChoice }> {
+  const whole = resolveLocation(baseFolder, reference);
+  const split = splitVersion(reference);
+  return split && !(await exists(whole))
+    ? { uri: resolveLocation(baseFolder, split.path), choice: split.choice }
+    : { uri: whole };
+}
 
 /** Splits `orders@v12`, `orders@-1` or `orders@2026-12-01T00:00:00Z`. A time with no offset is UTC. */
 export function splitVersion(reference: string): { path: string; choice: VersionChoice } | undefined {

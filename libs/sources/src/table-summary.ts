@@ -1,51 +1,42 @@
-import { isDeltaTable, type Passage } from './formats/delta/log/index.js';
 import type { Engine } from '#engine';
 import { DriftlineError } from '#model';
-import { exists, resolveLocation } from '#storage';
-import { isPostgresUrl, withoutCredentials } from './database/credentials.js';
-import { summarizeDelta, type DeltaSummary } from './formats/delta/delta-summary.js';
+import { withoutCredentials } from './database/credentials.js';
 import { openTable, pinTable } from './open-table.js';
-import { LATEST, splitVersion, type VersionChoice } from './reference.js';
+import { sourceOf } from './sources.js';
+import { versionedReference, type VersionedReference } from './table-versions.js';
 import type { Table } from './table.js';
+import type { LogSummary, Passage } from './versions.js';
 
-/** What is known of a table without its rows: from a Delta log, or from Parquet footers. */
-export type TableSummary = { from: 'log'; table: DeltaSummary } | { from: 'footers'; table: Table };
+/** What is known of a table without its rows: from a log, or from its files' footers. */
+export type TableSummary = { from: 'log'; table: LogSummary } | { from: 'footers'; table: Table };
 
 export interface Summaries {
   summaries: TableSummary[];
-  /** Set where the references are versions of one Delta table. */
+  /** Set where the references are versions of one table. */
   passage?: Passage;
 }
 
 export async function summarizeTables(engine: Engine, references: string[]): Promise<Summaries> {
-  const deltas = await Promise.all(references.map(deltaReference));
-  const [first] = deltas;
-  if (first && deltas.every((delta) => delta?.uri === first.uri)) {
-    const choices = deltas.map((delta) => delta!.choice);
-    const { summaries, passage } = await summarizeDelta(engine, first.uri, choices);
+  async function fromLog({ versions, uri }: VersionedReference, all: VersionedReference[]): Promise<Summaries> {
+    const choices = all.map(({ choice }) => choice);
+    const { summaries, passage } = await versions.summarize(engine, uri, choices);
     return { summaries: summaries.map((table) => ({ from: 'log', table })), passage };
   }
+  const versioned = await Promise.all(references.map(versionedReference));
+  const [first] = versioned;
+  if (first && versioned.every((one): one is VersionedReference => one?.uri === first.uri))
+    return fromLog(first, versioned);
   const summaries: TableSummary[] = [];
-  for (const [index, delta] of deltas.entries()) {
-    if (!delta) summaries.push({ from: 'footers', table: await parquetTable(engine, references[index]!) });
-    else
-      summaries.push({ from: 'log', table: (await summarizeDelta(engine, delta.uri, [delta.choice])).summaries[0]! });
+  for (const [index, reference] of references.entries()) {
+    const one = versioned[index];
+    summaries.push(...(one ? (await fromLog(one, [one])).summaries : [await fromFooters(engine, reference)]));
   }
   return { summaries };
 }
 
-/** The Delta table and version that a reference names, without reading its log. Undefined for any other table. */
-export async function deltaReference(reference: string): Promise<{ uri: string; choice: VersionChoice } | undefined> {
-  if (isPostgresUrl(reference)) return undefined;
-  const split = splitVersion(reference);
-  const versioned = split && !(await exists(resolveLocation('.', reference))) ? split : undefined;
-  const uri = resolveLocation('.', versioned?.path ?? reference);
-  return (await isDeltaTable(uri)) ? { uri, choice: versioned?.choice ?? LATEST } : undefined;
-}
-
-async function parquetTable(engine: Engine, reference: string): Promise<Table> {
+async function fromFooters(engine: Engine, reference: string): Promise<TableSummary> {
   const pin = await pinTable(engine, reference);
-  if (pin.format === 'parquet') return openTable(engine, pin);
+  if (sourceOf(pin).rowsIn === 'columnar') return { from: 'footers', table: await openTable(engine, pin) };
   throw new DriftlineError(
     'invalid_option',
     `--metadata-only needs a Delta log or Parquet footers, and ${withoutCredentials(reference)} has neither. Leave the option out.`,

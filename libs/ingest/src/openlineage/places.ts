@@ -1,9 +1,8 @@
 import { extname, resolve } from 'node:path';
 import { locate, nodeConfigOf, type Config } from '#config';
-import { isDeltaTable } from '#delta';
 import { DriftlineError } from '#model';
 import { isFolder, statObject } from '#storage';
-import { isTableFile, pinFiles } from '#sources';
+import { isTableFile, pinFiles, versionsAt } from '#sources';
 import { mergedDatasets, type JobTree } from './job-trees.js';
 import type { Place } from './tree-run.js';
 
@@ -33,10 +32,10 @@ function localPathOf(name: string, { folder }: Config): string | undefined {
 /** A table is there, and its node must say why it cannot be read. */
 const BROKEN_TABLE: string[] = ['table_being_written', 'corrupt_file', 'data_file_missing', 'access_denied'];
 
-async function lookAt(path: string): Promise<'delta' | 'files' | 'none' | 'forbidden'> {
+async function lookAt(path: string): Promise<'versions' | 'files' | 'none' | 'forbidden'> {
   try {
     if (!(await isFolder(path))) return isTableFile(path) && (await statObject(path)) ? 'files' : 'none';
-    if (await isDeltaTable(path)) return 'delta';
+    if (await versionsAt(path)) return 'versions';
     await pinFiles(path);
     return 'files';
   } catch (error) {

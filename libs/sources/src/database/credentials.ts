@@ -10,8 +10,6 @@ function hasLaterAt(url: string): boolean {
   );
 }
 
-export const isPostgresUrl = (reference: string): boolean => /^postgres(ql)?:\/\//i.test(reference);
-
 /** False where a password's `/`, `?` or `#` is not percent-encoded, so that a parser would take it for the host. */
 export const isWellFormedUrl = (url: string): boolean =>
   WELL_FORMED.test(url) && !LATER_HOST.test(url) && !hasLaterAt(url);

@@ -9,7 +9,12 @@ import { fits, numberAs } from './free-numeric.js';
 import { depthOf, elementOf, mapElements } from './lists.js';
 
 /** A database table, read from its extract. */
-export async function openExtract(engine: Engine, pin: TablePin, { path, location }: PinnedFile): Promise<Table> {
+export async function openExtract(
+  engine: Engine,
+  pin: TablePin,
+  { path, location }: PinnedFile,
+  unordered: string,
+): Promise<Table> {
   const label = `The copy of ${pin.uri}`;
   const { metadata, bytes, stamp, rows } = await readFooter(location, label);
   const text = metadata.key_value_metadata?.find(({ key }) => key === MANIFEST_KEY)?.value;
@@ -25,7 +30,10 @@ export async function openExtract(engine: Engine, pin: TablePin, { path, locatio
     warnings: manifest.warnings,
     typedAgainst: (others) => tableWith(columns.map((column) => ({ ...column, type: typeFacing(column, others) }))),
     relation({ files, position = false, anyOrder = false } = {}) {
-      if (position && !anyOrder && !manifest.ordered) throw unordered(pin);
+      if (position && !anyOrder && !manifest.ordered) {
+        const message = `${pin.uri} is ${unordered}, so its rows have no order for the mode "position". Use a key, or the mode "multiset".`;
+        throw new DriftlineError('invalid_option', message);
+      }
       const outputs = columns.map((column, index) => sql`${valueOf(column, index)} as ${columnAt(index)}`);
       if (position) outputs.push(sql`file_row_number as position`);
       const filter = files?.length === 0 ? sql`where false` : sql``;
@@ -46,9 +54,4 @@ function typeFacing({ name, type, digits }: ExtractColumn, others: Column[]): Da
   const other = others.find((column) => column.name === name && !column.untyped)?.type;
   if (!digits || !other || depthOf(other) !== depthOf(type)) return type;
   return fits(digits, elementOf(other)) || elementOf(other).kind === 'text' ? other : type;
-}
-
-function unordered({ uri, format }: TablePin): DriftlineError {
-  const reason = `${uri} is ${format === 'postgres' ? 'in PostgreSQL' : 'a view'}, so its rows have no order`;
-  return new DriftlineError('invalid_option', `${reason} for the mode "position". Use a key, or the mode "multiset".`);
 }

@@ -1,5 +1,3 @@
-import { randomUUID } from 'node:crypto';
-import { join as joinPath } from 'node:path';
 import { join, literal, sql, type Engine, type Sql } from '#engine';
 import type { DataType, Field, Problem } from '#model';
 import { convert } from '../types/convert.js';
@@ -23,8 +21,6 @@ export interface ExtractColumn extends Field {
 }
 
 export const MANIFEST_KEY = 'driftline.manifest';
-
-export const newExtractPath = (engine: Engine): string => joinPath(engine.scratchFolder, `${randomUUID()}.parquet`);
 
 /** Writes `values`, one for each column, which are selected from `source`. */
 export function writeExtract(

@@ -1,5 +1,6 @@
 import { closest } from 'fastest-levenshtein';
 import { DriftlineError } from '#model';
+import type { CatalogTable } from '../source.js';
 
 /** A table or view, as its database spells it. */
 export interface TableName {
@@ -21,8 +22,16 @@ export function joinName(parts: readonly string[]): string {
   return parts.map((part) => (/^[^."]+$/.test(part) ? part : `"${part.replaceAll('"', '""')}"`)).join('.');
 }
 
-export function shortName({ schema, table }: TableName, defaultSchema: string): string {
-  return joinName(schema === defaultSchema ? [table] : [schema, table]);
+export function catalogTables(
+  database: string,
+  tables: (TableName & { key: string[] | null })[],
+  defaultSchema: string,
+): CatalogTable[] {
+  return tables.map(({ schema, table, key }) => ({
+    name: joinName(schema === defaultSchema ? [table] : [schema, table]),
+    reference: `${database}#${joinName([schema, table])}`,
+    ...(key && { key }),
+  }));
 }
 
 /** The table that `parts` spell exactly or, failing that, the only one that they spell in another case. */

@@ -1,6 +1,8 @@
 import { CsvOptions, DriftlineError, type TablePin } from '#model';
-import { exists } from '#storage';
+import { exists, resolveLocation } from '#storage';
 import { pinFiles } from '../../folder/pin-files.js';
+import { hasNoVersions } from '../../missing-table.js';
+import type { PinOptions } from '../../source.js';
 
 export type CsvPin = Extract<TablePin, { format: 'csv' }>;
 
@@ -11,17 +13,22 @@ const USAGE =
 /** Pins `orders.csv#dates=dmy,header=3`. Undefined when the reference has no options, or is itself a path. */
 export async function pinCsvWithOptions(
   reference: string,
-  absolute: (path: string) => string,
+  { baseFolder = '.', version }: PinOptions,
 ): Promise<CsvPin | undefined> {
   const [, path, settings] =
     /^(.+)#([a-z]+=(?:[^/]|(?<=null=[^,]*)\/)*)$/s.exec(reference) ??
     /^(.+\.[ct]sv(?:\.gz)?)#([^#/]*)$/is.exec(reference) ??
     [];
-  if (path === undefined || settings === undefined || (await exists(absolute(reference)))) return undefined;
-  const uri = absolute(path);
+  if (path === undefined || settings === undefined || (await exists(resolveLocation(baseFolder, reference))))
+    return undefined;
+  const uri = resolveLocation(baseFolder, path);
   const pin = await pinFiles(uri, {});
-  if (pin.format === 'csv') return { ...pin, options: parseOptions(settings, uri) };
-  throw new DriftlineError('invalid_reference', `${uri} is not a CSV table. Name it without "#${settings}".`);
+  if (pin.format !== 'csv') {
+    throw new DriftlineError('invalid_reference', `${uri} is not a CSV table. Name it without "#${settings}".`);
+  }
+  const options = parseOptions(settings, uri);
+  if (version !== undefined) throw hasNoVersions(uri);
+  return { ...pin, options };
 }
 
 function parseOptions(settings: string, uri: string): CsvOptions {

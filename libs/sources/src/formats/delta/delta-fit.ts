@@ -1,4 +1,5 @@
-import { unsupportedFeature, type ColumnMapping, type DeltaColumn } from './log/index.js';
+import { unsupportedFeature, type ColumnMapping } from './log/index.js';
+import type { LoggedColumn } from '../../versions.js';
 import { sql, type Engine } from '#engine';
 import { DriftlineError, messageOf, partsOf, typeName, type DataType } from '#model';
 import type { DeltaPin } from './delta-pin.js';
@@ -20,7 +21,7 @@ export function requireFit(
   pin: DeltaPin,
   files: { path: string }[],
   layout: Layout,
-  columns: DeltaColumn[],
+  columns: LoggedColumn[],
   mapping: ColumnMapping,
 ): Doubt[] {
   const paths = files.map(({ path }) => path);

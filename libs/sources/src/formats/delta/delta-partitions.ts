@@ -1,11 +1,12 @@
-import type { DeltaColumn, DeltaFile } from './log/index.js';
+import type { DeltaFile } from './log/index.js';
+import type { LoggedColumn } from '../../versions.js';
 import { sql, value, type Engine } from '#engine';
 import { DriftlineError, typeName, type DataType } from '#model';
 import { fromText } from '../../types/convert.js';
 import type { TableFile } from '../../stored/table-plan.js';
 
 /** A file's value for each partition column, as text. PROTOCOL.md, "Partition Value Serialization". */
-export function partitionOf({ partitionValues }: DeltaFile, columns: DeltaColumn[]): Map<string, string | null> {
+export function partitionOf({ partitionValues }: DeltaFile, columns: LoggedColumn[]): Map<string, string | null> {
   const values = new Map(Object.entries(partitionValues).map(([key, text]) => [key.toLowerCase(), text]));
   // An empty partition value is null, whatever its type.
   return new Map(columns.map(({ name, partitionKey = '' }) => [name, values.get(partitionKey) || null]));
@@ -14,7 +15,7 @@ export function partitionOf({ partitionValues }: DeltaFile, columns: DeltaColumn
 export async function requireValidPartitions(
   engine: Engine,
   uri: string,
-  { name, type }: DeltaColumn,
+  { name, type }: LoggedColumn,
   files: TableFile[],
 ): Promise<void> {
   if (type.kind === 'text') return;

@@ -1,36 +1,37 @@
-import { columnMapping, deltaColumns, fileChanges, liveSource, operations, readHead, readVersion } from './log/index.js';
-import { requireSupported, type DeltaHead } from './log/index.js';
+import {
+  columnMapping,
+  deltaColumns,
+  fileChanges,
+  liveSource,
+  operations,
+  readHead,
+  readVersion,
+} from './log/index.js';
+import { requireSupported, type DeltaFile, type DeltaHead } from './log/index.js';
 import type { Engine } from '#engine';
-import { DriftlineError, problemOf, type Operation } from '#model';
+import { DriftlineError, problemOf } from '#model';
 import type { DeltaPin } from './delta-pin.js';
 import { openDeltaFiles } from './delta-table.js';
-import type { StateColumn, StateFile, TableState, Transition } from '../../past.js';
+import type { Past, StateColumn, TableState } from '../../versions.js';
 
-export interface DeltaPast {
-  state: TableState;
-  files: StateFile[];
-  /** Those of the table's latest version, which may be later than the pinned one. */
-  latestColumns: StateColumn[];
-  /** From the pinned version backwards. The last is `created` or `unknown`. */
-  transitions(): AsyncGenerator<{ version: number; transition: Transition }>;
-  operationOf(version: number): Promise<Operation | undefined>;
-}
-
-/** A Delta version and the way to it, from the log alone. A column's `id` is its physical name in lower case. */
-export async function deltaPast(engine: Engine, pin: DeltaPin): Promise<DeltaPast> {
+export async function deltaPast(engine: Engine, pin: DeltaPin): Promise<Past> {
   const source = await liveSource(pin.uri);
   const { files, ...head } = await readVersion(engine, source, pin.version, { withStatistics: true });
   const states = new WeakMap<DeltaHead, TableState>();
   function stateOf(at: DeltaHead): TableState {
-    const open: TableState['open'] = async (chosen) => {
-      requireSupported(pin.uri, at, chosen);
-      return openDeltaFiles(engine, pin, source, at, chosen);
+    const state = states.get(at) ?? {
+      uri: pin.uri,
+      columns: columnsOf(pin.uri, at),
+      async open(chosen: DeltaFile[]) {
+        requireSupported(pin.uri, at, chosen);
+        return openDeltaFiles(engine, pin, source, at, chosen);
+      },
     };
-    if (!states.has(at)) states.set(at, { uri: pin.uri, columns: columnsOf(pin.uri, at), open });
-    return states.get(at)!;
+    states.set(at, state);
+    return state;
   }
 
-  async function* transitions(): ReturnType<DeltaPast['transitions']> {
+  async function* transitions(): ReturnType<Past['transitions']> {
     let version = pin.version;
     try {
       for await (const { before, added, removed, dataChange } of fileChanges(engine, source, pin.version)) {

@@ -10,7 +10,6 @@ import {
   requireReadable,
   vectorPath,
   versionAt,
-  withoutParameters,
 } from './log/index.js';
 import type { DeltaSource, DeltaVersion } from './log/index.js';
 import type { Engine } from '#engine';
@@ -52,19 +51,13 @@ export async function deltaFiles(engine: Engine, pin: DeltaPin): Promise<PinnedF
 }
 
 /** Read from the table's own log, so there are none once the table has been dropped or replaced. */
-export async function deltaOperations(
-  engine: Engine,
-  left: DeltaPin,
-  right: DeltaPin,
-  withParameters = false,
-): Promise<Operation[]> {
+export async function deltaOperations(engine: Engine, left: DeltaPin, right: DeltaPin): Promise<Operation[]> {
   if (left.uri !== right.uri || left.tableId !== right.tableId || left.version === right.version) return [];
   const [after, last] = [Math.min(left.version, right.version), Math.max(left.version, right.version)];
   try {
     const source = await sourceOf({ ...left, files: undefined });
     const { metadata } = await readHead(engine, source, last);
-    const found = metadata.id === left.tableId ? await operations(source, after, last) : [];
-    return withParameters ? found : withoutParameters(found);
+    return metadata.id === left.tableId ? await operations(source, after, last) : [];
   } catch (error) {
     if (GONE.includes(codeOf(error) ?? '')) return [];
     throw error;

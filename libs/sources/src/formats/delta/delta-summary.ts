@@ -1,34 +1,19 @@
 import pLimit from 'p-limit';
 import { columnMapping, deltaColumns, liveSource, namedSource, readVersion, summarize, vectorId } from './log/index.js';
 import { requireWithinFile } from './log/index.js';
-import type { DeltaColumn, DeltaSource, Passage, VersionSummary } from './log/index.js';
+import type { DeltaSource, VersionSummary } from './log/index.js';
 import type { Engine } from '#engine';
 import { inPathOrder } from '#storage';
 import { chosenVersion, type DeltaPin } from './delta-pin.js';
 import { fileLabel } from '../../folder/file-label.js';
 import { readFooter } from '../../stored/footer.js';
 import type { VersionChoice } from '../../reference.js';
-import type { Column } from '../../table.js';
-
-/** A version of a Delta table as its log describes it. */
-export interface DeltaSummary {
-  pin: DeltaPin;
-  columns: (DeltaColumn & Pick<Column, 'id' | 'idType'>)[];
-  rows: number;
-  files: number;
-  bytes: number;
-  /** Sorted: where each file is, with its deletion vector and partition. This replays the log in full. */
-  fileIdentities(): Promise<string[]>;
-}
+import type { LogSummaries, LogSummary } from '../../versions.js';
 
 const OPEN_FILES = 16;
 
 /** Versions of one table, from one listing of its log. Only a file with no statistics is touched. */
-export async function summarizeDelta(
-  engine: Engine,
-  uri: string,
-  choices: VersionChoice[],
-): Promise<{ summaries: DeltaSummary[]; passage: Passage }> {
+export async function summarizeDelta(engine: Engine, uri: string, choices: VersionChoice[]): Promise<LogSummaries> {
   const source = await (choices.some(({ by }) => by === 'time') ? liveSource(uri) : namedSource(uri));
   const versions = [];
   for (const choice of choices) versions.push(await chosenVersion(engine, source, choice));
@@ -46,7 +31,7 @@ async function completed(
   source: DeltaSource,
   { version, protocol, metadata, totals, uncounted }: VersionSummary,
   footers: Footers,
-): Promise<DeltaSummary> {
+): Promise<LogSummary> {
   const { uri } = source;
   const pin: DeltaPin = { format: 'delta', uri, tableId: metadata.id, version };
   const mapping = columnMapping(uri, protocol, metadata);

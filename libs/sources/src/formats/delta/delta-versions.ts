@@ -1,14 +1,16 @@
-import { dataCommits, liveSource, operations, withoutParameters, type DataCommit } from './log/index.js';
+import { liveSource, operations, writerTimestamp } from './log/index.js';
 import type { Engine } from '#engine';
 import { DriftlineError, type Operation, type Page } from '#model';
-import { chosenVersion, type DeltaPin } from './delta-pin.js';
+import { chosenVersion } from './delta-pin.js';
 import type { VersionChoice } from '../../reference.js';
+import { withoutParameters, type PageRequest, type Versions } from '../../versions.js';
 
 /** The commits that the log still holds, from the chosen version back. Only those of the page are read. */
 export async function deltaVersions(
   engine: Engine,
-  { uri, choice }: { uri: string; choice: VersionChoice },
-  { limit, cursor }: { limit: number; cursor?: string },
+  uri: string,
+  choice: VersionChoice,
+  { limit, cursor }: PageRequest,
 ): Promise<Page<Operation>> {
   if (cursor !== undefined && !/^\d+$/.test(cursor)) {
     throw new DriftlineError('invalid_cursor', 'The cursor is not one that this list gave. Pass "next" unchanged.');
@@ -25,9 +27,12 @@ export async function deltaVersions(
   return { items, next: next === undefined ? null : String(next) };
 }
 
-export type { DataCommit };
-
-/** The commits up to the pinned version that changed the table's rows or columns, oldest first. */
-export async function deltaStates(engine: Engine, { uri, version }: DeltaPin): Promise<DataCommit[]> {
-  return dataCommits(engine, await liveSource(uri), version);
+export async function writerTimes(uri: string): ReturnType<Versions['writerTimes']> {
+  const source = await liveSource(uri);
+  return [...source.log.commits]
+    .sort(([a], [b]) => b - a)
+    .map(([version, { path }]) => {
+      let read: Promise<number | undefined> | undefined;
+      return { version, timeMs: () => (read ??= writerTimestamp(source, path)) };
+    });
 }

@@ -1,4 +1,4 @@
-import type { DeltaColumn } from './log/index.js';
+import type { LoggedColumn } from '../../versions.js';
 import { DriftlineError, offsetMsAt, type Problem } from '#model';
 import type { TableFile } from '../../stored/table-plan.js';
 import type { Column } from '../../table.js';
@@ -11,7 +11,7 @@ const DAY_MS = 86_400_000;
  * PROTOCOL.md: a partition timestamp with no offset is in its writer's zone, which the log does not record. This gives
  * each such value the offset of the zone that its file or the user names, and says what is known of the column's zone.
  */
-export function settleZone({ name, type }: DeltaColumn, files: TableFile[]): Column['writerZone'] {
+export function settleZone({ name, type }: LoggedColumn, files: TableFile[]): Column['writerZone'] {
   if (type.kind !== 'timestamp' || !type.zoned) return undefined;
   const zones = new Set<string | null>();
   const instants = new Map<string, string>();

@@ -1,16 +1,26 @@
 import { join, name, sql, type Engine } from '#engine';
 import { DriftlineError, messageOf, type Problem, type TablePin } from '#model';
-import { currentRoots } from '#storage';
+import { currentRoots, exists, isRemote, resolveLocation, statObject } from '#storage';
+import { requireNoVersion } from '../../database/database-source.js';
+import type { PinOptions } from '../../source.js';
 import { columnAt } from '../../types/engine-type.js';
 import { DUCKDB_SCHEMA, duckdbFiles, duckdbTables, isDuckdbFile, reasonOf, withDuckdb } from './duckdb-file.js';
 import { duckdbColumn } from './duckdb-types.js';
 import { writeExtract } from '../../database/extract.js';
 import { findTable, joinName, splitName, tableNotNamed } from '../../database/table-name.js';
 
-type DuckdbPin = Extract<TablePin, { format: 'duckdb' }>;
+export type DuckdbPin = Extract<TablePin, { format: 'duckdb' }>;
 
-/** `tableName` is `table`, `schema.table` or `catalog.schema.table`. */
-export async function pinDuckdb(engine: Engine, file: string, tableName: string): Promise<DuckdbPin> {
+/** Pins `file#table`, `file#schema.table` or `file#catalog.schema.table`. */
+export async function pinDuckdb(
+  engine: Engine,
+  reference: string,
+  options: PinOptions,
+): Promise<DuckdbPin | undefined> {
+  const found = isRemote(reference) ? undefined : await splitFile(reference, options.baseFolder ?? '.');
+  if (!found) return undefined;
+  requireNoVersion(options);
+  const { file, tableName } = found;
   if (!(await isDuckdbFile(file))) {
     const message = `${file} is not a DuckDB database, so it has no table "${tableName}". Check the path, or leave out the "#".`;
     throw new DriftlineError('not_a_database', message);
@@ -23,6 +33,20 @@ export async function pinDuckdb(engine: Engine, file: string, tableName: string)
   const { schema, table, isView } = findTable(tables, parts, DUCKDB_SCHEMA, file);
   const uri = `${file}#${joinName([schema, table])}`;
   return { format: 'duckdb', uri, file, ...(catalog !== undefined && { catalog }), schema, table, isView, sources };
+}
+
+/** Both a path and a table's name may hold `#`. The longest path that exists wins. */
+export async function splitFile(
+  reference: string,
+  baseFolder: string,
+): Promise<{ file: string; tableName: string } | undefined> {
+  const whole = resolveLocation(baseFolder, reference);
+  if (await exists(whole)) return (await isDuckdbFile(whole)) ? { file: whole, tableName: '' } : undefined;
+  for (let at = reference.lastIndexOf('#'); at > 0; at = reference.lastIndexOf('#', at - 1)) {
+    const file = resolveLocation(baseFolder, reference.slice(0, at));
+    if (await statObject(file)) return { file, tableName: reference.slice(at + 1) };
+  }
+  return undefined;
 }
 
 /** Writes the pinned rows to `output`, or throws `snapshot_superseded` if the file has been written since. */

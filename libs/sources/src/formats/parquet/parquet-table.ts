@@ -11,7 +11,7 @@ import { inspectFiles } from '../../stored/stored-file.js';
 import type { Column, Table } from '../../table.js';
 import { uniteColumns, type Part } from './unite-columns.js';
 
-type ParquetPin = Extract<TablePin, { format: 'parquet' }>;
+export type ParquetPin = Extract<TablePin, { format: 'parquet' }>;
 
 /** Unites the files by column name. Where a file has a column, a folder of the same name is ignored. */
 export async function openParquet(engine: Engine, pin: ParquetPin): Promise<Table> {

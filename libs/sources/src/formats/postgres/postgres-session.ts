@@ -4,7 +4,7 @@ import { sql, type Engine, type Sql } from '#engine';
 import { codeOf, DriftlineError, messageOf } from '#model';
 import { currentRoots, withPostgresCertificates } from '#storage';
 import { unfilledVariable } from '../../missing-table.js';
-import { isPostgresUrl, isWellFormedUrl, withoutCredentials } from '../../database/credentials.js';
+import { isWellFormedUrl, withoutCredentials } from '../../database/credentials.js';
 
 /** One read-only transaction, which keeps its locks. Each query sees the database as it is when that starts. */
 export interface PostgresSession {
@@ -26,9 +26,9 @@ const BEGIN = sql`
 /** Pins hold no password. Each engine knows the full URLs that it was given, by their public form. */
 const fullUrls = new WeakMap<Engine, Map<string, string>>();
 
-/** Lets this engine open pins of the reference's database with its password. Any other reference is ignored. */
+export const isPostgresUrl = (reference: string): boolean => /^postgres(ql)?:\/\//i.test(reference);
+
 export function useCredentials(engine: Engine, reference: string): void {
-  if (!isPostgresUrl(reference)) return;
   const { url } = splitUrl(reference);
   if (url === withoutCredentials(url)) return;
   fullUrls.set(engine, (fullUrls.get(engine) ?? new Map<string, string>()).set(withoutCredentials(url), url));

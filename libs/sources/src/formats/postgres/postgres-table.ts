@@ -3,12 +3,14 @@ import { join, name, sql, type Engine, type Sql } from '#engine';
 import type { DataType, Problem } from '#model';
 import { columnAt } from '../../types/engine-type.js';
 import { withoutCredentials } from '../../database/credentials.js';
+import { requireNoVersion } from '../../database/database-source.js';
+import type { PinOptions } from '../../source.js';
 import { toStored, writeExtract, type ExtractColumn } from '../../database/extract.js';
 import { freeNumericType, withoutTrailingZeros } from '../../database/free-numeric.js';
 import { mapElements, maxOfElements } from '../../database/lists.js';
 import { POSTGRES_SCHEMA, postgresTables } from './postgres-catalog.js';
 import { downloadRows, type DownloadedColumn, type PostgresPin } from './postgres-download.js';
-import { requireAllowed, splitUrl, useCredentials, withPostgres } from './postgres-session.js';
+import { isPostgresUrl, requireAllowed, splitUrl, useCredentials, withPostgres } from './postgres-session.js';
 import { declaredType, parseValue } from './postgres-types.js';
 import { findTable, joinName, splitName, tableNotNamed } from '../../database/table-name.js';
 
@@ -21,7 +23,13 @@ interface Survey {
 }
 
 /** Finds the table. PostgreSQL keeps no past states, so its rows are those at the time the pin is opened. */
-export async function pinPostgres(engine: Engine, reference: string, stamped: boolean): Promise<PostgresPin> {
+export async function pinPostgres(
+  engine: Engine,
+  reference: string,
+  options: PinOptions,
+): Promise<PostgresPin | undefined> {
+  if (!isPostgresUrl(reference)) return undefined;
+  requireNoVersion(options);
   const { url: fullUrl, tableName } = splitUrl(reference);
   const url = withoutCredentials(fullUrl);
   requireAllowed(fullUrl);
@@ -30,7 +38,7 @@ export async function pinPostgres(engine: Engine, reference: string, stamped: bo
   return withPostgres(engine, url, async (session) => {
     const { schema, table } = findTable(await postgresTables(session), splitName(tableName), POSTGRES_SCHEMA, url);
     const pin: PostgresPin = { format: 'postgres', uri: `${url}#${joinName([schema, table])}`, url, schema, table };
-    if (!stamped) return pin;
+    if (!options.stamped) return pin;
     const [row] = await session.rows<{ stamp: string }>(sql`
       select concat(count(*), ':', sum(hashtextextended(row(source.*)::text, 0))) as stamp
       from ${name(schema)}.${name(table)} source`);

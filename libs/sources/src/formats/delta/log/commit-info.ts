@@ -46,14 +46,6 @@ export function operationOf(version: number, modifiedMs: number, info: CommitInf
   return { version, operation, timestamp: new Date(inCommitTimestamp).toISOString(), ...details };
 }
 
-/** Parameters such as predicates quote the table's values, which may be masked. */
-export function withoutParameters(operations: Operation[]): Operation[] {
-  return operations.map((full) => {
-    const { parameters: _, ...operation } = full;
-    return operation;
-  });
-}
-
 function isTime(ms: unknown): ms is number {
   return typeof ms === 'number' && ms > 0 && ms < YEAR_10000_MS;
 }

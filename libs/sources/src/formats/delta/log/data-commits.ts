@@ -1,21 +1,11 @@
 import type { Engine } from '#engine';
+import type { DataCommit } from '../../../versions.js';
 import { readJsonActions, type Metadata } from './actions.js';
 import { changesRows, commitInfoOf } from './commit-info.js';
 import { timedCommits } from './commits.js';
 import { inOrder } from './in-order.js';
 import { readHead } from './replay.js';
 import type { DeltaSource } from './source.js';
-
-/** A state of a table's rows and columns. */
-export interface DataCommit {
-  version: number;
-  /** The last version that holds the same rows and columns, such as one that compacted them. */
-  through: number;
-  /** Later than that of the commit before. */
-  timeMs: number;
-  /** The log begins here, with a commit that changed nothing: the state is older than its time. */
-  inherited: boolean;
-}
 
 /** The commits up to `last` that changed rows or columns, oldest first, from the first that the log can replay. */
 export async function dataCommits(engine: Engine, source: DeltaSource, last: number): Promise<DataCommit[]> {

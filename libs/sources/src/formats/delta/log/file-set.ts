@@ -1,16 +1,10 @@
+import type { StateFile } from '../../../versions.js';
 import type { Action, VectorDescriptor } from './actions.js';
 import { sizeOf, vectorId } from './file-facts.js';
 import { decodePath } from './log-path.js';
 
-export interface DeltaFile {
-  /** Decoded: from the table's folder, or absolute. */
-  path: string;
-  partitionValues: Record<string, string | null>;
+export interface DeltaFile extends StateFile {
   vector: VectorDescriptor | undefined;
-  /** In bytes, where the log has it. */
-  size?: number;
-  /** As JSON, which may be damaged. Kept only where it was asked for. */
-  statistics?: string;
 }
 
 /** The files of a version by their paths, as its log is replayed. */

@@ -1,4 +1,3 @@
-export { withoutParameters } from './commit-info.js';
 export { operations, versionAt, writerTimestamp } from './commits.js';
 export * from './data-commits.js';
 export { deletedRows, requireWithinFile, vectorPath } from './deletion-vector.js';

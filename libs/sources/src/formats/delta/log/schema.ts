@@ -1,16 +1,10 @@
 import { z } from 'zod';
 import { MAX_DECIMAL_DIGITS, partsOf, requireWithinLimit, type DataType, type Field } from '#model';
+import type { LoggedColumn } from '../../../versions.js';
 import type { Metadata } from './actions.js';
 import { corruptObject, unsupportedFeature } from './errors.js';
 import { LOG_FOLDER } from './log-segment.js';
 import type { ColumnMapping } from './protocol.js';
-
-export interface DeltaColumn extends Field {
-  /** The same column with every name replaced by its `storedName`. */
-  stored: Field;
-  /** For a partition column: its key in a file's `partitionValues`, in lower case. */
-  partitionKey?: string;
-}
 
 const SchemaField = z.object({
   name: z.string(),
@@ -57,7 +51,7 @@ export function storedName(mapping: ColumnMapping, physicalName: string, id: num
   return mapping === 'id' && id !== undefined ? `ID${id}` : physicalName.toLowerCase();
 }
 
-export function deltaColumns(uri: string, metadata: Metadata, mapping: ColumnMapping): DeltaColumn[] {
+export function deltaColumns(uri: string, metadata: Metadata, mapping: ColumnMapping): LoggedColumn[] {
   const damaged = (reason: string, cause?: unknown): Error => corruptObject(`${uri}/${LOG_FOLDER}`, reason, cause);
 
   function physicalName(field: SchemaField): string {
@@ -109,7 +103,7 @@ export function deltaColumns(uri: string, metadata: Metadata, mapping: ColumnMap
   }
   if (fields.length === 0) throw unsupportedFeature(uri, 'a schema with no columns');
   const [logical, stored] = [fieldsOf(fields, ({ name }) => name, 0), fieldsOf(fields, storedNameOf, 0)];
-  const columns = logical.map((column, at): DeltaColumn => ({ ...column, stored: stored[at]! }));
+  const columns = logical.map((column, at): LoggedColumn => ({ ...column, stored: stored[at]! }));
   for (const name of metadata.partitionColumns ?? []) {
     const at = columns.findIndex((column) => column.name.toLowerCase() === name.toLowerCase());
     if (at < 0) throw damaged(`its schema lacks the partition column "${name}"`);

@@ -1,5 +1,5 @@
 import type { Engine } from '#engine';
-import type { Operation } from '#model';
+import type { Passage } from '../../../versions.js';
 import { readJsonActions, type Action } from './actions.js';
 import { checkpointTotals, type CheckpointTotals, type Totals } from './checkpoint-totals.js';
 import { readCheckpoint } from './checkpoint.js';
@@ -19,15 +19,6 @@ export interface VersionSummary extends DeltaHead {
   totals: Totals;
   /** The files for which the log has no count of rows, or no size. */
   uncounted: FileFacts[];
-}
-
-/** The commits that lead from one version to another. */
-export interface Passage {
-  operations: Operation[];
-  /** Whether one of them may have changed rows. */
-  dataChanged: boolean;
-  /** Whether the log still holds them all. */
-  whole: boolean;
 }
 
 interface Commit {

@@ -1,0 +1,29 @@
+import type { Source } from '../../source.js';
+import { deltaPast } from './delta-past.js';
+import { deltaFiles, deltaOperations, pinDelta, type DeltaPin } from './delta-pin.js';
+import { summarizeDelta } from './delta-summary.js';
+import { openDelta } from './delta-table.js';
+import { deltaVersions, writerTimes } from './delta-versions.js';
+import { dataCommits, isDeltaTable, liveSource } from './log/index.js';
+
+export const delta: Source<DeltaPin> = {
+  format: 'delta',
+  noun: 'Delta',
+  keeps: 'pin',
+  types: 'declared',
+  rowsIn: 'columnar',
+  writesAtomically: true,
+  open: openDelta,
+  files: deltaFiles,
+  reader: ({ version }) => ({ format: 'delta', options: { versionAsOf: String(version) } }),
+  versions: {
+    isAt: isDeltaTable,
+    pin: pinDelta,
+    list: deltaVersions,
+    operations: deltaOperations,
+    states: async (engine, { uri, version }) => dataCommits(engine, await liveSource(uri), version),
+    past: deltaPast,
+    summarize: summarizeDelta,
+    writerTimes,
+  },
+};

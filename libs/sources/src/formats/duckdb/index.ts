@@ -1,0 +1,17 @@
+import { resolve } from 'node:path';
+import { databaseSource } from '../../database/database-source.js';
+import { catalogTables } from '../../database/table-name.js';
+import type { Source } from '../../source.js';
+import { DUCKDB_SCHEMA, duckdbTables, isDuckdbFile, withDuckdb } from './duckdb-file.js';
+import { extractDuckdb, pinDuckdb, type DuckdbPin } from './duckdb-table.js';
+
+export const duckdb: Source<DuckdbPin> = {
+  ...databaseSource(extractDuckdb, 'a view'),
+  format: 'duckdb',
+  pin: pinDuckdb,
+  catalog: {
+    isAt: (reference) => isDuckdbFile(resolve(reference)),
+    tables: async (engine, reference) =>
+      catalogTables(reference, await withDuckdb(engine, { file: resolve(reference) }, duckdbTables), DUCKDB_SCHEMA),
+  },
+};

@@ -1,0 +1,75 @@
+import type { Engine } from '#engine';
+import type { PinnedFile, TablePin } from '#model';
+import type { Table } from './table.js';
+import type { Versions } from './versions.js';
+
+/** A table format. Code outside its folder asks what it can do, and never which one it is. */
+export interface Source<Pin extends TablePin = TablePin> {
+  /** Stored in pins and shown in reports, so it never changes. */
+  format: Pin['format'];
+  /** For messages, as in "a Delta table". */
+  noun: string;
+  /** What a snapshot needs by default: the `pin` alone, where the table keeps its past, or a `copy` of its files. */
+  keeps: 'pin' | 'copy';
+  /**
+   * Where a column's type comes from. It is `declared` for the table, or `written` in each file by a writer that guesses
+   * it for a column of NULLs, or `inferred` from the values, so that it moves as they grow.
+   */
+  types: 'declared' | 'written' | 'inferred';
+  /**
+   * Where the rows are. Any engine reads `columnar` files in place, under types that no other table changes. `text` files
+   * are parsed first. From a `database`, `files` writes an extract, which costs a scan and has a new stamp each time.
+   */
+  rowsIn: 'columnar' | 'text' | 'database';
+  /** A reader sees all of a write or none of it, so there is no need to wait for the table to settle. */
+  writesAtomically: boolean;
+
+  /** Undefined where the reference is not in this format's own syntax. A bare path is left to `versions`, or is files. */
+  pin?(engine: Engine, reference: string, options: PinOptions): Promise<Pin | undefined>;
+  /** When the pin lists its `files`, nothing else is read. */
+  open(engine: Engine, pin: Pin): Promise<Table>;
+  /** The objects of a pin that lists no `files`. With copies of them as its `files`, it opens without the table. */
+  files?(engine: Engine, pin: Pin): Promise<PinnedFile[]>;
+  /** Whether an equal pin stands for the same rows. Absent where it always does. */
+  tellsRows?(pin: Pin): boolean;
+  /** Set where NULL is spelt as text: the pin with these markers too, or the pin itself if it has them all. */
+  withNullMarkers?(pin: Pin, markers: string[]): Pin;
+  /** Set where an engine has a reader of its own for the format: its name there, and its options for this pin. */
+  reader?(pin: Pin): { format: string; options: Record<string, string> };
+  versions?: Versions<Pin>;
+  server?: Server;
+  catalog?: Catalog;
+}
+
+export interface PinOptions {
+  /** Where a relative path starts. The default is the working folder. */
+  baseFolder?: string;
+  /** Wins over a version in the reference. */
+  version?: number;
+  /** Makes the pin tell its rows, even at the cost of a scan. */
+  stamped?: boolean;
+}
+
+/** A source whose references are URLs that may hold credentials. Its pins hold none. */
+export interface Server {
+  owns(reference: string): boolean;
+  /** Lets this engine open pins of the reference's server. */
+  useCredentials(engine: Engine, reference: string): void;
+}
+
+/** A source that holds several tables under one reference. */
+export interface Catalog {
+  /** Needs no engine, as opening one takes longer than the rest of a small diff. */
+  isAt(reference: string): boolean | Promise<boolean>;
+  /** Every user table and view. */
+  tables(engine: Engine, reference: string): Promise<CatalogTable[]>;
+}
+
+export interface CatalogTable {
+  /** `schema.table`, without the default schema. */
+  name: string;
+  /** With any password that was given. Show it through `withoutCredentials`. */
+  reference: string;
+  /** The primary key. */
+  key?: string[];
+}

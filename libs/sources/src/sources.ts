@@ -1,0 +1,21 @@
+import { DriftlineError } from '#model';
+import { csv } from './formats/csv/index.js';
+import { delta } from './formats/delta/index.js';
+import { duckdb } from './formats/duckdb/index.js';
+import { parquet } from './formats/parquet/index.js';
+import { postgres } from './formats/postgres/index.js';
+import type { Source } from './source.js';
+
+/** Every format. A reference goes to the first that takes it. */
+export const SOURCES: Source[] = [postgres, csv, duckdb, delta, parquet];
+
+/** The source of a pin, or of a report's side. */
+export function sourceOf({ format, uri }: { format: string; uri: string }): Source {
+  const source = SOURCES.find((one) => one.format === format);
+  if (source) return source;
+  const message = `${uri} was recorded in the format "${format}", which this version cannot read. Upgrade Driftline.`;
+  throw new DriftlineError('unsupported_table', message);
+}
+
+/** Whether the reference is no path, but a server's URL, which may hold credentials. */
+export const namesServer = (reference: string): boolean => SOURCES.some(({ server }) => server?.owns(reference));

@@ -1,0 +1,42 @@
+import type { Engine } from '#engine';
+import type { Operation, TablePin } from '#model';
+import { LATEST, locateVersion, type VersionChoice } from './reference.js';
+import { namesServer, sourceOf, SOURCES } from './sources.js';
+import { withoutParameters, type Versions } from './versions.js';
+
+/** Which table a pin is of, wherever it has been moved, and which version. Undefined where the source has no versions. */
+export function versionOf(pin: TablePin | null | undefined): { tableId: string; version: number } | undefined {
+  return pin && 'tableId' in pin ? { tableId: pin.tableId, version: pin.version } : undefined;
+}
+
+/** Undefined where no table with versions is at this location. */
+export async function versionsAt(uri: string): Promise<Versions | undefined> {
+  for (const { versions } of SOURCES) if (await versions?.isAt(uri)) return versions;
+  return undefined;
+}
+
+export interface VersionedReference {
+  versions: Versions;
+  uri: string;
+  choice: VersionChoice;
+}
+
+/** The table and version that a reference names, without reading its log. Undefined for a table with no versions. */
+export async function versionedReference(reference: string): Promise<VersionedReference | undefined> {
+  if (namesServer(reference)) return undefined;
+  const { uri, choice = LATEST } = await locateVersion(reference);
+  const versions = await versionsAt(uri);
+  return versions && { versions, uri, choice };
+}
+
+/** The commits that lead from the earlier of two versions of one table to the later. Otherwise none. */
+export async function operationsBetween(
+  engine: Engine,
+  left: TablePin,
+  right: TablePin,
+  { withParameters = false } = {},
+): Promise<Operation[]> {
+  const { versions } = sourceOf(left);
+  const found = versions && left.format === right.format ? await versions.operations(engine, left, right) : [];
+  return withParameters ? found : withoutParameters(found);
+}
