@@ -76,7 +76,7 @@ describeShared('dbt samples', () => {
       added: names(({ change }) => change === 'added'),
       removed: names(({ change }) => change === 'removed'),
     }).toEqual({ logicChanged, added, removed });
-    expect(await check(store, sample('prod-and-dev/run'))).toEqual(report);
+    expect(await check(store, sample('prod-and-dev/run'))).toEqual({ ...report, stored: true });
   });
 });
 

@@ -12,6 +12,8 @@ export interface Evidence {
   /** The node's last few sound states before `before`, oldest first. They show what is usual for it. */
   earlier?: readonly NodeState[];
   isSegment?: boolean;
+  /** The table declares no types, so they move with its values. */
+  hasInferredTypes?: boolean;
   /** A schedule watches the node's table. */
   isScheduled?: boolean;
 }

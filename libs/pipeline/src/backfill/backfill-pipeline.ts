@@ -3,6 +3,7 @@ import { Engine } from '#engine';
 import { nodesOf, runsOf, type NodeRecord, type RunRecord } from '#history';
 import { configuredRun, withOverrides, type DescribedRun } from '#ingest';
 import { DriftlineError, type BackfillReport } from '#model';
+import { versionOf } from '#sources';
 import type { Context } from '../context.js';
 import { planRun } from '../intake/plan-run.js';
 import { deltaNodes, type DeltaNode } from './delta-nodes.js';
@@ -79,8 +80,8 @@ export async function backfillPipeline(
 /** It ended before the first checked run, and has some table at an earlier version than that run saw. */
 function isBefore(past: PastRun, first: RunRecord, nodes: NodeRecord[], tables: DeltaNode[]): boolean {
   const isEarlier = ({ node, tableId }: DeltaNode): boolean => {
-    const pin = nodes.find(({ name }) => name === node)?.pin;
-    if (pin?.format !== 'delta' || pin.tableId !== tableId) return true;
+    const pin = versionOf(nodes.find(({ name }) => name === node)?.pin ?? null);
+    if (pin?.tableId !== tableId) return true;
     return (past.states.get(node)?.through ?? -1) < pin.version;
   };
   const loaded = tables.filter(({ commits }) => commits.length > 0);

@@ -1,7 +1,7 @@
 import { sideOf } from '#diff';
 import type { Engine } from '#engine';
 import { DriftlineError, problemOf, type BackfillReport } from '#model';
-import { deltaStates, isPostgresUrl, openTable, pinTable } from '#sources';
+import { namesServer, openTable, pinTable, sourceOf, versionOf } from '#sources';
 import { optionsFor } from '../steps/node-options.js';
 import type { PlannedNode } from '../intake/plan-run.js';
 import type { Timeline } from './past-runs.js';
@@ -34,10 +34,16 @@ async function deltaNode(
   { name, node, reference, baseFolder, settings }: PlannedNode,
 ): Promise<DeltaNode> {
   const notDelta = new DriftlineError('not_delta', `${node.table} is not a Delta table, so it has no past versions.`);
-  if (isPostgresUrl(reference!)) throw notDelta;
-  const pin = await pinTable(engine, reference!, { baseFolder });
-  if (pin.format !== 'delta') throw notDelta;
+  if (reference === undefined || namesServer(reference)) throw notDelta;
+  const pin = await pinTable(engine, reference, { baseFolder });
+  const [{ versions }, pinned] = [sourceOf(pin), versionOf(pin)];
+  if (!versions || !pinned) throw notDelta;
   // An old version may lack a column that the settings name. Where today's does, that is a typo.
   optionsFor(settings, [sideOf(await openTable(engine, pin))]);
-  return { node: name, dependsOn: node.dependsOn ?? [], tableId: pin.tableId, commits: await deltaStates(engine, pin) };
+  return {
+    node: name,
+    dependsOn: node.dependsOn ?? [],
+    tableId: pinned.tableId,
+    commits: await versions.states(engine, pin),
+  };
 }

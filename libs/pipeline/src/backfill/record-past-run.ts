@@ -2,7 +2,7 @@ import { Engine } from '#engine';
 import { runBefore, type UnsavedNode } from '#history';
 import type { DescribedRun } from '#ingest';
 import { DriftlineError, problemOf, type BackfillReport, type Problem } from '#model';
-import type { DataCommit } from '#sources';
+import { versionOf, type DataCommit } from '#sources';
 import type { Context } from '../context.js';
 import { compareAll, takeTurn } from '../inline/drive.js';
 import { pair } from '../steps/node-work.js';
@@ -54,7 +54,10 @@ export async function recordPastRun(backfill: Backfill, described: DescribedRun,
     report.alreadyStored++;
     return;
   }
-  const versions = records.flatMap(({ name, pin }) => (pin?.format === 'delta' ? [[name, pin.version]] : []));
+  const versions = records.flatMap(({ name, pin }) => {
+    const pinned = versionOf(pin);
+    return pinned ? [[name, pinned.version]] : [];
+  });
   const { startedAt, status, summary } = verdict;
   report.runs.push({ id: run.id, startedAt, status, summary, versions: Object.fromEntries(versions) });
 }

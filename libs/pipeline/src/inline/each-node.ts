@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
 import { Engine } from '#engine';
+import { sourceOf } from '#sources';
 import type { Context } from '../context.js';
 import type { Paired, Pinned } from '../steps/node-work.js';
 
@@ -51,6 +52,6 @@ export async function forEachNode<Work extends Pinned | Paired, Result>(
 
 /** A database's table stays with the engine that pinned it, which holds its password. */
 function isSmall({ record: { pin, snapshot } }: Pinned | Paired): boolean {
-  if (pin?.format === 'delta') return snapshot !== null && snapshot.side.bytes <= SMALL_BYTES;
-  return pin?.format === 'parquet' && pin.files.reduce((sum, { bytes }) => sum + bytes, 0) <= SMALL_BYTES;
+  if (!pin || sourceOf(pin).rowsIn !== 'columnar') return false;
+  return (pin.files?.reduce((sum, { bytes }) => sum + bytes, 0) ?? snapshot?.side.bytes ?? Infinity) <= SMALL_BYTES;
 }

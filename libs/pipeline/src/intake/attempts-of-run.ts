@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Engine } from '#engine';
 import { findRun, nodesOf, type NodeRecord, type RunRecord, type UnsavedNode } from '#history';
 import type { DescribedRun } from '#ingest';
-import { DriftlineError, runLabel, type PinnedFile, type TablePin } from '#model';
+import { DriftlineError, runLabel, type PinnedFile } from '#model';
 import { hashObject, withinRoots } from '#storage';
-import { filesOf, isDatabasePin } from '#sources';
+import { filesOf, sourceOf, tellsRows, versionOf } from '#sources';
 import type { Context } from '../context.js';
 import { nodesBefore, planRun, type PlannedRun } from './plan-run.js';
 import { pinNodes } from '../steps/snapshot-node.js';
@@ -50,8 +50,7 @@ export function assertSameRun(stored: RunRecord, run: PlannedRun['run']): void {
 async function wasRewritten(engine: Engine, before: NodeRecord | undefined, after: UnsavedNode): Promise<boolean> {
   const [was, now] = [before?.pin ?? null, after.pin];
   if (!before || was === null || now === null) return was !== now;
-  if (was.format === 'delta' && now.format === 'delta')
-    return was.tableId !== now.tableId || was.version !== now.version;
+  if (versionOf(now)) return !isDeepStrictEqual(versionOf(was), versionOf(now));
   if (tellsRows(now) && isDeepStrictEqual(was, JSON.parse(JSON.stringify(now)))) return false;
   // Its snapshot is yet to be taken, and will see the rows as they are now.
   if (!tellsRows(now) && before.stage === 'snapshot') return false;
@@ -61,7 +60,10 @@ async function wasRewritten(engine: Engine, before: NodeRecord | undefined, afte
   const isCopied = async ({ path, location, bytes, stamp }: PinnedFile): Promise<boolean> => {
     const copy = copies.get(path);
     if (copy?.bytes !== bytes) return false;
-    return (!isDatabasePin(now) && copy.stamp === stamp) || copy.hash === (await hashObject(location, engine.signal));
+    return (
+      (sourceOf(now).rowsIn !== 'database' && copy.stamp === stamp) ||
+      copy.hash === (await hashObject(location, engine.signal))
+    );
   };
   try {
     const files = await withinRoots(after.roots && [...after.roots, engine.scratchFolder], () => filesOf(engine, now));
@@ -73,6 +75,3 @@ async function wasRewritten(engine: Engine, before: NodeRecord | undefined, afte
     throw error;
   }
 }
-
-/** Whether two equal pins stand for the same rows. */
-const tellsRows = (pin: TablePin): boolean => pin.format !== 'postgres' || pin.stamp !== undefined;

@@ -12,7 +12,7 @@ import {
   type TableDiff,
   type TablePin,
 } from '#model';
-import { operationsBetween, type Table } from '#sources';
+import { sourceOf, versionOf, operationsBetween, type Table } from '#sources';
 import { maskedIn } from '../masks/mask-node.js';
 import { withoutLostColumns } from '../verdict/named-columns.js';
 import { optionsFor } from './node-options.js';
@@ -82,13 +82,13 @@ function unseenRepeats({ warnings }: TableDiff, { profile: { repeatedKeys } }: S
   ];
 }
 
-/** A Delta table that is recreated counts its versions from 0 again, so only its id tells. */
+/** A table that is recreated counts its versions from 0 again, so only its id tells. */
 function replacedTable(left: TablePin, right: TablePin): Problem[] {
-  if (left.format !== 'delta' || right.format !== 'delta') return [];
-  if (left.uri !== right.uri || left.tableId === right.tableId) return [];
+  const [was, now] = [versionOf(left)?.tableId, versionOf(right)?.tableId];
+  if (!was || !now || left.uri !== right.uri || was === now) return [];
   const message =
-    `The Delta table at ${right.uri} was dropped and written anew between the two runs: ` +
-    `its id changed from ${left.tableId} to ${right.tableId}.`;
+    `The ${sourceOf(right).noun} table at ${right.uri} was dropped and written anew between the two runs: ` +
+    `its id changed from ${was} to ${now}.`;
   return [{ code: 'table_replaced', message }];
 }
 
@@ -135,9 +135,8 @@ export async function openRows(
   const pin = pinOfRows(history, record.pin, rows);
   try {
     return await openPinned(engine, record, pin, rows).catch((error: unknown) => {
-      // A Delta table keeps its id and its versions when its folder is moved.
-      const moved =
-        pin.format === 'delta' && other.format === 'delta' && pin.tableId === other.tableId && pin.uri !== other.uri;
+      // A table keeps its id and its versions when its folder is moved.
+      const moved = versionOf(pin)?.tableId === versionOf(other)?.tableId && pin.uri !== other.uri;
       if (!moved || rows.kept !== 'pinned') throw error;
       return openPinned(engine, record, { ...pin, uri: other.uri }, rows);
     });

@@ -2,7 +2,7 @@ import type { Engine } from '#engine';
 import type { History, NodeRecord, PinnedNode, Snapshot, UnsavedNode } from '#history';
 import type { TablePin } from '#model';
 import { withinRoots } from '#storage';
-import { filesOf, openTable, withNullMarkers, type Table } from '#sources';
+import { sourceOf, filesOf, openTable, withNullMarkers, type Table } from '#sources';
 
 /** Keeps the pinned rows as the node's settings say. Copies are leased to the node's uuid. */
 export async function keepRows(
@@ -14,7 +14,7 @@ export async function keepRows(
   const { pin } = record;
   const { snapshot = 'auto' } = record.settings;
   if (snapshot === 'profile') return { kept: 'none' };
-  if (snapshot === 'auto' && pin.format === 'delta') return { kept: 'pinned' };
+  if (snapshot === 'auto' && sourceOf(pin).keeps === 'pin') return { kept: 'pinned' };
   const known =
     earlier?.pin?.uri === pin.uri && earlier.snapshot?.rows.kept === 'copied' ? earlier.snapshot.rows.files : [];
   return {

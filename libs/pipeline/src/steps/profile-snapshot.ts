@@ -5,7 +5,7 @@ import { earlierNode, findRun, isStillPinned, nodesOf } from '#history';
 import type { Db, History, NodeRecord, PinnedNode, Snapshot, SnapshottedNode, UnsavedNode } from '#history';
 import { DriftlineError, maskedColumns, type NodeConfig, type PinnedFile, type Profile } from '#model';
 import { isRemote } from '#storage';
-import { withBlanksTyped, type DataFile, type Table } from '#sources';
+import { sourceOf, withBlanksTyped, type DataFile, type Table } from '#sources';
 import type { Context } from '../context.js';
 import { openPinned, pinOfRows } from './kept-rows.js';
 import { maskedIn, maskOf } from '../masks/mask-node.js';
@@ -62,7 +62,7 @@ export async function profileSnapshot(
 
 /** The node's files, if they are local, large and all new. One as long as a stored file may have been profiled already. */
 function longToCopy({ pin, settings }: UnsavedNode, before: Snapshot['rows'] | undefined): PinnedFile[] | undefined {
-  if (pin?.format !== 'parquet' || isRemote(pin.uri)) return undefined;
+  if (!pin?.files || sourceOf(pin).rowsIn !== 'columnar' || isRemote(pin.uri)) return undefined;
   if (settings.snapshot === 'profile' || settings.engine === 'spark') return undefined;
   const storedSizes = new Set(before?.kept === 'copied' ? before.files.map(({ bytes }) => bytes) : []);
   const sizes = pin.files.map(({ bytes }) => bytes);

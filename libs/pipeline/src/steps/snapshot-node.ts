@@ -10,7 +10,7 @@ import {
 } from '#history';
 import { DriftlineError, problemOf } from '#model';
 import { withinRoots } from '#storage';
-import { filesOf, isDatabasePin, pinTable, withBlanksTyped } from '#sources';
+import { filesOf, pinTable, sourceOf, withBlanksTyped } from '#sources';
 import type { Context } from '../context.js';
 import { keepRows, openPinned, pinOfRows } from './kept-rows.js';
 import type { PlannedNode } from '../intake/plan-run.js';
@@ -32,7 +32,7 @@ export async function pinNode(engine: Engine, planned: PlannedNode): Promise<Unp
   try {
     return await withinRoots(record.roots, async () => {
       const pin = await pinTable(engine, table, { baseFolder, version, stamped: scheduled });
-      if (record.roots && !isDatabasePin(pin)) await filesOf(engine, pin);
+      if (record.roots && sourceOf(pin).rowsIn !== 'database') await filesOf(engine, pin);
       return { ...record, pin };
     });
   } catch (error) {
@@ -54,12 +54,12 @@ export async function snapshotNode(engine: Engine, context: Context, record: Pin
   await Promise.allSettled([typed, profiling]);
   const rows = await keeping;
   // A copy cannot change while it is read. Parquet files in place can, and the failure would look like corruption.
-  if (rows.kept === 'none' && (pin.format === 'parquet' || pin.format === 'csv')) await assertStillPinned(pin.files);
+  if (rows.kept === 'none' && pin.files) await assertStillPinned(pin.files);
   const side = { ...sideOf(await opening), uri: record.node.table ?? pin.uri };
   const { profile, tally } = await profiling;
   const restated = await restateBaseline(engine, context, record, profile);
   // Other formats take their types from the table that they are compared with, and Spark has its own equality.
-  const isUnique = profile.repeatedKeys === 0 && ['parquet', 'delta'].includes(pin.format) && engineName !== 'spark';
+  const isUnique = profile.repeatedKeys === 0 && sourceOf(pin).rowsIn === 'columnar' && engineName !== 'spark';
   return {
     side,
     profile: { ...profile, ...(restated && { restated }) },

@@ -4,6 +4,7 @@ import { Engine } from '#engine';
 import { clearMarks, lockPipeline, markedSince, type RunRecord, type UnsavedNode } from '#history';
 import { configuredRun } from '#ingest';
 import { problemOf } from '#model';
+import { sourceOf } from '#sources';
 import type { Context } from '../context.js';
 import { planRun, type PlannedNode } from '../intake/plan-run.js';
 import { pinNode } from '../steps/snapshot-node.js';
@@ -32,8 +33,8 @@ export async function watchPipeline(
   }
 
   const settleMs = pipelineConfigOf(config, pipeline)?.settle ?? DEFAULT_SETTLE_MS;
-  // One Delta commit is whole. Files, and the tables of several steps, are written one after another.
-  const isWhole = tables.length === 1 && tables[0]?.pin?.format === 'delta';
+  // One commit is whole. Files, and the tables of several steps, are written one after another.
+  const isWhole = tables.length === 1 && tables.every(({ pin }) => pin && sourceOf(pin).writesAtomically);
   const records = isWhole ? first : await sleep(settleMs, undefined, { signal }).then(() => look(context, nodes));
   const moving = records.filter(
     (record, index) =>

@@ -16,6 +16,7 @@ import {
   type TableDiff,
 } from '#model';
 import { summarize } from '#report';
+import { sourceOf } from '#sources';
 import { checksNotRun, judgeChecks } from './judge-checks.js';
 import { lostColumnsOf, withUnknownColumns } from './named-columns.js';
 import { usualStates } from './past.js';
@@ -120,7 +121,8 @@ function judgeChecked(
   const outcome = outcomeOf({ before, preceding: tableAlone(past?.preceding), after: tableAlone(state)!, table });
   const isScheduled = pipelineConfigOf(config, record.pipeline)?.schedule !== undefined;
   const earlier = usualStates(past, before);
-  const evidence = { before, after: { ...state, outcome }, diff, key, exclude, earlier, isScheduled };
+  const hasInferredTypes = record.pin !== null && sourceOf(record.pin).types === 'inferred';
+  const evidence = { before, after: { ...state, outcome }, diff, key, exclude, earlier, isScheduled, hasInferredTypes };
   const verdicts = judgeNode(evidence, ruleLevelsOf(config, record.pipeline, record.name), past);
   verdicts.push(...judgeChecks(config, record));
   const raised = verdicts.map(({ rule, severity, column, segment, byChange }) => ({

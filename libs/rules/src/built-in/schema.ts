@@ -46,9 +46,9 @@ export const columnRetyped: EventRule = {
 };
 
 /** A column with no values takes any type in a diff, so after such a day it is held to the type that it last had. */
-function retypes({ diff, before, after, earlier = [] }: Evidence): Retype[] {
+function retypes({ diff, before, after, earlier = [], hasInferredTypes }: Evidence): Retype[] {
   const seen = (diff.table?.schema.retyped ?? []).map((one) => ({ ...one, was: columnIn(before, one.name) }));
-  if (!before || diff.table?.right?.format !== 'parquet') return seen;
+  if (!before || hasInferredTypes) return seen;
   const unseen = (after.profile?.columns ?? []).flatMap(({ name, type }): Retype[] => {
     if (filledIn(before, name) || !columnIn(before, name) || !filledIn(after, name)) return [];
     const was = earlier.map((state) => filledIn(state, name)).findLast(Boolean);
