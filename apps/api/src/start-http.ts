@@ -7,11 +7,11 @@ import type { NestExpressApplication } from '@nestjs/platform-express';
 import type { OpenAPIObject } from '@nestjs/swagger';
 import type { Role, Runtime } from '#pipeline';
 import { DriftlineError, messageOf } from '#model';
-import { HttpModule } from './http.module.js';
+import { HttpModule } from './http/http.module.js';
 import { isLoopback } from './http/local-only.js';
 import { observeRequests } from './http/observe-requests.js';
 import { servePages } from './http/serve-pages.js';
-import { serverFor } from './http/server.js';
+import { serverFor } from './http/listener.js';
 import { openApiOf } from './openapi.js';
 import { settingsOf } from './settings.js';
 

@@ -19,7 +19,7 @@ export default async function demo(
   { serve, port }: DemoOptions,
 ): Promise<number> {
   const folder = given ?? (serve ? 'driftline-demo-month' : 'driftline-demo');
-  if (serve) return (await import('../../../demo/src/serve-month.js')).serveMonth(terminal, folder, port);
+  if (serve) return (await import('./demo-month.js')).serveMonth(terminal, folder, port);
   if (port !== undefined)
     throw new DriftlineError('invalid_option', '--port needs --serve. Add it, or leave --port out.');
   const config = await loadConfig(await createDemoProject(folder));

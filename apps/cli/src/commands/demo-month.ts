@@ -3,10 +3,10 @@ import type { Context } from '#pipeline';
 import { deploymentOf, loadConfig } from '#config';
 import { connectHistory } from '#history';
 import { DriftlineError } from '#model';
-import { loggerAt, serveUntilStopped } from '../../cli/src/commands/serve.js';
-import type { Terminal } from '../../cli/src/terminal.js';
-import { DAYS } from './month-pipelines.js';
-import { createMonthProject, playMonth } from './month.js';
+import { loggerAt, serveUntilStopped } from './serve.js';
+import type { Terminal } from '../terminal.js';
+import { DAYS } from '../../../demo/src/month-pipelines.js';
+import { createMonthProject, playMonth } from '../../../demo/src/month.js';
 
 const ROLES = ['api', 'worker'];
 
