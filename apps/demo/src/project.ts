@@ -3,7 +3,9 @@ import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { Engine, name, sql, value } from '#engine';
-import { DriftlineError } from '#model';
+import { DriftlineError, type RunDiff } from '#model';
+import { readNativeRun } from '#ingest';
+import { checkDescribedRun, type Context } from '#pipeline';
 import { overwriteDelta } from './delta-writer.js';
 import { demoNodes, type DemoRun } from './pipeline.js';
 
@@ -33,8 +35,14 @@ export async function resetDemoFolder(folder: string, config: object): Promise<s
   return file;
 }
 
+/** Checks a sound run, and then one with a planted fault. Resolves to the second's report. */
+export async function playTwoRuns(context: Context, folder: string): Promise<RunDiff> {
+  await checkDescribedRun(context, await readNativeRun(await runDemoPipeline(folder, { days: 30, faulty: false })));
+  return checkDescribedRun(context, await readNativeRun(await runDemoPipeline(folder, { days: 31, faulty: true })));
+}
+
 /** Runs the pipeline, overwriting its tables as a real one would. Resolves to the file that describes the run. */
-export async function runDemoPipeline(folder: string, run: DemoRun): Promise<string> {
+async function runDemoPipeline(folder: string, run: DemoRun): Promise<string> {
   const nodes = demoNodes(run);
   await Engine.with({}, async (engine) => {
     for (const node of nodes) {

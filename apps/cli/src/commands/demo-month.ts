@@ -5,8 +5,6 @@ import { connectHistory } from '#history';
 import { DriftlineError } from '#model';
 import { loggerAt, serveUntilStopped } from './serve.js';
 import type { Terminal } from '../terminal.js';
-import { DAYS } from '../../../demo/src/month-pipelines.js';
-import { createMonthProject, playMonth } from '../../../demo/src/month.js';
 
 const ROLES = ['api', 'worker'];
 
@@ -20,6 +18,7 @@ export async function serveMonth(terminal: Terminal, folder: string, port: numbe
       '"driftline demo --serve" keeps its history in its own folder. Leave --store out.',
     );
   }
+  const { createMonthProject } = await import('../../../demo/src/index.js');
   const config = await loadConfig(await createMonthProject(folder));
   // Never the shared database, snapshots or brokers: sample runs do not belong in a team's history.
   const history = await connectHistory({ store: join(folder, '.driftline'), databaseUrl: '', snapshotUrl: '' });
@@ -39,6 +38,7 @@ export async function serveMonth(terminal: Terminal, folder: string, port: numbe
 }
 
 async function fillHistory(terminal: Terminal, context: Context, url: string): Promise<void> {
+  const { DAYS, playMonth } = await import('../../../demo/src/index.js');
   if (!terminal.options.json)
     terminal.write(`Checking a month of a sample shop's runs. They appear at ${url} one by one.\n`);
   for await (const { day, report } of playMonth(context, new Date())) {

@@ -1,11 +1,8 @@
 import { join, resolve } from 'node:path';
-import { checkDescribedRun } from '#pipeline';
 import { loadConfig } from '#config';
-import { readNativeRun } from '#ingest';
 import { DriftlineError } from '#model';
 import { aligned, indented, printable, runDiffText, spaced, type Paint } from '#report';
 import { withContext } from '../context.js';
-import { createDemoProject, runDemoPipeline } from '../../../demo/src/project.js';
 import type { Terminal } from '../terminal.js';
 
 interface DemoOptions {
@@ -22,13 +19,11 @@ export default async function demo(
   if (serve) return (await import('./demo-month.js')).serveMonth(terminal, folder, port);
   if (port !== undefined)
     throw new DriftlineError('invalid_option', '--port needs --serve. Add it, or leave --port out.');
+  const { createDemoProject, playTwoRuns } = await import('../../../demo/src/index.js');
   const config = await loadConfig(await createDemoProject(folder));
   const store = terminal.options.store ?? join(folder, '.driftline');
   // Never the shared database or snapshots: sample runs do not belong in a team's history.
-  const report = await withContext(terminal, { config, store, databaseUrl: '', snapshotUrl: '' }, async (context) => {
-    await checkDescribedRun(context, await readNativeRun(await runDemoPipeline(folder, { days: 30, faulty: false })));
-    return checkDescribedRun(context, await readNativeRun(await runDemoPipeline(folder, { days: 31, faulty: true })));
-  });
+  const report = await withContext(terminal, { config, store, databaseUrl: '', snapshotUrl: '' }, (context) => playTwoRuns(context, folder));
   terminal.report(report, (paint) => {
     const introduction = paint.dim(
       'A sample pipeline ran twice. The second run has one more day of orders, and a planted fault.',
@@ -40,13 +35,13 @@ export default async function demo(
 
 function nextSteps(folder: string, store: string | undefined, paint: Paint): string[] {
   const storeFlag = store === undefined ? '' : ` --store ${resolve(store)}`;
-  const steps = [
+  const steps: [command: string, purpose: string][] = [
     [`driftline runs${storeFlag}`, 'the history'],
     [`driftline compare demo/previous demo/latest --node revenue${storeFlag}`, "one node's rows"],
     ['driftline diff lake/orders@v0 lake/orders@v1 --key id', 'two Delta versions'],
     [`driftline accept demo/latest${storeFlag}`, 'call the change intended'],
   ];
-  const lines = aligned(steps.map(([command, purpose]) => [printable(command!), paint.dim(`# ${purpose}`)]));
+  const lines = aligned(steps.map(([command, purpose]) => [printable(command), paint.dim(`# ${purpose}`)]));
   const month = `${paint.dim('Or see a month of runs in the browser:')} driftline demo --serve`;
   return [paint.bold('Try next'), ...indented([`cd ${printable(folder)}`, ...lines, month])];
 }
