@@ -3,7 +3,8 @@ import type { Role } from '#pipeline';
 import { openEventLog } from '#events';
 import { claimDelivery, endSilence, type History } from '#history';
 import { ServiceMetrics } from '#metrics';
-import { startAlerter } from '../../apps/alerter/src/index.js';
+import { AlerterModule } from '../../apps/alerter/src/index.js';
+import { startRoles } from '../../apps/core/src/index.js';
 import { alertingProject, FAILED, WELL } from '../support/alerts.js';
 import { describeDatabases } from '../support/databases.js';
 import { newReceiver } from '../support/receiver.js';
@@ -20,7 +21,7 @@ async function withAlerter(project: Project, work: () => Promise<unknown>, histo
   const { signal } = new AbortController();
   let role: Role | undefined;
   try {
-    role = await startAlerter({ ...(await project.context()), history, events, metrics, logger, deployment, signal });
+    role = await startRoles({ ...(await project.context()), history, events, metrics, logger, deployment, signal }, [AlerterModule]);
     await work();
   } finally {
     await Promise.all([events.close(), role?.close()]);

@@ -1,9 +1,21 @@
-import type { INestApplication } from '@nestjs/common';
+import { Injectable, type INestApplication } from '@nestjs/common';
 import { DocumentBuilder, SwaggerModule, type OpenAPIObject } from '@nestjs/swagger';
 import { z } from 'zod';
 import { PROBLEM_TYPE, ProblemDocument } from './http/problems.js';
 
-export function openApiOf(app: INestApplication): OpenAPIObject {
+/** The API's document, built when it is first asked for. */
+@Injectable()
+export class OpenApi {
+  /** Nest injects no application, so whoever creates it sets this. */
+  declare app: INestApplication;
+  private built: OpenAPIObject | undefined;
+
+  get document(): OpenAPIObject {
+    return (this.built ??= openApiOf(this.app));
+  }
+}
+
+function openApiOf(app: INestApplication): OpenAPIObject {
   const problem = convert(ProblemDocument, 'output');
   const content = { [PROBLEM_TYPE]: { schema: { $ref: '#/components/schemas/ProblemDocument' } } };
   const outline = new DocumentBuilder()
@@ -21,8 +33,8 @@ export function openApiOf(app: INestApplication): OpenAPIObject {
     operationIdFactory: (_, method) => method,
     standardSchemaConverter: (schema, { schemaType }) => convert(schema as z.ZodType, schemaType),
   });
-  Object.assign(document.components!.schemas!, problem.components);
-  return document;
+  const schemas = { ...document.components?.schemas, ...problem.components };
+  return { ...document, components: { ...document.components, schemas } };
 }
 
 /** Nest's own conversion is to OpenAPI 3.0, which cannot say that a cell is any JSON value or null. */

@@ -9,13 +9,14 @@ import {
 } from '#history';
 import { processMetrics, RECENT_RUNS, stateMetrics, type HistoryState } from '#metrics';
 import { messageOf, TOPICS } from '#model';
-import type { Service } from './service.js';
+import type { Runtime } from '#pipeline';
+import type { Settings } from './settings.js';
 
 // Well inside the 10 s that Prometheus gives a scrape by default.
 const SOURCE_TIMEOUT_MS = 3000;
 
 /** This process's metrics and, from the API, the state that all processes share. A source that is away is left out. */
-export async function scrape({ runtime, settings, api }: Service): Promise<string> {
+export async function scrape(runtime: Runtime, { api, maxMetricNodes }: Settings): Promise<string> {
   const { subscribed } = runtime.events;
   const has = { api, worker: subscribed.has(TOPICS.diffs), alerter: subscribed.has(TOPICS.findings) };
   const roles = Object.entries(has).flatMap(([role, held]) => (held ? [role] : []));
@@ -30,7 +31,7 @@ export async function scrape({ runtime, settings, api }: Service): Promise<strin
     orNull('history', runtime.history.read(historyState)),
     orNull('events', runtime.events.lag(runtime.deployment.lineageTopic)),
   ]);
-  return `${own}\n${await stateMetrics({ history, lag }, settings.maxMetricNodes, new Date())}`;
+  return `${own}\n${await stateMetrics({ history, lag }, maxMetricNodes, new Date())}`;
 }
 
 async function historyState(db: Db): Promise<HistoryState> {

@@ -1,8 +1,22 @@
 import { z } from 'zod';
 import { DriftlineError, MAX_NODES, parseInput } from '#model';
+import { isLoopback } from './http/local-only.js';
 import { parseTokens, type Token } from './http/tokens.js';
 
-export interface Settings {
+export interface HttpOptions {
+  host: string;
+  /** 0 takes a free one. */
+  port: number;
+  /** Without it, only the probes and this process's own metrics are served. */
+  api: boolean;
+  /** Is called before the other roles begin to work. */
+  onListening?: (url: string) => void;
+}
+
+/** Injects the listener's `Settings`. */
+export const SETTINGS = Symbol('settings');
+
+export interface Settings extends HttpOptions {
   tokens: Token[];
   maxBodyBytes: number;
   maxNodes: number;
@@ -28,11 +42,17 @@ const Limits = z.object({
 });
 
 /** An empty variable counts as unset. */
-export function settingsOf(env: NodeJS.ProcessEnv): Settings {
+export function settingsOf(options: HttpOptions, env: NodeJS.ProcessEnv): Settings {
   const given = Object.fromEntries(Object.entries(env).filter(([, value]) => value !== ''));
   const limits = parseInput(Limits, given, ({ message }) => new DriftlineError('invalid_config', message));
+  const tokens = given.DRIFTLINE_TOKENS === undefined ? [] : parseTokens(given.DRIFTLINE_TOKENS);
+  if (tokens.length === 0 && !isLoopback(options.host)) {
+    const message = `Other machines could reach ${options.host}, and no tokens are set. Set DRIFTLINE_TOKENS, or listen on 127.0.0.1.`;
+    throw new DriftlineError('tokens_required', message);
+  }
   return {
-    tokens: given.DRIFTLINE_TOKENS === undefined ? [] : parseTokens(given.DRIFTLINE_TOKENS),
+    ...options,
+    tokens,
     maxBodyBytes: limits.DRIFTLINE_MAX_BODY_BYTES,
     maxNodes: limits.DRIFTLINE_MAX_NODES,
     maxWritesPerMinute: limits.DRIFTLINE_MAX_WRITES_PER_MINUTE,

@@ -1,25 +1,22 @@
-import 'reflect-metadata';
-import { Module } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
+import { Module, type DynamicModule } from '@nestjs/common';
 import { ScheduleModule } from '@nestjs/schedule';
-import type { Role, Runtime } from '#pipeline';
 import { DEFAULT_ENVIRONMENT } from '#model';
+import { sweepLineage, sweepOverdue, takeLineageEvent, watchPipeline } from '#pipeline';
+import { pruneHistory } from '#retention';
+import { useCase } from '../../core/src/index.js';
 import { LineageConsumer } from './lineage-consumer.js';
-import { Schedules } from './schedules.js';
-import { TaskConsumer } from './task-consumer.js';
-import { ENVIRONMENT, RUNTIME } from './tokens.js';
+import { ENVIRONMENT, Schedules } from './schedules.js';
+import { runTaskUntil, TaskConsumer } from './task-consumer.js';
 
-@Module({ imports: [ScheduleModule.forRoot()], providers: [Schedules, TaskConsumer, LineageConsumer] })
-class WorkerModule {}
+const USE_CASES = [runTaskUntil, takeLineageEvent, sweepLineage, sweepOverdue, watchPipeline, pruneHistory];
 
 /** Takes snapshots, compares tables and runs the schedules. Any number of workers may share a history. */
-export function startWorker(runtime: Runtime, environment = DEFAULT_ENVIRONMENT): Promise<Role> {
-  const root = {
-    module: WorkerModule,
-    providers: [
-      { provide: RUNTIME, useValue: runtime },
-      { provide: ENVIRONMENT, useValue: environment },
-    ],
-  };
-  return NestFactory.createApplicationContext(root, { logger: false, abortOnError: false });
+@Module({
+  imports: [ScheduleModule.forRoot()],
+  providers: [Schedules, TaskConsumer, LineageConsumer, ...USE_CASES.map(useCase)],
+})
+export class WorkerModule {
+  static in(environment = DEFAULT_ENVIRONMENT): DynamicModule {
+    return { module: WorkerModule, providers: [{ provide: ENVIRONMENT, useValue: environment }] };
+  }
 }

@@ -1,23 +1,25 @@
 import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { takeLineageEvent, type Runtime } from '#pipeline';
+import { takeLineageEvent } from '#pipeline';
 import { LineageEvent } from '#ingest';
 import { pathText } from '#model';
-import { RUNTIME } from './tokens.js';
+import type { EventLog } from '#events';
+import type { Deployment } from '#config';
+import type { Logger } from 'pino';
+import { Part, type UseCase } from '../../core/src/index.js';
 
 /** Reads OpenLineage events from Kafka, where there is one. */
 @Injectable()
 export class LineageConsumer implements OnApplicationBootstrap {
-  constructor(@Inject(RUNTIME) private readonly runtime: Runtime) {}
+  constructor(@Part('events') private readonly events: EventLog, @Part('deployment') private readonly deployment: Deployment, @Part('logger') private readonly logger: Logger, @Inject(takeLineageEvent) private readonly take: UseCase<typeof takeLineageEvent>) {}
 
   onApplicationBootstrap(): void {
-    const { events, deployment } = this.runtime;
-    events.subscribeExternal?.(deployment.lineageTopic, (message) => this.handle(message));
+    this.events.subscribeExternal?.(this.deployment.lineageTopic, (message) => this.handle(message));
   }
 
   private async handle(message: unknown): Promise<void> {
     const { data, error } = LineageEvent.safeParse(message);
-    if (data) return takeLineageEvent(this.runtime, data, { now: new Date(), inOrder: false });
+    if (data) return this.take(data, { now: new Date(), inOrder: false });
     const { path, message: reason } = error.issues[0]!;
-    this.runtime.logger.warn({ field: pathText(path), reason }, 'skipped a message that is no OpenLineage event');
+    this.logger.warn({ field: pathText(path), reason }, 'skipped a message that is no OpenLineage event');
   }
 }

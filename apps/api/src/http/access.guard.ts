@@ -1,9 +1,9 @@
-import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
+import { Injectable, type CanActivate, type ExecutionContext, Inject } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { Request } from 'express';
 import { RateLimiterMemory, type RateLimiterRes } from 'rate-limiter-flexible';
 import { DriftlineError } from '#model';
-import { Service } from '../service.js';
+import { SETTINGS, type Settings } from '../settings.js';
 import { requireLocalHost, requireSameOrigin } from './local-only.js';
 import { Refusal } from './problems.js';
 import { PERMISSION, type Permission } from './route.js';
@@ -14,11 +14,8 @@ import { presentedToken } from './tokens.js';
 export class AccessGuard implements CanActivate {
   private readonly writes: RateLimiterMemory;
 
-  constructor(
-    private readonly service: Service,
-    private readonly reflector: Reflector,
-  ) {
-    this.writes = new RateLimiterMemory({ points: service.settings.maxWritesPerMinute, duration: 60 });
+  constructor(@Inject(SETTINGS) private readonly settings: Settings, private readonly reflector: Reflector) {
+    this.writes = new RateLimiterMemory({ points: settings.maxWritesPerMinute, duration: 60 });
   }
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
@@ -30,7 +27,7 @@ export class AccessGuard implements CanActivate {
 
   /** Gives a key for the caller's rate: each token has its own. */
   private admit(request: Request, permission: Permission): number {
-    const { tokens } = this.service.settings;
+    const { tokens } = this.settings;
     if (tokens.length === 0) {
       requireLocalHost(request);
       if (permission !== 'anyone') requireSameOrigin(request, permission);

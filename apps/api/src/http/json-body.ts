@@ -1,9 +1,9 @@
 import { promisify } from 'node:util';
-import { Injectable, type CallHandler, type ExecutionContext, type NestInterceptor } from '@nestjs/common';
+import { Injectable, type CallHandler, type ExecutionContext, type NestInterceptor, Inject } from '@nestjs/common';
 import express, { type Request, type Response } from 'express';
 import type { Observable } from 'rxjs';
 import { DriftlineError, messageOf } from '#model';
-import { Service } from '../service.js';
+import { SETTINGS, type Settings } from '../settings.js';
 
 const MAX_DEPTH = 100;
 
@@ -12,8 +12,8 @@ const MAX_DEPTH = 100;
 export class JsonBody implements NestInterceptor {
   private readonly read: (request: Request, response: Response) => Promise<unknown>;
 
-  constructor(private readonly service: Service) {
-    this.read = promisify(express.json({ limit: service.settings.maxBodyBytes, strict: false }));
+  constructor(@Inject(SETTINGS) private readonly settings: Settings) {
+    this.read = promisify(express.json({ limit: settings.maxBodyBytes, strict: false }));
   }
 
   async intercept(context: ExecutionContext, next: CallHandler): Promise<Observable<unknown>> {
@@ -29,7 +29,7 @@ export class JsonBody implements NestInterceptor {
 
   private unreadable(cause: { status?: number }): DriftlineError {
     if (cause.status === 413) {
-      const message = `The body is over ${this.service.settings.maxBodyBytes} bytes. Send less, or raise DRIFTLINE_MAX_BODY_BYTES.`;
+      const message = `The body is over ${this.settings.maxBodyBytes} bytes. Send less, or raise DRIFTLINE_MAX_BODY_BYTES.`;
       return new DriftlineError('body_too_large', message, { cause });
     }
     const code = cause.status === 415 ? 'unsupported_media_type' : 'invalid_json';

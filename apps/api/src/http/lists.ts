@@ -1,9 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Response } from 'express';
 import pLimit from 'p-limit';
-import type { Db } from '#history';
 import type { Page } from '#model';
-import { Service } from '../service.js';
 import { SharedReads } from '../shared-reads.js';
 
 /** Answers requests for a page of a list. Every dashboard asks for the same pages, so equal requests share one read. */
@@ -13,13 +11,10 @@ export class Lists {
   // More at once only wait for a core, and unevenly. They would also take the connections that a worker needs.
   private readonly inTurn = pLimit(4);
 
-  constructor(private readonly service: Service) {}
-
   /** `read` must depend on nothing of the request but its URL. */
-  async answer(response: Response, read: (db: Db) => Promise<Page<unknown>>): Promise<void> {
-    const { history } = this.service.runtime;
+  async answer(response: Response, read: () => Promise<Page<unknown>>): Promise<void> {
     const page = await this.reads.read(response.req.originalUrl, () =>
-      this.inTurn(async () => JSON.stringify(await history.read(read))),
+      this.inTurn(async () => JSON.stringify(await read())),
     );
     response.type('json').send(page);
   }

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Injectable } from '@nestjs/common';
+import { Injectable, Inject } from '@nestjs/common';
 import type { Response } from 'express';
-import { Service } from '../service.js';
+import { Part } from '../../../core/src/index.js';
+import { SETTINGS, type Settings } from '../settings.js';
 
 const FIRST_PAUSE_MS = 20;
 const LONGEST_PAUSE_MS = 500;
@@ -11,7 +12,7 @@ const LONGEST_PAUSE_MS = 500;
 export class Waits {
   private waiting = 0;
 
-  constructor(private readonly service: Service) {}
+  constructor(@Inject(SETTINGS) private readonly settings: Settings, @Part('signal') private readonly signal: AbortSignal) {}
 
   /**
    * Asks `again` while the state is pending. It gives the pending state when the time is up, the client has gone or
@@ -23,8 +24,8 @@ export class Waits {
     first: T,
     again: () => Promise<T>,
   ): Promise<T> {
-    const deadline = Date.now() + (this.waiting < this.service.settings.maxWaits ? seconds * 1000 : 0);
-    const mayWait = (): boolean => Date.now() < deadline && !response.closed && !this.service.isClosing();
+    const deadline = Date.now() + (this.waiting < this.settings.maxWaits ? seconds * 1000 : 0);
+    const mayWait = (): boolean => Date.now() < deadline && !response.closed && !this.signal.aborted;
     let state = first;
     this.waiting++;
     try {

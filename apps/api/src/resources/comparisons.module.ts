@@ -1,15 +1,16 @@
-import { Controller, Get, Param, Query, Res } from '@nestjs/common';
+import { Controller, Get, Inject, Module, Param, Query, Res } from '@nestjs/common';
 import { ApiResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { pageOfDifferingRows, requestDifferingRows, requestRunComparison, requestTableComparison } from '#pipeline';
-import { requireRuns, type RunRecord, type Scope } from '#history';
+import { requireRuns, type RunRecord, type Scope, type History } from '#history';
 import { DifferingRow, DiffMode, DriftlineError, Name, RunDiff, TableDiff, type Comparison } from '#model';
+import type { DifferingRows } from '#model';
+import { Part, reading, useCase, type UseCase } from '../../../core/src/index.js';
 import { DOWNLOAD_TYPES, downloadRows } from '../download-rows.js';
 import { Route } from '../http/route.js';
 import { Waits } from '../http/waits.js';
-import { Service } from '../service.js';
 import { SharedReads } from '../shared-reads.js';
 import { environment, InPipeline, pageOf, paging, repeatable, runId, wait } from './parameters.js';
 
@@ -35,15 +36,12 @@ const TablesQuery = z.object({
 });
 
 @Controller('v1')
-export class ComparisonsController {
+class ComparisonsController {
   // Pinning two tables takes an engine.
   private readonly inTurn = pLimit(2);
   private readonly reads = new SharedReads<Comparison<RunDiff>>();
 
-  constructor(
-    private readonly service: Service,
-    private readonly waits: Waits,
-  ) {}
+  constructor(@Inject(requestRunComparison) private readonly ofRuns: UseCase<typeof requestRunComparison>, @Inject(requestDifferingRows) private readonly ofRows: UseCase<typeof requestDifferingRows>, @Inject(requestTableComparison) private readonly ofTables: UseCase<typeof requestTableComparison>, @Inject(requireRuns) private readonly runs: UseCase<typeof requireRuns>, @Part('history') private readonly history: History, private readonly waits: Waits) {}
 
   @Get('pipelines/:pipeline/compare')
   @Route('read', 'Compare any two runs, or one node in them', { 200: RunDiff, 202: Pending })
@@ -52,7 +50,7 @@ export class ComparisonsController {
     @Query({ schema: RunsQuery }) query: z.infer<typeof RunsQuery>,
     @Res() response: Response,
   ): Promise<void> {
-    const request = this.between({ ...query, ...path }, requestRunComparison);
+    const request = this.between({ ...query, ...path }, (from, to) => this.ofRuns(from, to, query.node));
     // A request that waits has its own idea of which run is the latest.
     const ask =
       query.wait > 0 ? request : (): Promise<Comparison<RunDiff>> => this.reads.read(response.req.originalUrl, request);
@@ -66,9 +64,9 @@ export class ComparisonsController {
     @Query({ schema: RowsQuery }) query: z.infer<typeof RowsQuery>,
     @Res({ passthrough: true }) response: Response,
   ): Promise<z.infer<typeof RowsPage> | Pending> {
-    const kept = await this.resultOf(this.between({ ...query, ...path }, requestDifferingRows), query.wait, response);
+    const kept = await this.resultOf(this.rowsOf(path, query), query.wait, response);
     if (kept === undefined) return PENDING;
-    const page = await pageOfDifferingRows(this.service.runtime.history, kept, query);
+    const page = await pageOfDifferingRows(this.history, kept, query);
     return { ...page, columns: kept.columns, total: kept.total, truncated: kept.rows < kept.total };
   }
 
@@ -84,9 +82,9 @@ export class ComparisonsController {
     @Query({ schema: DownloadQuery }) query: z.infer<typeof DownloadQuery>,
     @Res() response: Response,
   ): Promise<void> {
-    const kept = await this.resultOf(this.between({ ...query, ...path }, requestDifferingRows), query.wait, response);
+    const kept = await this.resultOf(this.rowsOf(path, query), query.wait, response);
     if (kept === undefined) return void response.json(PENDING);
-    await downloadRows(response, this.service.runtime.history, kept, query);
+    await downloadRows(response, this.history, kept, query);
   }
 
   @Get('tables/compare')
@@ -96,21 +94,24 @@ export class ComparisonsController {
     @Res({ passthrough: true }) response: Response,
   ): Promise<TableDiff | Pending> {
     const ask = (): Promise<Comparison<TableDiff>> =>
-      this.inTurn(() => requestTableComparison(this.service.runtime, left, right, options));
+      this.inTurn(() => this.ofTables(left, right, options));
     return (await this.resultOf(ask, seconds, response)) ?? PENDING;
   }
 
+  private rowsOf(path: InPipeline, query: z.infer<typeof NodeQuery>): () => Promise<Comparison<DifferingRows>> {
+    return this.between({ ...query, ...path }, (from, to) => this.ofRows(from, to, query.node));
+  }
+
   /** `latest` and `previous` are resolved once, so that a run which arrives during a wait does not change the question. */
-  private between<Node, T>(
-    asked: Scope & { from: string; to: string; node?: Node },
-    request: (runtime: Service['runtime'], from: RunRecord, to: RunRecord, node: Node) => Promise<Comparison<T>>,
+  private between<T>(
+    asked: Scope & { from: string; to: string },
+    request: (from: RunRecord, to: RunRecord) => Promise<Comparison<T>>,
   ): () => Promise<Comparison<T>> {
-    const { runtime } = this.service;
     let { from, to } = asked;
     return async () => {
-      const runs = await runtime.history.read((db) => requireRuns(db, asked, from, to));
+      const runs = await this.runs(asked, from, to);
       [from, to] = [runs[0].id, runs[1].id];
-      return request(runtime, ...runs, asked.node!);
+      return request(...runs);
     };
   }
 
@@ -127,3 +128,6 @@ export class ComparisonsController {
     return undefined;
   }
 }
+
+@Module({ controllers: [ComparisonsController], providers: [useCase(requestRunComparison), useCase(requestDifferingRows), useCase(requestTableComparison), reading(requireRuns)] })
+export class ComparisonsModule {}

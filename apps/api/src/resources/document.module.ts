@@ -1,16 +1,19 @@
-import { Controller, Get } from '@nestjs/common';
+import { Controller, Get, Module } from '@nestjs/common';
 import type { OpenAPIObject } from '@nestjs/swagger';
 import { z } from 'zod';
+import { OpenApi } from '../openapi.js';
 import { Route } from '../http/route.js';
-import { Service } from '../service.js';
 
 @Controller()
-export class DocumentController {
-  constructor(private readonly service: Service) {}
+class DocumentController {
+  constructor(private readonly openApi: OpenApi) {}
 
   @Get('openapi.json')
   @Route('read', 'Get this document', { 200: z.looseObject({ openapi: z.string() }) })
   getOpenApi(): OpenAPIObject {
-    return this.service.document();
+    return this.openApi.document;
   }
 }
+
+@Module({ controllers: [DocumentController] })
+export class DocumentModule {}

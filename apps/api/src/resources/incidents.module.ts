@@ -1,11 +1,11 @@
-import { Controller, Get, Param, Query, Res } from '@nestjs/common';
+import { Controller, Get, Inject, Module, Param, Query, Res } from '@nestjs/common';
 import type { Response } from 'express';
 import { z } from 'zod';
 import { listFindings, listIncidents, requireIncident } from '#history';
 import { Incident, IncidentDetail, LifeStatus, Name, Severity, TrackedFinding } from '#model';
+import { reading, type UseCase } from '../../../core/src/index.js';
 import { Lists } from '../http/lists.js';
 import { Route } from '../http/route.js';
-import { Service } from '../service.js';
 import { ById, pageOf, paging, period } from './parameters.js';
 
 const name = Name.optional();
@@ -14,11 +14,8 @@ const FindingsQuery = z.object({ ...filters, node: name, rule: name, incidentId:
 const IncidentsQuery = z.object({ ...filters, source: name, owner: name, ...period, ...paging });
 
 @Controller('v1')
-export class IncidentsController {
-  constructor(
-    private readonly service: Service,
-    private readonly lists: Lists,
-  ) {}
+class IncidentsController {
+  constructor(@Inject(listFindings) private readonly findings: UseCase<typeof listFindings>, @Inject(listIncidents) private readonly incidents: UseCase<typeof listIncidents>, @Inject(requireIncident) private readonly incident: UseCase<typeof requireIncident>, private readonly lists: Lists) {}
 
   @Get('findings')
   @Route('read', 'List findings, the last opened first', { 200: pageOf(TrackedFinding) })
@@ -26,7 +23,7 @@ export class IncidentsController {
     @Query({ schema: FindingsQuery }) query: z.infer<typeof FindingsQuery>,
     @Res() response: Response,
   ): Promise<void> {
-    await this.lists.answer(response, (db) => listFindings(db, query, query));
+    await this.lists.answer(response, () => this.findings(query, query));
   }
 
   @Get('incidents')
@@ -35,12 +32,15 @@ export class IncidentsController {
     @Query({ schema: IncidentsQuery }) query: z.infer<typeof IncidentsQuery>,
     @Res() response: Response,
   ): Promise<void> {
-    await this.lists.answer(response, (db) => listIncidents(db, query, query));
+    await this.lists.answer(response, () => this.incidents(query, query));
   }
 
   @Get('incidents/:id')
   @Route('read', 'Get an incident with its findings', { 200: IncidentDetail })
   getIncident(@Param({ schema: ById }) { id }: z.infer<typeof ById>): Promise<IncidentDetail> {
-    return this.service.runtime.history.read((db) => requireIncident(db, id));
+    return this.incident(id);
   }
 }
+
+@Module({ controllers: [IncidentsController], providers: [reading(listFindings), reading(listIncidents), reading(requireIncident)] })
+export class IncidentsModule {}

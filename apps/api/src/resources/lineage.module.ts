@@ -1,28 +1,31 @@
-import { Body, Controller, HttpCode, Post, UseInterceptors } from '@nestjs/common';
+import { Body, Controller, HttpCode, Inject, Module, Post, UseInterceptors } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { takeLineageEvent } from '#pipeline';
 import { LineageEvent } from '#ingest';
+import { useCase, type UseCase } from '../../../core/src/index.js';
 import { JsonBody } from '../http/json-body.js';
 import { Route } from '../http/route.js';
-import { Service } from '../service.js';
 
 const Received = z.object({ received: z.literal(true) });
 
 /** At the path to which OpenLineage's clients send by default. */
 @Controller('api/v1')
-export class LineageController {
+class LineageController {
   // A run's last event holds an engine and a database connection, so a burst must not take all there are.
   private readonly inTurn = pLimit(4);
 
-  constructor(private readonly service: Service) {}
+  constructor(@Inject(takeLineageEvent) private readonly take: UseCase<typeof takeLineageEvent>) {}
 
   @Post('lineage')
   @HttpCode(200)
   @Route('write', 'Take an OpenLineage event in', { 200: Received })
   @UseInterceptors(JsonBody)
   async takeLineageEvent(@Body({ schema: LineageEvent }) event: LineageEvent): Promise<z.infer<typeof Received>> {
-    await this.inTurn(() => takeLineageEvent(this.service.runtime, event, { now: new Date(), inOrder: true }));
+    await this.inTurn(() => this.take(event, { now: new Date(), inOrder: true }));
     return { received: true };
   }
 }
+
+@Module({ controllers: [LineageController], providers: [useCase(takeLineageEvent)] })
+export class LineageModule {}

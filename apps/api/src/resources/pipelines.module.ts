@@ -1,12 +1,13 @@
-import { Controller, Get, Param, Query, Res } from '@nestjs/common';
+import { Controller, Get, Inject, Module, Param, Query, Res } from '@nestjs/common';
 import type { Response } from 'express';
 import { z } from 'zod';
 import { masksOf, nodeConfigOf, ruleLevelsOf } from '#config';
 import { listPipelines, metricHistory } from '#history';
 import { MeasureMetric, MetricName, MetricPoint, Name, PipelineSummary, type Page } from '#model';
+import type { Context } from '#pipeline';
+import { reading, useCase, type UseCase } from '../../../core/src/index.js';
 import { Lists } from '../http/lists.js';
 import { Route } from '../http/route.js';
-import { Service } from '../service.js';
 import { environment, InPipeline, pageOf, paging, period } from './parameters.js';
 
 const ListQuery = z.object({ environment: Name.optional(), ...paging });
@@ -19,12 +20,15 @@ const MetricPath = InPipeline.extend({
 const segment = z.string().optional().describe('One segment, as JSON such as {"country":"JP"}.');
 const MetricQuery = z.object({ environment, column: z.string().optional(), segment, ...period, ...paging });
 
+/** With today's masks and rules. */
+function metricPoints({ history, config }: Context, asked: z.infer<typeof MetricPath & typeof MetricQuery>): Promise<Page<MetricPoint>> {
+  const mask = masksOf(config, nodeConfigOf(config, asked.pipeline, asked.node));
+  return metricHistory(history, { ...asked, mask, levels: ruleLevelsOf(config, asked.pipeline, asked.node) }, asked);
+}
+
 @Controller('v1/pipelines')
-export class PipelinesController {
-  constructor(
-    private readonly service: Service,
-    private readonly lists: Lists,
-  ) {}
+class PipelinesController {
+  constructor(@Inject(listPipelines) private readonly pipelines: UseCase<typeof listPipelines>, @Inject(metricPoints) private readonly points: UseCase<typeof metricPoints>, private readonly lists: Lists) {}
 
   @Get()
   @Route('read', 'List pipelines by name, once for each environment', { 200: pageOf(PipelineSummary) })
@@ -32,7 +36,7 @@ export class PipelinesController {
     @Query({ schema: ListQuery }) query: z.infer<typeof ListQuery>,
     @Res() response: Response,
   ): Promise<void> {
-    await this.lists.answer(response, (db) => listPipelines(db, query, query));
+    await this.lists.answer(response, () => this.pipelines(query, query));
   }
 
   @Get(':pipeline/nodes/:node/metrics/:metric')
@@ -41,9 +45,9 @@ export class PipelinesController {
     @Param({ schema: MetricPath }) path: z.infer<typeof MetricPath>,
     @Query({ schema: MetricQuery }) query: z.infer<typeof MetricQuery>,
   ): Promise<Page<MetricPoint>> {
-    const { history, config } = this.service.runtime;
-    const mask = masksOf(config, nodeConfigOf(config, path.pipeline, path.node));
-    const levels = ruleLevelsOf(config, path.pipeline, path.node);
-    return metricHistory(history, { ...query, ...path, mask, levels }, query);
+    return this.points({ ...query, ...path });
   }
 }
+
+@Module({ controllers: [PipelinesController], providers: [reading(listPipelines), useCase(metricPoints)] })
+export class PipelinesModule {}

@@ -1,13 +1,16 @@
-import { Controller, Get, Res } from '@nestjs/common';
+import { Controller, Get, Inject, Module, Res } from '@nestjs/common';
 import { ApiResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
 import pTimeout from 'p-timeout';
 import { z } from 'zod';
 import { ping } from '#history';
+import type { EventLog } from '#events';
+import type { ServiceMetrics } from '#metrics';
+import { Part, reading, useCase, type UseCase } from '../../../core/src/index.js';
+import { SETTINGS, type Settings } from '../settings.js';
 import { unavailable } from '../http/problems.js';
 import { Route } from '../http/route.js';
 import { scrape } from '../scrape.js';
-import { Service } from '../service.js';
 
 const Healthy = z.object({ status: z.literal('ok') });
 type Healthy = z.infer<typeof Healthy>;
@@ -18,8 +21,8 @@ type Ready = z.infer<typeof Ready>;
 const READY_TIMEOUT_MS = 2000;
 
 @Controller()
-export class ProbesController {
-  constructor(private readonly service: Service) {}
+class ProbesController {
+  constructor(@Inject(ping) private readonly pingHistory: UseCase<typeof ping>, @Inject(scrape) private readonly metricsText: UseCase<typeof scrape>, @Inject(SETTINGS) private readonly settings: Settings, @Part('events') private readonly events: EventLog, @Part('metrics') private readonly metrics: ServiceMetrics, @Part('signal') private readonly signal: AbortSignal) {}
 
   @Get('healthz')
   @Route('anyone', 'Whether the process is alive', { 200: Healthy })
@@ -33,14 +36,14 @@ export class ProbesController {
     200: Ready,
   })
   async getReadiness(): Promise<Ready> {
-    if (this.service.isClosing()) throw unavailable('shutting_down', 'The server is shutting down.');
-    await pTimeout(this.service.runtime.history.read(ping), {
+    if (this.signal.aborted) throw unavailable('shutting_down', 'The server is shutting down.');
+    await pTimeout(this.pingHistory(), {
       milliseconds: READY_TIMEOUT_MS,
       message: unavailable('history_unavailable', 'The database does not answer in time.'),
     });
-    const stalled = [...this.service.runtime.events.stalled()].flatMap(([topic, is]) => (is ? topic : []));
+    const stalled = [...this.events.stalled()].flatMap(([topic, is]) => (is ? topic : []));
     if (stalled.length === 0) return { status: 'ok' };
-    if (this.service.api) return { status: 'degraded', stalled };
+    if (this.settings.api) return { status: 'degraded', stalled };
     throw unavailable('consumer_stalled', `Reading has stalled in ${stalled.join(', ')}. The log gives the reason.`);
   }
 
@@ -48,7 +51,10 @@ export class ProbesController {
   @Route('read', 'Get the metrics', {})
   @ApiResponse({ status: 200, description: "Prometheus's text format.", content: { 'text/plain': {} } })
   async getMetrics(@Res() response: Response): Promise<void> {
-    const text = await scrape(this.service);
-    response.setHeader('Content-Type', this.service.runtime.metrics.registry.contentType).end(text);
+    const text = await this.metricsText(this.settings);
+    response.setHeader('Content-Type', this.metrics.registry.contentType).end(text);
   }
 }
+
+@Module({ controllers: [ProbesController], providers: [reading(ping), useCase(scrape)] })
+export class ProbesModule {}

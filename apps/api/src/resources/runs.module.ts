@@ -1,26 +1,19 @@
-import { Body, Controller, Get, HttpCode, Param, Post, Query, Res, UseInterceptors } from '@nestjs/common';
+import { Body, Controller, Get, HttpCode, Inject, Module, Param, Post, Query, Res, UseInterceptors } from '@nestjs/common';
 import type { Response } from 'express';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { acceptRun, nodeProfile, runReport, takeRun } from '#pipeline';
+import { acceptRun, nodeProfile, runReport, takeRun, type Context } from '#pipeline';
 import { listRuns, reportTextOf, requireRun, type RunRecord } from '#history';
 import { configuredRun } from '#ingest';
-import {
-  Acceptance,
-  DEFAULT_ENVIRONMENT,
-  DriftlineError,
-  Name,
-  RowsProfile,
-  Run,
-  RunDiff,
-  RunStatus,
-  RunSummary,
-} from '#model';
+import { Acceptance, DEFAULT_ENVIRONMENT, DriftlineError, Name, RowsProfile } from '#model';
+import { Run, RunDiff, RunStatus, RunSummary } from '#model';
+import type { Config } from '#config';
+import { Part, reading, useCase, type UseCase } from '../../../core/src/index.js';
+import { SETTINGS, type Settings } from '../settings.js';
 import { JsonBody } from '../http/json-body.js';
 import { Lists } from '../http/lists.js';
 import { Route } from '../http/route.js';
 import { Waits } from '../http/waits.js';
-import { Service } from '../service.js';
 import { environment, InPipeline, isSortable, pageOf, paging, period, runId, UNSORTABLE, wait } from './parameters.js';
 
 const PostedRun = Run.refine(({ startedAt }) => isSortable(startedAt), { path: ['startedAt'], error: UNSORTABLE });
@@ -35,16 +28,15 @@ const RunQuery = z.object({ environment, wait });
 const NodePath = RunPath.extend({ node: Name });
 const ScopeQuery = z.object({ environment });
 
+const reportOn = ({ history }: Context, run: RunRecord): Promise<RunDiff> => runReport(history, run);
+const acceptChanges = ({ history, config }: Context, run: RunRecord): Promise<Acceptance> => acceptRun(history, run, { config });
+
 @Controller('v1')
-export class RunsController {
+class RunsController {
   // Each holds an engine and a database connection, so a burst of runs must not take all there are.
   private readonly inTurn = pLimit(4);
 
-  constructor(
-    private readonly service: Service,
-    private readonly waits: Waits,
-    private readonly lists: Lists,
-  ) {}
+  constructor(@Inject(takeRun) private readonly take: UseCase<typeof takeRun>, @Inject(reportOn) private readonly report: UseCase<typeof reportOn>, @Inject(acceptChanges) private readonly accept: UseCase<typeof acceptChanges>, @Inject(nodeProfile) private readonly profile: UseCase<typeof nodeProfile>, @Inject(listRuns) private readonly runs: UseCase<typeof listRuns>, @Inject(requireRun) private readonly find: UseCase<typeof requireRun>, @Inject(reportTextOf) private readonly storedReport: UseCase<typeof reportTextOf>, @Part('config') private readonly config: Config, @Inject(SETTINGS) private readonly settings: Settings, private readonly waits: Waits, private readonly lists: Lists) {}
 
   @Post('runs')
   @Route('write', 'Take a run in', { 200: TakenRun, 202: TakenRun })
@@ -54,14 +46,13 @@ export class RunsController {
     @Query({ schema: TakeQuery }) query: z.infer<typeof TakeQuery>,
     @Res({ passthrough: true }) response: Response,
   ): Promise<z.infer<typeof TakenRun>> {
-    const { runtime, settings } = this.service;
-    if (description.nodes.length > settings.maxNodes) {
-      const message = `The run has ${description.nodes.length} nodes and the limit is ${settings.maxNodes}. Raise DRIFTLINE_MAX_NODES.`;
+    if (description.nodes.length > this.settings.maxNodes) {
+      const message = `The run has ${description.nodes.length} nodes and the limit is ${this.settings.maxNodes}. Raise DRIFTLINE_MAX_NODES.`;
       throw new DriftlineError('too_many_nodes', message);
     }
     const run = { ...description, environment: description.environment ?? query.environment };
-    const { stored, ...taken } = await this.inTurn(() => takeRun(runtime, run));
-    const report = await runReport(runtime.history, await this.concluded(taken, query.wait, response));
+    const { stored, ...taken } = await this.inTurn(() => this.take(run));
+    const report = await this.report(await this.concluded(taken, query.wait, response));
     const url = pathOf(taken);
     response.status(query.wait > 0 && report.status !== 'pending' ? 200 : 202).location(url);
     return { ...report, ...(stored && { stored }), url };
@@ -74,7 +65,7 @@ export class RunsController {
     @Query({ schema: TakeQuery }) query: z.infer<typeof TakeQuery>,
     @Res({ passthrough: true }) response: Response,
   ): Promise<z.infer<typeof TakenRun>> {
-    return this.takeRun(configuredRun(this.service.runtime.config, pipeline).run, query, response);
+    return this.takeRun(configuredRun(this.config, pipeline).run, query, response);
   }
 
   @Get('runs')
@@ -83,7 +74,7 @@ export class RunsController {
     @Query({ schema: ListQuery }) query: z.infer<typeof ListQuery>,
     @Res() response: Response,
   ): Promise<void> {
-    await this.lists.answer(response, (db) => listRuns(db, query, query));
+    await this.lists.answer(response, () => this.runs(query, query));
   }
 
   @Get('pipelines/:pipeline/runs')
@@ -93,7 +84,7 @@ export class RunsController {
     @Query({ schema: ListQuery }) query: z.infer<typeof ListQuery>,
     @Res() response: Response,
   ): Promise<void> {
-    await this.lists.answer(response, (db) => listRuns(db, { ...query, pipeline }, query));
+    await this.lists.answer(response, () => this.runs({ ...query, pipeline }, query));
   }
 
   @Get('pipelines/:pipeline/runs/:id')
@@ -103,11 +94,10 @@ export class RunsController {
     @Query({ schema: RunQuery }) query: z.infer<typeof RunQuery>,
     @Res() response: Response,
   ): Promise<void> {
-    const { history } = this.service.runtime;
     const asked = { ...path, ...query };
-    const stored = await history.read((db) => reportTextOf(db, asked, asked.id));
+    const stored = await this.storedReport(asked, asked.id);
     if (stored !== null) response.type('json').send(stored);
-    else response.json(await runReport(history, await this.concluded(await this.find(asked), query.wait, response)));
+    else response.json(await this.report(await this.concluded(await this.find(asked, asked.id), query.wait, response)));
   }
 
   @Get('pipelines/:pipeline/runs/:id/nodes/:node/profile')
@@ -116,7 +106,7 @@ export class RunsController {
     @Param({ schema: NodePath }) path: z.infer<typeof NodePath>,
     @Query({ schema: ScopeQuery }) query: z.infer<typeof ScopeQuery>,
   ): Promise<RowsProfile> {
-    return nodeProfile(this.service.runtime, { ...path, ...query }, path.node);
+    return this.profile({ ...path, ...query }, path.node);
   }
 
   @Post('pipelines/:pipeline/runs/:id/accept')
@@ -126,16 +116,11 @@ export class RunsController {
     @Param({ schema: RunPath }) path: z.infer<typeof RunPath>,
     @Query({ schema: ScopeQuery }) query: z.infer<typeof ScopeQuery>,
   ): Promise<Acceptance> {
-    const { history, config } = this.service.runtime;
-    return acceptRun(history, await this.find({ ...path, ...query }), { config });
-  }
-
-  private find(run: Pick<RunRecord, 'pipeline' | 'environment' | 'id'>): Promise<RunRecord> {
-    return this.service.runtime.history.read((db) => requireRun(db, run, run.id));
+    return this.accept(await this.find({ ...path, ...query }, path.id));
   }
 
   private concluded(run: RunRecord, seconds: number, response: Response): Promise<RunRecord> {
-    return this.waits.settle(response, seconds, run, () => this.find(run));
+    return this.waits.settle(response, seconds, run, () => this.find(run, run.id));
   }
 }
 
@@ -143,3 +128,6 @@ function pathOf({ pipeline, environment, id }: RunRecord): string {
   const query = environment === DEFAULT_ENVIRONMENT ? '' : `?environment=${encodeURIComponent(environment)}`;
   return `/v1/pipelines/${encodeURIComponent(pipeline)}/runs/${encodeURIComponent(id)}${query}`;
 }
+
+@Module({ controllers: [RunsController], providers: [useCase(takeRun), useCase(reportOn), useCase(acceptChanges), useCase(nodeProfile), reading(listRuns), reading(requireRun), reading(reportTextOf)] })
+export class RunsModule {}

@@ -54,9 +54,10 @@ export async function serveUntilStopped(
   const signal = AbortSignal.any([parts.signal, stopping.signal]);
   const events = await openEventLog(history, { kafkaBrokers: deployment.kafkaBrokers, logger });
   const runtime: Runtime = { ...parts, signal, events, metrics: new ServiceMetrics() };
-  const started: Role[] = [];
+  let service: (Role & { url?: string }) | undefined;
   try {
-    const url = await startRoles(runtime, roles, options, started);
+    service = await startService(runtime, roles, options);
+    const { url = null } = service;
     logger.info({ url, roles }, 'ready');
     await onReady(url);
     if (!signal.aborted) await once(signal, 'abort');
@@ -64,37 +65,24 @@ export async function serveUntilStopped(
     return 0;
   } finally {
     stopping.abort();
-    await Promise.all([events, ...started].map((part) => part.close()));
+    await Promise.all([events.close(), service?.close()]);
   }
 }
 
-/** Adds each role to `started` as it starts. Resolves to the address that is listened on, if any. */
-async function startRoles(
-  runtime: Runtime,
-  roles: string[],
-  options: ServeOptions,
-  started: Role[],
-): Promise<string | null> {
-  const api = roles.includes('api');
-  const { host, port = api ? DEFAULT_PORT : undefined } = options;
-  let url = null;
-  if (port !== undefined) {
-    const { startHttp } = await import('../../../api/src/index.js');
-    const server = await startHttp(runtime, { host, port, api });
-    started.push(server);
-    url = server.url;
+/** One Nest application for all the roles. Only their own modules are loaded. */
+async function startService(runtime: Runtime, names: string[], options: ServeOptions): Promise<Role & { url?: string }> {
+  const api = names.includes('api');
+  const { host, port = api ? DEFAULT_PORT : undefined, environment } = options;
+  const roles = [
+    names.includes('worker') && (await import('../../../worker/src/index.js')).WorkerModule.in(environment),
+    names.includes('alerter') && (await import('../../../alerter/src/index.js')).AlerterModule,
+  ].filter((role) => role !== false);
+  if (port === undefined) return (await import('../../../core/src/index.js')).startRoles(runtime, roles);
+  const onListening = (url: string): void => {
     // Nobody can open a link to every address.
     if (api && !['0.0.0.0', '::'].includes(host)) runtime.deployment.publicUrl ??= url;
-  }
-  if (roles.includes('worker')) {
-    const { startWorker } = await import('../../../worker/src/index.js');
-    started.push(await startWorker(runtime, options.environment));
-  }
-  if (roles.includes('alerter')) {
-    const { startAlerter } = await import('../../../alerter/src/index.js');
-    started.push(await startAlerter(runtime));
-  }
-  return url;
+  };
+  return (await import('../../../api/src/index.js')).startHttp(runtime, { host, port, api, roles, onListening });
 }
 
 function rolesOf({ role = ROLES }: ServeOptions): string[] {

@@ -1,0 +1,15 @@
+import { Module } from '@nestjs/common';
+import { ComparisonsModule } from './resources/comparisons.module.js';
+import { DocumentModule } from './resources/document.module.js';
+import { IncidentsModule } from './resources/incidents.module.js';
+import { LineageModule } from './resources/lineage.module.js';
+import { PipelinesModule } from './resources/pipelines.module.js';
+import { ProbesModule } from './resources/probes.module.js';
+import { RunsModule } from './resources/runs.module.js';
+import { SilencesModule } from './resources/silences.module.js';
+import { TasksModule } from './resources/tasks.module.js';
+
+@Module({
+  imports: [RunsModule, LineageModule, PipelinesModule, ComparisonsModule, IncidentsModule, SilencesModule, TasksModule, DocumentModule, ProbesModule],
+})
+export class ApiModule {}
