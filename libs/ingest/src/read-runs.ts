@@ -1,10 +1,12 @@
-import { stat } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Config } from '#config';
 import { DriftlineError } from '#model';
 import { readDbtRuns } from './dbt/read-dbt.js';
 import type { DescribedRun } from './described-run.js';
 import { readNativeRun } from './native.js';
 import { readOdibiProject, readOdibiRuns } from './odibi/read-odibi.js';
+import { cannotRead, openingOf } from './opening.js';
 import { readOpenLineage } from './openlineage/read-events.js';
 
 /** Reads the file or folder at `path`, or gives undefined if that is not in this format. */
@@ -19,6 +21,10 @@ export async function readRuns(path: string, config: Config): Promise<DescribedR
     if (runs) return runs;
   }
   if ((await stat(path).catch(() => undefined))?.isDirectory()) {
+    // The search for a project passes over what it cannot read, since most YAML files are none.
+    for (const name of await readdir(path).catch((cause: unknown) => cannotRead(path, cause))) {
+      if (/\.ya?ml$/.test(name)) await openingOf(join(path, name), 0);
+    }
     const message = `${path} holds no Odibi project or stories, no dbt project or manifest, and no OpenLineage events.`;
     throw new DriftlineError(
       'invalid_run',

@@ -1,8 +1,8 @@
-import { open } from 'node:fs/promises';
 import JSON5 from 'json5';
 import { z } from 'zod';
 import { readText } from '#config';
 import { DriftlineError, messageOf, NodeStatus, parseInput } from '#model';
+import { openingOf } from '../opening.js';
 
 const MAX_STORY_BYTES = 200 * 2 ** 20;
 const OPENING = /^\s*\{\s*"pipeline_name"\s*:/;
@@ -44,7 +44,7 @@ export type Story = z.infer<typeof Story> & { file: string };
 
 /** Gives undefined for a file that does not open as a story does, such as one under `lineage/`. */
 export async function readStory(file: string): Promise<Story | undefined> {
-  if (!OPENING.test(await openingOf(file).catch(() => ''))) return undefined;
+  if (!OPENING.test(await openingOf(file, 256))) return undefined;
   const text = await readText(file, 'invalid_run', MAX_STORY_BYTES);
   let input: unknown;
   try {
@@ -69,13 +69,3 @@ export const settingsOf = (value: unknown): Settings => (isSettings(value) ? val
 export const itemsOf = (value: unknown): unknown[] => [value ?? []].flat();
 export const textOf = (value: unknown): string | undefined => (typeof value === 'string' && value ? value : undefined);
 export const textsOf = (value: unknown): string[] => itemsOf(value).flatMap((item) => textOf(item) ?? []);
-
-async function openingOf(file: string): Promise<string> {
-  const handle = await open(file);
-  try {
-    const { buffer, bytesRead } = await handle.read({ buffer: Buffer.alloc(256) });
-    return new TextDecoder().decode(buffer.subarray(0, bytesRead));
-  } finally {
-    await handle.close();
-  }
-}

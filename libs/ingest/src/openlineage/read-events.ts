@@ -1,10 +1,9 @@
-import { createReadStream } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
-import { text } from 'node:stream/consumers';
 import { glob } from 'tinyglobby';
 import type { Config } from '#config';
 import { DriftlineError, parseInput, Run } from '#model';
 import type { DescribedRun } from '../described-run.js';
+import { openingOf } from '../opening.js';
 import { jobEventOf, LineageEvent, type JobEvent } from './event.js';
 import { jobTreesOf, type JobTree } from './job-trees.js';
 import { placesOf } from './places.js';
@@ -88,7 +87,7 @@ const SNIFFED_BYTES = 65_536;
 
 /** Clients that sort their keys put `eventTime` first, and facets, which may come before it, name their schema. */
 async function holdsEvents(file: string): Promise<boolean> {
-  const head = await text(createReadStream(file, { end: SNIFFED_BYTES })).catch(() => '');
+  const head = await openingOf(file, SNIFFED_BYTES);
   const isEvent = /"eventTime"\s*:\s*"|"_?schemaURL"\s*:\s*"https:\/\/openlineage\.io/.test(head);
   return isEvent && /^\s*(\[\s*)?\{/.test(head) && !/^\s*\{\s*"(pipeline|nodes)"/.test(head);
 }
