@@ -12,8 +12,6 @@ import { StateReader } from './state-reader.js';
 import type { Timeline } from './timeline.js';
 import { walkBack } from './walk-back.js';
 
-export type { Step, Timeline } from './timeline.js';
-
 export interface BlameOptions {
   where: string;
   /** Without it, the key is taken from `where`. */
@@ -64,14 +62,14 @@ export async function blameRows(engine: Engine, timeline: Timeline, options: Bla
     const repeated = present.rows.filter(({ copies }) => copies > 1);
     if (repeated.length > 0 && !given)
       throw keyNeeded(state.uri, `several rows have the same ${key.columns.join(', ')}`);
-    const { trails, names } = await walkBack(reader, timeline, present, key);
-    const isMasked = (at: number): boolean => mask.some((name) => names[at]!.has(name));
+    const { trails, seen } = await walkBack(reader, timeline, present, key);
+    const hidden = new Set([...seen].filter(({ column }) => mask.includes(column.name)).map(({ at }) => at));
     const rows = trails.map(({ row, fields }): BlamedRow => ({
       key: Object.fromEntries(
-        present.key.map((at) => [state.columns[at]!.name, isMasked(at) ? MASKED : row.cells[at]!]),
+        present.key.map(({ at, column }) => [column.name, hidden.has(at) ? MASKED : row.cells[at]!]),
       ),
       copies: row.copies,
-      fields: [...fields].sort(([a], [b]) => a - b).map(([at, field]) => (isMasked(at) ? masked(field) : field)),
+      fields: [...fields].sort(([a], [b]) => a - b).map(([at, field]) => (hidden.has(at) ? masked(field) : field)),
     }));
     const message = `Rows that share their key (${key.columns.join(', ')}) cannot be told apart. Add a column to --key.`;
     const more = repeated.length > 0 ? [{ code: 'duplicate_keys', message }] : [];

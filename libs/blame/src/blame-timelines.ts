@@ -71,14 +71,15 @@ function stateOf(table: Table): TableState {
 }
 
 async function openSnapshot(engine: Engine, history: History, node: NodeRecord): Promise<Table | Problem> {
-  const { rows } = node.snapshot!;
+  const { pin, snapshot } = node;
+  const rows = snapshot?.rows;
   const gone = (reason: string): Problem => ({
     code: 'rows_unavailable',
     message: `The rows of the run before, ${runLabel(runOf(node))}, are not there. ${reason}`,
   });
-  if (rows.kept === 'none') return gone('They were not stored, or have been pruned.');
+  if (!pin || !rows || rows.kept === 'none') return gone('They were not stored, or have been pruned.');
   try {
-    return await openPinned(engine, node, pinOfRows(history, node.pin!, rows), rows);
+    return await openPinned(engine, node, pinOfRows(history, pin, rows), rows);
   } catch (error) {
     if (!(error instanceof DriftlineError)) throw error;
     return gone(error.message);

@@ -30,7 +30,7 @@ const LITERALS: Record<string, Constant['kind']> = {
   BOOLEAN: 'boolean',
 };
 
-const CASTS: Record<string, Constant['kind']> = { date: 'date', timestamp: 'timestamp', timestamptz: 'timestamp' };
+const CASTS = new Map(Object.entries({ date: 'date', timestamp: 'timestamp', timestamptz: 'timestamp' } as const));
 
 /** Simple comparisons that every matching row passes. `complete` says that the filter asks nothing else. */
 export function comparisonsOf(filter: Expression): { comparisons: Comparison[]; complete: boolean } {
@@ -56,7 +56,10 @@ function simple(node: Expression): Comparison[] {
     ];
     return ends.every((end) => end.length > 0) ? ends.flat() : [];
   }
-  if (node.type === 'COMPARE_IN') return comparison(childrenOf(node)[0]!, '=', childrenOf(node).slice(1));
+  if (node.type === 'COMPARE_IN') {
+    const [input, ...list] = childrenOf(node);
+    return input ? comparison(input, '=', list) : [];
+  }
   if (node.type !== 'CONJUNCTION_OR') return [];
   const branches = childrenOf(node).map(simple);
   const column = branches[0]?.[0]?.column;
@@ -67,16 +70,16 @@ function simple(node: Expression): Comparison[] {
 
 function comparison({ column_names: path }: Expression, operator: Operator, operands: Expression[]): Comparison[] {
   const constants = operands.flatMap((operand) => constantOf(operand) ?? []);
-  return path?.length === 1 && constants.length === operands.length ? [{ column: path[0]!, operator, constants }] : [];
+  if (path?.length !== 1 || constants.length < operands.length) return [];
+  return path.map((column) => ({ column, operator, constants }));
 }
 
 function constantOf(node: Expression): Constant | undefined {
   if (node.class === 'CAST') {
     const inner = constantOf(node['child'] as Expression);
     const type = node['type_expr'] as { type_name?: string; children?: unknown[] } | undefined;
-    const target = type?.type_name?.toLowerCase() ?? '';
-    if (inner?.kind !== 'text' || type?.children?.length || !Object.hasOwn(CASTS, target)) return undefined;
-    return { kind: CASTS[target]!, text: inner.text };
+    const kind = CASTS.get(type?.type_name?.toLowerCase() ?? '');
+    return kind && inner?.kind === 'text' && !type?.children?.length ? { kind, text: inner.text } : undefined;
   }
   const { kind = '', text } = (node['literal'] ?? {}) as { kind?: string; text?: string };
   return LITERALS[kind] && text !== undefined ? { kind: LITERALS[kind], text } : undefined;

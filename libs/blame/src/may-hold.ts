@@ -53,14 +53,14 @@ function boundsOf(
 }
 
 function statisticsOf(file: StateFile): Statistics {
-  if (!parsed.has(file)) {
-    try {
-      parsed.set(file, Statistics.parse(JSON.parse(file.statistics ?? '')));
-    } catch {
-      parsed.set(file, { minValues: {}, maxValues: {} });
-    }
+  let statistics = parsed.get(file);
+  try {
+    statistics ??= Statistics.parse(JSON.parse(file.statistics ?? ''));
+  } catch {
+    statistics = { minValues: {}, maxValues: {} };
   }
-  return parsed.get(file)!;
+  parsed.set(file, statistics);
+  return statistics;
 }
 
 const DATE = /^\d{4}-\d\d-\d\d$/;

@@ -1,6 +1,6 @@
 import { join, literal, name, sql, type Sql } from '#engine';
-import { cellOf, commonForm, formOf, type Cell, type Row } from '#model';
-import { columnAt, type StateColumn, type StateFile, type Table } from '#sources';
+import { cellOf, commonForm, formOf, type Cell, type DataType, type Row } from '#model';
+import { columnAt, type StateColumn, type StateFile, type Table, type TableState } from '#sources';
 import { canonical } from '#diff';
 import { readValues } from '#diff';
 import { all, same } from '#diff';
@@ -12,9 +12,9 @@ import type { Timeline } from './timeline.js';
 
 /** The rows that are blamed, as they are now. A field that is not yet settled has had this value all along. */
 export interface Present {
-  columns: StateColumn[];
-  /** Places among `columns`. */
-  key: number[];
+  /** Every column, followed into the present state itself. */
+  own: Followed[];
+  key: Followed[];
   /** One row for each key: its `number`, and the columns as `Table.relation` has them. */
   stored: Sql;
   rows: PresentRow[];
@@ -24,15 +24,26 @@ export interface Present {
 export interface PresentRow {
   number: number;
   cells: Cell[];
-  /** The key's values as constants, where they can be written as one. */
-  constants: (Constant | undefined)[];
+  /** The key's values by the place of their column, where they can be written as a constant. */
+  constants: Map<number, Constant | undefined>;
   copies: number;
   /** The row is in one of these. */
   files: StateFile[];
 }
 
-/** For each present column, its place among another state's columns, or -1. */
-export type Places = number[];
+/** The `present` column `at` a place, and the `column` that it is at a `place` of some state. */
+export interface Followed {
+  at: number;
+  present: StateColumn;
+  place: number;
+  column: StateColumn;
+}
+
+/** A state, and those of the present columns that it has. */
+export interface Stage {
+  state: TableState;
+  followed: Followed[];
+}
 
 export interface PresentRequest {
   matching: Table;
@@ -48,46 +59,50 @@ export async function presentRows(
   { matching, key: names, mask, limit }: PresentRequest,
 ): Promise<Present> {
   const { columns } = state;
-  const key = names.map((wanted) => columns.findIndex((column) => column.name === wanted));
-  const keyValue = (at: number): Sql => shown(columnAt(at), columns[at]!);
+  const own = columns.map((column, at): Followed => ({ at, present: column, place: at, column }));
+  const key = names.flatMap((wanted) => own.find(({ column }) => column.name === wanted) ?? []);
+  const valueOf = ({ at, column }: Followed): Sql => shown(columnAt(at), column);
+  const keyValues = join(key.map(valueOf));
   const order = join([
-    ...key.filter((at) => !mask.includes(names[key.indexOf(at)]!)).map(keyValue),
-    sql`hash(${join(key.map(keyValue))})`,
+    ...key.filter(({ column }) => !mask.includes(column.name)).map(valueOf),
+    sql`hash(${keyValues})`,
   ]);
   const stored = await workspace.store(
     'blamed',
     sql`select (row_number() over (order by ${order}))::integer as number, *
-      from (select distinct on (${join(key.map(keyValue))}) * from ${matching.relation()} order by ${order} limit ${literal(limit + 1)})`,
+      from (select distinct on (${keyValues}) * from ${matching.relation()} order by ${order} limit ${literal(limit + 1)})`,
   );
-  const outputs = columns.map((column, at) => sql`${shown(columnAt(at), column)} as ${columnAt(at)}`);
+  const outputs = own.map((one) => sql`${valueOf(one)} as ${columnAt(one.at)}`);
   const values = await readValues(reader.engine, sql`select number, ${join(outputs)} from ${stored} order by number`);
   const rows = values.slice(0, limit).map((row): PresentRow => {
-    const cell = (at: number, maxLength?: number): Cell =>
-      cellOf(row[`c${at}`] ?? null, formOf(columns[at]!.type), maxLength);
-    const constants = key.map((at) => constantOf(cell(at, Infinity), columns[at]!));
-    return { number: Number(row['number']), cells: columns.map((_, at) => cell(at)), constants, copies: 0, files: [] };
+    const constants = new Map(key.map((one) => [one.at, constantOf(cellIn(row, one, Infinity), one.column)]));
+    return {
+      number: Number(row['number']),
+      cells: own.map((one) => cellIn(row, one)),
+      constants,
+      copies: 0,
+      files: [],
+    };
   });
-  const present = { columns, key, stored, rows, truncated: values.length > limit };
 
   // A row with the same key need not match the filter.
-  const places = columns.map((_, at) => at);
-  const suspects = files.filter((file) =>
-    rows.some((row) => mayHold(file, columns, keyComparisons(present, row, columns, places))),
-  );
+  const suspects = files.filter((file) => rows.some((row) => mayHold(file, columns, keyComparisons(row, key))));
   await reader.read(state, suspects, async (table) => {
     const isSplit = suspects.length > 1;
     const found = await reader.engine.rows<{ number: number; copies: string; position: string }>(sql`
       select number, count(*) as copies, ${isSplit ? sql`min(past.position)` : sql`0`} as position
-      from ${table.relation({ position: isSplit })} past join ${stored} present on ${sameKey(present, columns, places)}
+      from ${table.relation({ position: isSplit })} past join ${stored} present on ${all(key.map(sameValue))}
       group by number`);
-    for (const { number, copies, position } of found.filter((row) => row.number <= limit)) {
+    for (const { number, copies, position } of found) {
+      const row = rows[number - 1];
+      if (!row) continue;
       let rest = Number(position);
       const path = table.files.find((file) => (rest -= file.rows) < 0)?.path;
-      const holders = isSplit ? suspects.filter((file) => file.path === path) : suspects;
-      Object.assign(rows[number - 1]!, { copies: Number(copies), files: holders });
+      row.copies = Number(copies);
+      row.files = isSplit ? suspects.filter((file) => file.path === path) : suspects;
     }
   });
-  return present;
+  return { own, key, stored, rows, truncated: values.length > limit };
 }
 
 export interface PastRow {
@@ -96,58 +111,52 @@ export interface PastRow {
   differing: Map<number, Cell>;
 }
 
-/** The rows of `table` that have the key of one of `rows`. `columns` are those of the table's state. */
+/** The rows of `table` that have the key of one of `rows`. */
 export async function pastRows(
   reader: StateReader,
   present: Present,
   rows: PresentRow[],
-  { table, columns, places }: { table: Table; columns: StateColumn[]; places: Places },
+  table: Table,
+  { followed }: Stage,
 ): Promise<PastRow[]> {
-  const shared = [...places.entries()].filter(([, place]) => place >= 0);
-  const outputs = shared.flatMap(([at, place]) => [
-    sql`${sameValue(present, at, columns, place)} as ${name(`same${at}`)}`,
-    sql`${shown(sql`past.${columnAt(place)}`, columns[place]!)} as ${columnAt(at)}`,
+  const outputs = followed.flatMap((one) => [
+    sql`${sameValue(one)} as ${name(`same${one.at}`)}`,
+    sql`${shown(sql`past.${columnAt(one.place)}`, one.column)} as ${columnAt(one.at)}`,
   ]);
   const query = sql`select number, ${join(outputs)}
-    from ${table.relation()} past join ${present.stored} present on ${sameKey(present, columns, places)}
+    from ${table.relation()} past join ${present.stored} present on ${all(keyAmong(present, followed).map(sameValue))}
     where number in (${join(rows.map(({ number }) => literal(number)))})
     qualify row_number() over (partition by number) <= 2`;
   return (await readValues(reader.engine, query)).map((row: Row) => ({
     number: Number(row['number']),
-    differing: new Map(
-      shared
-        .filter(([at]) => row[`same${at}`] !== true)
-        .map(([at, place]) => [at, cellOf(row[`c${at}`] ?? null, formOf(columns[place]!.type))]),
-    ),
+    differing: new Map(followed.filter(({ at }) => row[`same${at}`] !== true).map((one) => [one.at, cellIn(row, one)])),
   }));
 }
 
-/** What a file must allow to hold the row, in a state with these columns. */
-export function keyComparisons(
-  present: Present,
-  row: PresentRow,
-  columns: StateColumn[],
-  places: Places,
-): Comparison[] {
-  return present.key.flatMap((at, index): Comparison[] => {
-    const [column, constant] = [columns[places[at]!], row.constants[index]];
-    if (!constant || column?.type.kind !== present.columns[at]!.type.kind) return [];
+export function keyAmong({ key }: Present, followed: Followed[]): Followed[] {
+  return key.flatMap(({ at }) => followed.find((one) => one.at === at) ?? []);
+}
+
+/** What a file must allow to hold the row, in the state into which `key` was followed. */
+export function keyComparisons(row: PresentRow, key: Followed[]): Comparison[] {
+  return key.flatMap(({ at, present, column }): Comparison[] => {
+    const constant = row.constants.get(at);
+    if (!constant || column.type.kind !== present.type.kind) return [];
     return [{ column: column.name, operator: '=', constants: [constant] }];
   });
 }
 
-function sameKey(present: Present, columns: StateColumn[], places: Places): Sql {
-  return all(present.key.map((at) => sameValue(present, at, columns, places[at]!)));
+function sameValue({ at, present, place, column }: Followed): Sql {
+  const typeOf = ({ physicalType, type }: StateColumn): DataType => (column.id === present.id && physicalType) || type;
+  const form = commonForm(typeOf(column), typeOf(present));
+  return same(
+    canonical(sql`past.${columnAt(place)}`, typeOf(column), form),
+    canonical(sql`present.${columnAt(at)}`, typeOf(present), form),
+  );
 }
 
-function sameValue(present: Present, at: number, columns: StateColumn[], place: number): Sql {
-  const [before, after] = [columns[place]!, present.columns[at]!];
-  const [left, right] = [before, after].map((column) => (before.id === after.id && column.physicalType) || column.type);
-  const form = commonForm(left!, right!);
-  return same(
-    canonical(sql`past.${columnAt(place)}`, left!, form),
-    canonical(sql`present.${columnAt(at)}`, right!, form),
-  );
+function cellIn(row: Row, { at, column }: Followed, maxLength?: number): Cell {
+  return cellOf(row[`c${at}`] ?? null, formOf(column.type), maxLength);
 }
 
 function shown(value: Sql, { type }: StateColumn): Sql {

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { BlamedField, BlamePoint, Problem } from '#model';
+import { groupBy, type BlamedField, type BlamePoint, type Problem } from '#model';
 import type { StateColumn, StateFile, TableState, Transition } from '#sources';
 import { keyNeeded, type Key } from './choose-key.js';
 import { mayHold } from './may-hold.js';
-import { keyComparisons, pastRows } from './present-rows.js';
-import type { PastRow, Places, Present, PresentRow } from './present-rows.js';
+import { keyAmong, keyComparisons, pastRows } from './present-rows.js';
+import type { Followed, PastRow, Present, PresentRow, Stage } from './present-rows.js';
 import { asTrailEnd, type StateReader } from './state-reader.js';
 import type { Timeline } from './timeline.js';
 
@@ -19,11 +19,6 @@ export interface Trail {
 type Verdict<Field = BlamedField> = Field extends unknown ? Omit<Field, 'column' | 'after' | 'at'> : never;
 type Change = Extract<Transition, { kind: 'changed' }>;
 
-interface Stage {
-  state: TableState;
-  places: Places;
-}
-
 interface Walk {
   reader: StateReader;
   present: Present;
@@ -31,19 +26,19 @@ interface Walk {
   point(): Promise<BlamePoint>;
 }
 
-/** Settles every field of each row whose key is its own. `names` has all the names that each column was seen under. */
+/** Settles every field of each row whose key is its own. `seen` has the columns of each state on the way. */
 export async function walkBack(
   reader: StateReader,
   timeline: Timeline,
   present: Present,
   key: Key,
-): Promise<{ trails: Trail[]; names: Set<string>[] }> {
+): Promise<{ trails: Trail[]; seen: Set<Followed> }> {
   const trails = present.rows.map((row): Trail => ({ row, files: row.files, fields: new Map() }));
-  const names = present.columns.map(({ name }) => new Set([name]));
+  const seen = new Set(present.own);
   const open = (): Trail[] =>
-    trails.filter(({ row, fields }) => row.copies === 1 && fields.size < names.length - unblamed(present));
-  let after: Stage = { state: timeline.state, places: present.columns.map((_, at) => at) };
-  if (open().length === 0) return { trails, names };
+    trails.filter(({ row, fields }) => row.copies === 1 && fields.size < present.own.length - unblamed(present));
+  let after: Stage = { state: timeline.state, followed: present.own };
+  if (open().length === 0) return { trails, seen };
 
   for await (const step of timeline.steps()) {
     const { transition } = step;
@@ -55,30 +50,32 @@ export async function walkBack(
       break;
     }
     const before = earlierStage(after, transition.before);
-    for (const [at, place] of before.places.entries())
-      if (place >= 0) names[at]!.add(before.state.columns[place]!.name);
+    for (const one of before.followed) seen.add(one);
     await stepBack(walk, open(), transition, before, after);
     if (open().length === 0) break;
     after = before;
   }
-  return { trails, names };
+  return { trails, seen };
 }
 
 /** The key changes only with the row's insertion, so it is left unsettled unless the table has nothing else. */
-function unblamed({ key, columns }: Present): number {
-  return key.length < columns.length ? key.length : 0;
+function unblamed({ key, own }: Present): number {
+  return key.length < own.length ? key.length : 0;
 }
 
 async function stepBack(walk: Walk, trails: Trail[], change: Change, before: Stage, after: Stage): Promise<void> {
   const { present } = walk;
   const added = new Set(change.added.map(({ path }) => path));
   const isAdded = ({ path }: StateFile): boolean => added.has(path);
-  const isRetyped = before.state !== after.state && present.columns.some((_, at) => isReadAnew(at, before, after));
-  const hasKey = present.key.every((at) => before.places[at]! >= 0);
+  const isRetyped = before.state !== after.state && before.followed.some((one) => isReadAnew(one, after));
+  const key = keyAmong(present, before.followed);
+  const hasKey = key.length === present.key.length;
   const sourcesOf = ({ row }: Trail): StateFile[] => {
-    const comparisons = keyComparisons(present, row, before.state.columns, before.places);
+    const comparisons = keyComparisons(row, key);
     return change.removed.filter((file) => mayHold(file, before.state.columns, comparisons));
   };
+  const kept = new Set(before.followed.map(({ at }) => at));
+  const newColumns = present.own.filter(({ at }) => !kept.has(at));
 
   // Behind a compaction a row may be in any of several files. Which one matters only once a commit has written one.
   const unsure = trails.filter(({ files }) => change.dataChange && files.some(isAdded) && !files.every(isAdded));
@@ -105,10 +102,10 @@ async function stepBack(walk: Walk, trails: Trail[], change: Change, before: Sta
     else if (found?.length === 0 && rewritten.has(trail)) await settleInsertion(walk, trail, change);
     else if (found?.length === 0) await settle(walk, trail, trailEnd(KEY_MISSING));
     else {
-      for (const [at, place] of before.places.entries()) {
-        const value = found?.[0]!.differing.get(at);
-        if (place < 0) await settle(walk, trail, { change: 'columnAdded' }, [at]);
-        else if (value !== undefined) await settle(walk, trail, { change: 'updated', before: value }, [at]);
+      await settle(walk, trail, { change: 'columnAdded' }, newColumns);
+      for (const one of before.followed) {
+        const value = found?.[0]?.differing.get(one.at);
+        if (value !== undefined) await settle(walk, trail, { change: 'updated', before: value }, [one]);
       }
     }
   }
@@ -132,33 +129,27 @@ async function settleInsertion(walk: Walk, trail: Trail, { before, removed }: Ch
 }
 
 /** A field keeps its first verdict, which is the latest in time. */
-async function settle(walk: Walk, { row, fields }: Trail, verdict: Verdict, only?: number[]): Promise<void> {
-  const { columns, key } = walk.present;
-  for (const at of only ?? columns.keys()) {
-    if (fields.has(at) || (unblamed(walk.present) > 0 && key.includes(at))) continue;
-    fields.set(at, { column: columns[at]!.name, ...verdict, after: row.cells[at] ?? null, at: await walk.point() });
+async function settle(walk: Walk, { row, fields }: Trail, verdict: Verdict, only?: Followed[]): Promise<void> {
+  const { own, key } = walk.present;
+  for (const { at, present } of only ?? own) {
+    if (fields.has(at) || (unblamed(walk.present) > 0 && key.some((one) => one.at === at))) continue;
+    fields.set(at, { column: present.name, ...verdict, after: row.cells[at] ?? null, at: await walk.point() });
   }
 }
 
 /** Looks for each row in its files, with one query for all rows that have the same files. */
 async function probe(
   { reader, present }: Walk,
-  { state, places }: Stage,
+  stage: Stage,
   trails: Trail[],
   filesOf: (trail: Trail) => StateFile[],
 ): Promise<Map<Trail, PastRow[] | Problem>> {
-  const groups = new Map<string, Trail[]>();
-  for (const trail of trails) {
-    const paths = JSON.stringify(filesOf(trail).map(({ path }) => path));
-    groups.set(paths, [...(groups.get(paths) ?? []), trail]);
-  }
+  const groups = groupBy(trails, (trail) => JSON.stringify(filesOf(trail).map(({ path }) => path)));
   const results = new Map<Trail, PastRow[] | Problem>();
   for (const group of groups.values()) {
     const rows = group.map(({ row }) => row);
     const found = await reader
-      .read(state, filesOf(group[0]!), (table) =>
-        pastRows(reader, present, rows, { table, columns: state.columns, places }),
-      )
+      .read(stage.state, filesOf(group[0]), (table) => pastRows(reader, present, rows, table, stage))
       .catch(asTrailEnd);
     for (const trail of group) {
       results.set(trail, 'code' in found ? found : found.filter(({ number }) => number === trail.row.number));
@@ -171,18 +162,17 @@ async function probe(
 function earlierStage(after: Stage, state: TableState): Stage {
   if (state === after.state) return after;
   const later = new Set(after.state.columns.map(({ id }) => id));
-  const places = after.places.map((place) => {
-    const column = after.state.columns[place];
-    const byId = state.columns.findIndex(({ id }) => id !== undefined && id === column?.id);
-    if (byId >= 0) return byId;
-    return state.columns.findIndex(({ id, name }) => name === column?.name && (id === undefined || !later.has(id)));
+  const followed = after.followed.flatMap((one) => {
+    const column =
+      state.columns.find(({ id }) => id !== undefined && id === one.column.id) ??
+      state.columns.find(({ id, name }) => name === one.column.name && (id === undefined || !later.has(id)));
+    return column ? { ...one, column, place: state.columns.indexOf(column) } : [];
   });
-  return { state, places };
+  return { state, followed };
 }
 
 /** Whether one file could give the column another value in the earlier state. */
-function isReadAnew(at: number, before: Stage, after: Stage): boolean {
-  const [left, right] = [before, after].map(({ state, places }) => state.columns[places[at]!]);
+function isReadAnew({ at, column }: Followed, after: Stage): boolean {
   const reading = ({ id, physicalType, isPartition }: StateColumn): unknown => [id, physicalType, isPartition];
-  return left !== undefined && right !== undefined && !isDeepStrictEqual(reading(left), reading(right));
+  return after.followed.some((one) => one.at === at && !isDeepStrictEqual(reading(column), reading(one.column)));
 }

@@ -57,8 +57,10 @@ export async function readDataPackage(folder: string): Promise<DataPackage | nul
 
 function localPath(parts: string[]): string | undefined {
   const paths = parts.map((part) => posix.normalize(part).replace(/\/$/, ''));
-  if (paths.length === 0 || parts.some((part) => /^(\/|[a-z]+:)|(^|[/\\])\.\.([/\\]|$)/i.test(part))) return undefined;
-  let shared = paths[0]!;
-  while (shared !== '.' && !paths.every((path) => `${path}/`.startsWith(`${shared}/`))) shared = posix.dirname(shared);
+  let [shared] = paths;
+  if (shared === undefined || parts.some((part) => /^(\/|[a-z]+:)|(^|[/\\])\.\.([/\\]|$)/i.test(part)))
+    return undefined;
+  for (const path of paths)
+    while (shared !== '.' && !`${path}/`.startsWith(`${shared}/`)) shared = posix.dirname(shared);
   return shared === '.' ? undefined : shared;
 }

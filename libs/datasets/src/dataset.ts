@@ -1,9 +1,8 @@
 import { posix } from 'node:path';
 import { Engine } from '#engine';
-import { DriftlineError, type Root } from '#model';
+import { DriftlineError, groupBy, type Root } from '#model';
 import { joinLocation, exists, isFolder, listEntries } from '#storage';
-import { catalogAt, isStagingFolder, isTableFile, kindOfFile } from '#sources';
-import { withoutCredentials } from '#sources';
+import { catalogAt, isStagingFolder, isTableFile, kindOfFile, versionsAt, withoutCredentials } from '#sources';
 import { readDataPackage } from './data-package.js';
 
 export interface DatasetTable {
@@ -45,10 +44,10 @@ export async function folderDataset(root: string): Promise<Dataset> {
   const others = (await tablePaths(root, '', described)).filter(
     (path) => !described.some((other) => isWithin(path, other)),
   );
-  const names = others.map(nameOf);
-  for (const [index, path] of others.entries()) {
-    const name = names[index]!;
-    const isTaken = tables.has(name) || names.indexOf(name) !== names.lastIndexOf(name);
+  const namesakes = groupBy(others, nameOf);
+  for (const path of others) {
+    const name = nameOf(path);
+    const isTaken = tables.has(name) || namesakes.get(name)?.length !== 1;
     const key = resources.find((resource) => resource.name === name)?.key;
     tables.set(isTaken ? path : name, { reference: joinLocation(root, path), key });
   }
@@ -56,7 +55,7 @@ export async function folderDataset(root: string): Promise<Dataset> {
 }
 
 /**
- * A subfolder is one table if it has a Delta log, or nothing but files and partition folders of which none is
+ * A subfolder is one table if it has a log of versions, or nothing but files and partition folders of which none is
  * `described` as a table by itself. Else it holds tables.
  */
 async function tablePaths(root: string, folder: string, described: string[]): Promise<string[]> {
@@ -64,7 +63,7 @@ async function tablePaths(root: string, folder: string, described: string[]): Pr
   const visible = entries.filter(({ path }) => !/^[_.]|^(node_modules|venv)$/.test(path) || path.includes('='));
   const files = visible.filter((entry) => !entry.isFolder).map(({ path }) => posix.join(folder, path));
   const folders = visible.filter((entry) => entry.isFolder);
-  if (entries.some(({ path }) => path === '_delta_log')) {
+  if (await versionsAt(joinLocation(root, folder))) {
     if (folder !== '') return [folder];
     throw new DriftlineError(
       'invalid_option',

@@ -60,17 +60,18 @@ async function compare(engine: Engine, pair: Pair, context: PairContext): Promis
   const references = [pair.left, pair.right].flatMap((side) => side?.reference ?? []);
   if (context.options.metadataOnly) return { table: await byMetadata(engine, pair, references, context), findings: [] };
   const [left, right] = await openReferences(engine, references);
-  if (!right) return { table: oneSided(pair, namedSide(left!)), findings: [] };
-  const settings = settingsOf(pair, [left!.table, right.table], context);
+  if (!left) throw new Error(`The pair ${name} has no side.`);
+  if (!right) return { table: oneSided(pair, namedSide(left)), findings: [] };
+  const settings = settingsOf(pair, [left.table, right.table], context);
   const nulls = settings.options.nulls ?? settings.node.nulls;
-  for (const side of [left!, right]) side.table = await reopenWithNulls(engine, side.table, nulls);
+  for (const side of [left, right]) side.table = await reopenWithNulls(engine, side.table, nulls);
   if (Object.keys(settings.options.map ?? {}).length === 0) {
-    left!.table = left!.table.namedAfter?.(right.table.columns) ?? left!.table;
-    right.table = right.table.namedAfter?.(left!.table.columns) ?? right.table;
+    left.table = left.table.namedAfter?.(right.table.columns) ?? left.table;
+    right.table = right.table.namedAfter?.(left.table.columns) ?? right.table;
   }
-  const tables = [left!.table, right.table] as const;
+  const tables = [left.table, right.table] as const;
   if (context.rules) requireJudgeable(settings.options);
-  const diff = await compareReferences(engine, name, left!, right, settings.options, writerFor(name, context.output));
+  const diff = await compareReferences(engine, name, left, right, settings.options, writerFor(name, context.output));
   const lacksRows = settings.options.engine === 'spark' && context.output !== undefined && diff.status === 'different';
   const table = {
     ...diff,

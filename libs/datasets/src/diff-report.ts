@@ -30,16 +30,8 @@ export interface DiffRequest extends ReportOptions, EngineOptions {
 
 /** Compares two tables, or every table under two roots. Faults are in the report; only an abort or a bug rejects. */
 export async function diffReport(left: string, right: string, request: DiffRequest = {}): Promise<DiffReport> {
-  const {
-    dataset,
-    name,
-    output,
-    config = defaultConfig(),
-    onProgress,
-    memoryLimit,
-    signal,
-    ...reportOptions
-  } = request;
+  const { dataset, name, output, config: given, onProgress, memoryLimit, signal, ...reportOptions } = request;
+  const config = given ?? defaultConfig();
   const { table, rightTable, rules, failOn: _, ...options } = reportOptions;
   const start = performance.now();
   const roots = {
@@ -113,8 +105,7 @@ async function checkColumns(pairs: Pair[], options: DiffOptions, engineOptions: 
 function statusOf(tables: TableDiff[]): DiffReport['status'] {
   const statuses = new Set(tables.map(({ status }) => status));
   if (statuses.has('error')) return 'error';
-  if (['different', 'leftOnly', 'rightOnly'].some((status) => statuses.has(status as TableDiff['status'])))
-    return 'different';
+  if (statuses.has('different') || statuses.has('leftOnly') || statuses.has('rightOnly')) return 'different';
   return statuses.has('skipped') ? 'skipped' : 'identical';
 }
 

@@ -32,14 +32,14 @@ export async function judgeTable(
   const key = diff.rows?.key ?? [];
   const node = { ...settings.node, key, mask, engine: options.engine, ...(options.engine === 'spark' && { exclude }) };
   const startedAt = new Date().toISOString();
-  const stateOf = async (table: Table, earlier: Profile[] = []): Promise<NodeState> => ({
+  const stateOf = async (table: Table, earlier: Profile[] = []): Promise<NodeState & { profile: Profile }> => ({
     node: { name: diff.name, status: 'success' },
     startedAt,
     outcome: null,
     profile: await profileNode(engine, table, node, { earlier, placeOf: settings.placeOf }),
   });
   const before = { ...(await stateOf(tables.left)), uuid: 'left' };
-  const after = await stateOf(tables.right, [before.profile!]);
+  const after = await stateOf(tables.right, [before.profile]);
   const evidence = {
     before,
     after: { ...after, outcome: outcomeOf({ before, preceding: null, after, table: diff }) },
@@ -48,7 +48,7 @@ export async function judgeTable(
     exclude,
   };
   const verdicts = judgeNode(evidence, settings.levels);
-  const table = withProfileProblems(diff, after.profile!);
+  const table = withProfileProblems(diff, after.profile);
   const findings = verdicts.map((verdict) => {
     const { byChange: _, ...observation } = verdict;
     const id = createHash('sha256').update(subjectOf(observation)).digest('hex').slice(0, 20);

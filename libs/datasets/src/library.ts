@@ -47,19 +47,14 @@ export async function detectDrift(left: string, right: string, options: DetectDr
     options.rules ?? {},
     ({ message }) => new DriftlineError('invalid_option', `In "rules", ${message}`),
   );
-  const {
-    tables,
-    findings = [],
-    error,
-    dataset,
-  } = await diffReport(left, right, { ...options, rules: true, config: { ...defaultConfig(), rules } });
+  const report = await diffReport(left, right, { ...options, rules: true, config: { ...defaultConfig(), rules } });
+  const { findings = [], error } = report;
   if (error) throw new DriftlineError(error.code, error.message);
-  if (dataset)
-    throw new DriftlineError(
-      'invalid_option',
-      `${left} or ${right} is a dataset. Use diffDatasets with "rules: true".`,
-    );
-  const table = tables[0]!;
+  const [table] = report.tables;
+  if (report.dataset || !table) {
+    const message = `${left} or ${right} is a dataset. Use diffDatasets with "rules: true".`;
+    throw new DriftlineError('invalid_option', message);
+  }
   const unjudged = table.status === 'skipped' ? 'warn' : 'ok';
   return { status: table.status === 'error' ? 'error' : (worstOf(findings) ?? unjudged), findings, table };
 }

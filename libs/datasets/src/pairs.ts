@@ -61,7 +61,7 @@ async function loneTable(reference: string): Promise<{ root: Root; table: Datase
   // In an object store, the right to read a table is often not the right to read beside it.
   const beside = isRemote(reference) ? null : await readDataPackage(parentOf(reference));
   const resource = beside?.resources.find(({ path }) => path === basename(reference));
-  const root = { uri: withoutCredentials(reference), provenance: resource ? beside!.provenance : null };
+  const root = { uri: withoutCredentials(reference), provenance: beside && resource ? beside.provenance : null };
   return { root, table: { reference, key: resource?.key } };
 }
 

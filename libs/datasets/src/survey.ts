@@ -2,8 +2,8 @@ import { basename } from 'node:path';
 import { keyOf, profileTable } from '#diff';
 import { Engine, type EngineOptions } from '#engine';
 import { DriftlineError, problemOf, type Profile } from '#model';
-import { isFolder, joinLocation, listEntries } from '#storage';
-import { isTableFile, openTable, pinTable } from '#sources';
+import { isFolder, listEntries } from '#storage';
+import { isTableFile, openTable, pinTable, versionsAt } from '#sources';
 import { folderDataset } from './dataset.js';
 
 /** A table that was found, with what its config might say. */
@@ -44,7 +44,7 @@ export async function surveyTables(
 
 /** A lake's folder such as `gold` holds tables with names of their own, where a table's folder holds numbered parts. */
 async function tablesUnder(folder: string): Promise<Map<string, string>> {
-  if (await isFolder(joinLocation(folder, '_delta_log'))) return new Map([[basename(folder), folder]]);
+  if (await versionsAt(folder)) return new Map([[basename(folder), folder]]);
   const found = new Map<string, string>();
   for (const [name, { reference }] of (await folderDataset(folder)).tables) {
     const entries = (await isFolder(reference)) ? await listEntries(reference) : [];

@@ -24,7 +24,7 @@ export function optionsOfTable(config: Config, pair: Pair, tables: Described[], 
   const has = hasColumn(tables);
   const judging = nodeOf(config, tables);
   const { node } = judging;
-  const configured = Object.hasOwn(config.diff.tables, pair.name) ? config.diff.tables[pair.name]! : {};
+  const configured = new Map(Object.entries(config.diff.tables)).get(pair.name) ?? {};
   const named = [...(given.mask ?? []), ...(configured.mask ?? [])];
   const hidden = tables.flatMap(({ columns }) => maskedColumns([...named, ...masksOf(config, node)], columns));
   // A name that hides nothing is left for the diff to refuse.
@@ -32,16 +32,16 @@ export function optionsOfTable(config: Config, pair: Pair, tables: Described[], 
   const defined = Object.fromEntries(Object.entries(given).filter(([, option]) => option !== undefined));
   const options: DiffOptions = { key: node.key, engine: node.engine, ...configured, ...defined, mask };
   const declared = [pair.right?.key, pair.left?.key].filter((key) => key !== undefined);
-  if (options.key !== undefined || declared.length === 0) return { options, ...judging, warnings: [] };
+  const [latest] = declared;
+  if (options.key !== undefined || !latest) return { options, ...judging, warnings: [] };
 
   // Between two releases of a dataset, a key's columns may come or go.
   const mapped = Object.entries(options.map ?? {}).flat();
   const isShared = (name: string): boolean =>
     mapped.includes(name) || tables.every(({ columns }) => columns.some((column) => column.name === name));
   const key = declared.find((columns) => columns.every(isShared));
-  if (key || !declared[0]!.every(has))
-    return { options: { ...options, key: key ?? declared[0] }, ...judging, warnings: [] };
-  const message = `Only one side has all of the declared key (${declared[0]!.join(', ')}), so whole rows were compared.`;
+  if (key || !latest.every(has)) return { options: { ...options, key: key ?? latest }, ...judging, warnings: [] };
+  const message = `Only one side has all of the declared key (${latest.join(', ')}), so whole rows were compared.`;
   return { options, ...judging, warnings: [{ code: 'key_unavailable', message }] };
 }
 

@@ -26,13 +26,11 @@ export function configuredRun(config: Config, name?: string): DescribedRun {
 }
 
 function onlyPipeline(config: Config): string {
-  const names = Object.keys(config.pipelines);
-  if (names.length === 1) return names[0]!;
-  if (names.length === 0) throw noPipelines(config);
-  throw new DriftlineError(
-    'unknown_pipeline',
-    `${config.file} has several pipelines. Name one of: ${names.join(', ')}.`,
-  );
+  const [only, ...others] = Object.keys(config.pipelines);
+  if (only === undefined) throw noPipelines(config);
+  if (others.length === 0) return only;
+  const message = `${config.file} has several pipelines. Name one of: ${[only, ...others].join(', ')}.`;
+  throw new DriftlineError('unknown_pipeline', message);
 }
 
 function unknownPipeline(config: Config, pipeline: string): DriftlineError {

@@ -11,10 +11,13 @@ const NOT_A_TIME = 'must be a time with a zone, such as 2026-12-01T02:00:00Z';
 const LooseTime = z
   .string()
   .regex(LOOSE_TIME, NOT_A_TIME)
-  .transform((text) => {
-    const [, day, clock, seconds = ':00', hours, minutes = '00'] = LOOSE_TIME.exec(text)!;
-    return `${day}T${clock}${seconds}${hours ? `${hours}:${minutes}` : 'Z'}`;
-  });
+  .transform((text) =>
+    text.replace(
+      LOOSE_TIME,
+      (_, day, clock, seconds = ':00', hours, minutes = '00') =>
+        `${day}T${clock}${seconds}${hours ? `${hours}:${minutes}` : 'Z'}`,
+    ),
+  );
 
 /** A run as a file describes it. */
 export const RunFile = Run.extend({

@@ -4,6 +4,7 @@ export * from './data-type.js';
 export * from './diff-options.js';
 export * from './error.js';
 export * from './finding.js';
+export * from './groups.js';
 export * from './input-forms.js';
 export * from './measures.js';
 export * from './node-state.js';

@@ -61,6 +61,8 @@ export interface Server {
 export interface Catalog {
   /** Needs no engine, as opening one takes longer than the rest of a small diff. */
   isAt(reference: string): boolean | Promise<boolean>;
+  /** The database that a reference lies in, and what follows its `#`. */
+  split(reference: string, baseFolder: string): Promise<{ database: string; tableName?: string } | undefined>;
   /** Every user table and view. */
   tables(engine: Engine, reference: string): Promise<CatalogTable[]>;
 }

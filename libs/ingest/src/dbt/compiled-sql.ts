@@ -15,7 +15,7 @@ export function stableCompiledSql(artefacts: Artefacts): (node: Resource, hasRun
   const schemas = new Set(all.flatMap(({ schema }) => schema?.toLowerCase() ?? []));
 
   function withoutSchema(name: string): string {
-    const parts = name.match(PARTS)!;
+    const parts = Array.from(name.matchAll(PARTS), ([part]) => part);
     const [first, second] = parts.map((part) => part.replace(/^["`](.*).$/, '$1').toLowerCase()) as [string, string];
     // A deferred input lies in another target's schema, which the manifest's nodes do not have.
     if (parts.length > 2 && (databases.has(first) || schemas.has(second))) {
@@ -72,7 +72,12 @@ function switchesOf(node: Resource, manifest: Manifest): string[] {
   const asking = (node.depends_on?.macros ?? []).filter((id) =>
     macrosOf([id], manifest).some((code) => ASKS_IF_INCREMENTAL.test(code)),
   );
-  return ['is_incremental', 'should_full_refresh', 'FULL_REFRESH', ...asking.map((id) => id.split('.').at(-1)!)];
+  return [
+    'is_incremental',
+    'should_full_refresh',
+    'FULL_REFRESH',
+    ...asking.map((id) => id.slice(id.lastIndexOf('.') + 1)),
+  ];
 }
 
 /** The code of some macros, and of those that they call at any depth. */

@@ -12,15 +12,16 @@ export function duckdbTables(manifest: Manifest, profile: DuckdbProfile): Omit<T
     const location = locationOf(node, profile);
     if (location !== undefined) return !isAbsolute(location);
     if (!isView(node) && !isEphemeral(node)) return false;
-    if (!known.has(node)) {
-      known.set(node, false);
-      const inputs = inputsOf(node).flatMap((id) => manifest.nodes[id] ?? manifest.sources[id] ?? []);
-      const isElsewhere = (input: Resource): boolean =>
-        input.database !== node.database && locationOf(input, profile) === undefined;
-      const readsFile = RELATIVE_FILE.test(node.compiled_code ?? node.compiled_sql ?? '');
-      known.set(node, readsFile || inputs.some((input) => isElsewhere(input) || needsSession(input)));
-    }
-    return known.get(node)!;
+    const answer = known.get(node);
+    if (answer !== undefined) return answer;
+    known.set(node, false);
+    const inputs = inputsOf(node).flatMap((id) => manifest.nodes[id] ?? manifest.sources[id] ?? []);
+    const isElsewhere = (input: Resource): boolean =>
+      input.database !== node.database && locationOf(input, profile) === undefined;
+    const readsFile = RELATIVE_FILE.test(node.compiled_code ?? node.compiled_sql ?? '');
+    const needs = readsFile || inputs.some((input) => isElsewhere(input) || needsSession(input));
+    known.set(node, needs);
+    return needs;
   }
 
   function tableOf(node: Resource): string | undefined {

@@ -1,7 +1,7 @@
 const TAG = /(\{\{[^]*?\}\}|\{%[^]*?%\}|\{#[^]*?#\})/;
 const OPENS_BLOCK = /^\{%[-+]?\s*(?:if|for|macro|call|filter|raw|set(?![^]*=))\b/;
 const CLOSES_BLOCK = /^\{%[-+]?\s*end/;
-const ASSIGNED = /\bset\s+(\w+)/g;
+const ASSIGNED = /(?<=\bset\s+)\w+/g;
 
 /** Jinja's tags, and then the text outside any block, which the template gives as it is. */
 interface Stretch {
@@ -20,7 +20,7 @@ export function withoutIncrementalParts(compiled: string, template: string, swit
   for (const [index, { jinja, text }] of stretches.entries()) {
     if (jinja.match(/\w+/g)?.some((word) => varying.has(word))) {
       isVarying = true;
-      for (const [, name] of jinja.matchAll(ASSIGNED)) varying.add(name!);
+      for (const [name] of jinja.matchAll(ASSIGNED)) varying.add(name);
     }
     const found = index === stretches.length - 1 ? compiled.lastIndexOf(text) : compiled.indexOf(text, at);
     // dbt rewrites the text where it pastes in an ephemeral model.

@@ -21,9 +21,10 @@ export function testsByNode(manifest: Manifest, results: Result[]): Map<string, 
     if (status === undefined || (test?.resource_type !== 'test' && test?.resource_type !== 'unit_test')) continue;
     const named = test.column_name ?? test.test_metadata?.kwargs?.column_name;
     const column = typeof named === 'string' ? unquoted(named) : undefined;
-    const failures = result.failures ?? undefined;
+    const { failures } = result;
     // With `fail_calc`, this can be any number.
-    const count = Number.isSafeInteger(failures) && failures! >= 0 ? failures : undefined;
+    const count =
+      typeof failures === 'number' && Number.isSafeInteger(failures) && failures >= 0 ? failures : undefined;
     for (const id of subjectsOf(test, manifest)) {
       tests.set(id, [...(tests.get(id) ?? []), { name: test.name, status, column, failures: count }]);
     }

@@ -26,7 +26,7 @@ export function locateOutput(output: Output, project: Project): Pick<RunNode, 't
   }
   const isHere = HAS_SCHEME.test(location)
     ? READABLE_URL.test(location)
-    : existsSync(location === target ? location : base!);
+    : existsSync(location !== target && base ? base : location);
   return isHere && READABLE_FORMATS.has(format) ? { table: location } : { relation: location };
 }
 

@@ -18,8 +18,8 @@ export function fillVariables(text: string, variables: Variables): string {
 export function fillProjectVars(settings: Settings): Settings {
   const vars = settingsOf(settings.vars);
   return mapTexts(settings, (text) => {
-    const [first] = text.matchAll(PROJECT_VAR);
-    if (first?.[0] === text) return vars[first[1]!];
+    const [, whole] = /^\$\{vars\.(\w+)\}$/.exec(text) ?? [];
+    if (whole !== undefined) return vars[whole];
     return text.replace(PROJECT_VAR, (written, name: string) =>
       isSettings(vars[name]) || Array.isArray(vars[name]) ? written : `${vars[name] as string}`,
     );
@@ -30,8 +30,8 @@ export function fillProjectVars(settings: Settings): Settings {
 export function hideVariables(text: string, templates: readonly string[], variables: Variables): string {
   return templates
     .flatMap((template) => [...template.matchAll(VARIABLE)])
-    .map(([written, name]) => ({ written, value: variables[name!] ?? '' }))
-    .filter(({ value }) => value.length >= MIN_SOUGHT_LENGTH)
+    .map(([written]) => ({ written, value: fillVariables(written, variables) }))
+    .filter(({ written, value }) => value !== written && value.length >= MIN_SOUGHT_LENGTH)
     .sort((a, b) => b.value.length - a.value.length)
     .reduce((rest, { written, value }) => rest.replaceAll(value, () => written), text);
 }

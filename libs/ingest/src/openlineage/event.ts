@@ -157,7 +157,7 @@ function datasetName({ namespace, name }: z.infer<typeof Identifier>): string {
 
 /** A namespace may be a whole connection string. Its login and settings are no part of a name. */
 function withoutLogin(namespace: string): string {
-  return namespace.includes('://') ? namespace.replace(/:\/\/[^/:@]*:[^/]*@/, '://').split(/[?;]/)[0]! : namespace;
+  return namespace.includes('://') ? namespace.replace(/:\/\/[^/:@]*:[^/]*@/, '://').replace(/[?;].*/s, '') : namespace;
 }
 
 /** A time with no zone is taken as UTC. */

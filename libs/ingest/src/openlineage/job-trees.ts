@@ -107,8 +107,7 @@ export const MAX_JOB_DEPTH = 32;
 function runsAbove(job: Job, jobs: ReadonlyMap<string, Job>): JobRun[] {
   const above: JobRun[] = [];
   for (let at = job; at.parent && above.length < MAX_JOB_DEPTH;) {
-    const isBridged = !jobs.has(at.parent.id) && at.root !== undefined;
-    const next = isBridged ? at.root! : at.parent;
+    const next = jobs.has(at.parent.id) ? at.parent : (at.root ?? at.parent);
     const known = jobs.get(next.id);
     above.push(known?.run ?? next);
     if (!known) break;

@@ -1,4 +1,4 @@
-import type { Run, RunNode } from '#model';
+import { groupBy, type Run, type RunNode } from '#model';
 import type { Dataset } from './event.js';
 import type { Test } from './facets.js';
 import { mergedDatasets, placeOf, type Job, type JobTree } from './job-trees.js';
@@ -21,36 +21,36 @@ export interface Place {
  */
 export function runOfTree(tree: JobTree, places: ReadonlyMap<string, Place>, earlier: ReadonlySet<string>): Run {
   const jobs = withoutRetried(tree);
-  const nodeOf = ({ name }: Dataset): string => places.get(name)!.node;
+  const placeOfDataset = ({ name }: Dataset): Place => places.get(name)!;
+  const nodeOf = (dataset: Dataset): string => placeOfDataset(dataset).node;
   const inputsOf = (readers: Job[], node: string): string[] =>
     [...new Set(readers.flatMap(({ inputs }) => inputs.map(nodeOf)))].filter((input) => input !== node).sort();
   const tableOf = (mentions: Dataset[]): Omit<RunNode, 'status'> => {
-    const { name, owner, rowsWritten } = mergedDatasets(mentions).at(-1)!;
+    const last = mergedDatasets(mentions).at(-1)!;
+    const { name, owner, rowsWritten } = last;
     // An earlier job's version lacks what the last one did.
-    const { version } = mentions.findLast((mention) => mention.name === name)!;
-    const { node, relation, table, hasVersions, overwritten } = places.get(name)!;
+    const version = mentions.findLast((mention) => mention.name === name)?.version;
+    const { node, relation, table, hasVersions, overwritten } = placeOfDataset(last);
     return { name: node, relation, table, version: hasVersions ? version : undefined, overwritten, owner, rowsWritten };
   };
 
   const nodes = new Map<string, RunNode>();
-  for (const [name, reads] of grouped(
-    jobs.flatMap(({ inputs }) => inputs),
-    nodeOf,
-  )) {
-    const { isReadable } = places.get(mergedDatasets(reads).at(-1)!.name)!;
+  const inputs = jobs.flatMap((job) => job.inputs);
+  for (const [name, reads] of groupBy(inputs, nodeOf)) {
+    const { isReadable } = placeOfDataset(mergedDatasets(reads).at(-1)!);
     nodes.set(name, { ...tableOf(reads), status: isReadable ? 'success' : 'skipped', rowsWritten: undefined });
   }
   const writes = jobs
     .toSorted((a, b) => a.lastTime.localeCompare(b.lastTime))
     .flatMap((job) => job.outputs.map((dataset) => ({ job, dataset })));
-  for (const [name, own] of grouped(writes, ({ dataset }) => nodeOf(dataset))) {
+  for (const [name, own] of groupBy(writes, ({ dataset }) => nodeOf(dataset))) {
     const writers = own.map(({ job }) => job);
     const table = tableOf(own.map(({ dataset }) => dataset));
     const work = workOf(writers, jobs);
     nodes.set(name, { ...table, ...work, owner: table.owner ?? work.owner, dependsOn: inputsOf(writers, name) });
   }
   const tested = jobs.flatMap((job) => testedBy(job).map((dataset) => ({ job, dataset })));
-  for (const [name, own] of grouped(tested, ({ dataset }) => nodeOf(dataset))) {
+  for (const [name, own] of groupBy(tested, ({ dataset }) => nodeOf(dataset))) {
     const node = nodes.get(name)!;
     const latest = new Map(own.flatMap(({ job, dataset }) => byTest(job, dataset.tests)));
     // dbt reports the tests that it skipped after a failure as failed.
@@ -94,7 +94,7 @@ function testedBy({ inputs, outputs, tests }: Job): Dataset[] {
 
 /** A job that runs a test again replaces its result. Tests of one run may share a name. */
 function byTest(job: Job, tests: Test[] = []): [string, Test[]][] {
-  return [...grouped(tests, ({ name, column }) => JSON.stringify([placeOf(job), name, column]))];
+  return [...groupBy(tests, ({ name, column }) => JSON.stringify([placeOf(job), name, column]))];
 }
 
 function hasFailed({ status }: Test): boolean {
@@ -135,14 +135,14 @@ function workOf(writers: Job[], jobs: Job[]): Pick<RunNode, 'status' | 'sql' | '
   const endings = writers.map((job) => endingOf(job, jobs));
   const status = endings.includes('failed') ? 'failed' : endings.includes(undefined) ? 'skipped' : 'success';
   const statements = [...new Set(family.flatMap(({ sql }) => sql?.trim() || []))];
-  const first = family.find(({ run }) => ids.has(run.id))!;
-  const isTimed = first.hasStart && writers.every(({ ending }) => ending);
+  const [first, last] = [family.find(({ run }) => ids.has(run.id)), writers.at(-1)];
+  const isTimed = first?.hasStart && last && writers.every(({ ending }) => ending);
   return {
     status,
     sql: statements.length > 1 ? statements.map((sql) => sql.replace(/;$/, '')).join('\n;\n') : statements[0],
     error: status === 'failed' ? family.find(({ error }) => error)?.error : undefined,
     owner: writers.findLast(({ owner }) => owner)?.owner,
-    durationMs: isTimed ? Date.parse(writers.at(-1)!.lastTime) - Date.parse(first.firstTime) : undefined,
+    durationMs: isTimed ? Date.parse(last.lastTime) - Date.parse(first.firstTime) : undefined,
   };
 }
 
@@ -168,14 +168,4 @@ function hasUnseenFailure(job: Job, jobs: Job[]): boolean {
     if (other.above.includes(job.run.id)) return other.ending === 'failed' || hasFailedOutput;
     return job.above.includes(other.run.id) && hasFailedOutput;
   });
-}
-
-function grouped<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item)) ?? [];
-    group.push(item);
-    groups.set(keyOf(item), group);
-  }
-  return groups;
 }

@@ -27,10 +27,10 @@ export function writeExtract(
   engine: Engine,
   path: string,
   manifest: Manifest,
-  values: Sql[],
+  values: { stored: Sql }[],
   source: Sql,
 ): Promise<void> {
-  const outputs = values.map((value, index) => sql`${value} as ${columnAt(index)}`);
+  const outputs = values.map(({ stored }, index) => sql`${stored} as ${columnAt(index)}`);
   return engine.run(sql`
     copy (select ${join(outputs)} from ${source}) to ${literal(path)}
     (format parquet, kv_metadata {${literal(MANIFEST_KEY)}: ${literal(JSON.stringify(manifest))}})`);

@@ -2,8 +2,7 @@ import { resolve } from 'node:path';
 import { variableIn, withVariables, type Config } from '#config';
 import { DriftlineError, listed } from '#model';
 import { exists, statObject } from '#storage';
-import { splitFile } from '../formats/duckdb/duckdb-table.js';
-import { isPostgresUrl, splitUrl } from '../formats/postgres/postgres-session.js';
+import { SOURCES } from '../sources.js';
 import { joinName, splitName } from '../database/table-name.js';
 import { sqlmeshCatalogs } from './sqlmesh-project.js';
 import { sqlmeshTables } from './sqlmesh-state.js';
@@ -22,10 +21,13 @@ export async function resolveEnvironments(config: Config, pair: string, name: st
   if (left === undefined || right === undefined) {
     throw new DriftlineError('invalid_option', `"${pair}" is not two environments. Write them as --env prod:dev.`);
   }
-  const known = Object.keys(config.environments ?? {});
-  const missing = [left, right].find((environment) => !known.includes(environment));
-  if (missing === undefined)
-    return { left: await tableIn(config, left, name), right: await tableIn(config, right, name) };
+  const roots = new Map(Object.entries(config.environments ?? {}));
+  const [leftRoot, rightRoot] = [roots.get(left), roots.get(right)];
+  if (leftRoot !== undefined && rightRoot !== undefined) {
+    const before = await tableIn(config, filledRoot(config, left, leftRoot), name);
+    return { left: before, right: await tableIn(config, filledRoot(config, right, rightRoot), name) };
+  }
+  const [known, missing] = [[...roots.keys()], leftRoot === undefined ? left : right];
   const catalogs = await sqlmeshCatalogs(config.folder);
   if (catalogs) return sqlmeshTables(catalogs, left, right, name);
   const advice = `Add it under "environments"${known.length > 0 ? `, or use one of ${listed(known)}` : ''}.`;
@@ -33,19 +35,16 @@ export async function resolveEnvironments(config: Config, pair: string, name: st
   throw new DriftlineError('environment_not_found', message);
 }
 
-async function tableIn(config: Config, environment: string, name: string): Promise<string> {
-  const root = rootOf(config, environment);
+async function tableIn(config: Config, root: string, name: string): Promise<string> {
   if (root.includes('{table}')) {
     const reference = root.replaceAll('{table}', () => name);
     return reference.includes('://') ? reference : resolve(config.folder, reference);
   }
-  if (isPostgresUrl(root)) {
-    const { url, tableName: schema } = splitUrl(root);
-    return inDatabase(url, schema, name);
+  for (const { catalog } of SOURCES) {
+    const found = await catalog?.split(root, config.folder);
+    if (found) return inDatabase(found.database, found.tableName, name);
   }
   if (root.includes('://')) return `${root.replace(/\/$/, '')}/${name}`;
-  const database = await splitFile(root, config.folder);
-  if (database) return inDatabase(database.file, database.tableName, name);
 
   const path = resolve(config.folder, root, name);
   if (await exists(path)) return path;
@@ -61,8 +60,8 @@ function inDatabase(database: string, schema: string | undefined, name: string):
   return `${database}#${joinName(schema && parts.length === 1 ? [...splitName(schema), ...parts] : parts)}`;
 }
 
-function rootOf(config: Config, environment: string): string {
-  const root = withVariables(config.environments![environment]!);
+function filledRoot(config: Config, environment: string, written: string): string {
+  const root = withVariables(written);
   const variable = variableIn(root);
   if (variable === undefined) return root;
   const complaint = `environments.${environment} needs the environment variable ${variable}, which is not set. Set it.`;

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { readDocument } from '#config';
-import { DriftlineError } from '#model';
+import { DriftlineError, type NonEmpty } from '#model';
 import { exists } from '#storage';
 import { catalogOf } from '../formats/duckdb/duckdb-file.js';
 
@@ -12,7 +12,7 @@ export interface Catalog {
 
 export interface SqlmeshCatalogs {
   /** The default one first. */
-  data: Catalog[];
+  data: NonEmpty<Catalog>;
   state: Catalog;
 }
 
@@ -36,9 +36,9 @@ export async function sqlmeshCatalogs(folder: string): Promise<SqlmeshCatalogs |
       ([name]) => !chosen || name.toLowerCase() === chosen.toLowerCase(),
     )?.[1];
     if (!gateway) continue;
-    const data = catalogsOf(folder, gateway.connection);
+    const [first, ...others] = catalogsOf(folder, gateway.connection);
     const [state] = catalogsOf(folder, gateway.state_connection ?? gateway.connection);
-    if (state && data.length > 0) return { data, state };
+    if (state && first) return { data: [first, ...others], state };
     const advice = 'Name the environments under "environments" in driftline.yaml.';
     throw new DriftlineError('invalid_config', `${file} does not keep its data and state in DuckDB files. ${advice}`);
   }

@@ -35,10 +35,10 @@ export function sqlmeshTables(
       .map((fullName) => ({ fullName, path: splitName(fullName) }))
       .map(({ fullName, path }) => ({ fullName, catalog: path.at(-3), schema: path.at(-2) ?? '', table: path.at(-1)! }))
       .filter(({ catalog }) => parts.length < 3 || catalog === parts[0]);
-    const namesakes = models.filter(({ table }) => table === parts[0]);
-    const onlySchema = namesakes.length === 1 ? namesakes[0]!.schema : 'main';
+    const [namesake, another] = models.filter(({ table }) => table === parts[0]);
+    const onlySchema = namesake && !another ? namesake.schema : 'main';
     const { fullName, schema, table, ...model } = findTable(models, parts.slice(-2), onlySchema, 'The SQLMesh project');
-    const home = data.find(({ catalog }) => catalog.toLowerCase() === model.catalog) ?? data[0]!;
+    const home = data.find(({ catalog }) => catalog.toLowerCase() === model.catalog) ?? data[0];
     const relations = await withDuckdb(engine, home, duckdbTables);
     const versionIn = ({ snapshots }: Environment): z.infer<typeof Version> | undefined =>
       snapshots.find((snapshot) => snapshot.name === fullName);

@@ -13,7 +13,7 @@ export async function chunksOf(plan: TablePlan, file: TableFile): Promise<FileCh
   const { metadata } = await readFooter(file.location, fileLabel(plan.pin, file.path));
   if (SHORT_SIZES.test(metadata.created_by ?? '')) return undefined;
   const fields = topLevelFields(file.layout.schema);
-  const places = new Map(file.layout.fields.map(({ name }, index) => [name, fields[index]!]));
+  const places = new Map(file.layout.fields.map(({ name }, index) => [name, fields[index]]));
   const columns = plan.columns.map(({ name, type }, index) => {
     const stored = plan.stored[index] ?? { name, type };
     if (file.partition.has(name)) return { reading: JSON.stringify([type, file.partition.get(name)]), from: 0, to: 0 };
@@ -39,14 +39,13 @@ export async function chunksOf(plan: TablePlan, file: TableFile): Promise<FileCh
 }
 
 function chunkOf(reading: string, leaves: ColumnMetaData[]): Chunk {
-  const starts = leaves.map((leaf) => Number(leaf.dictionary_page_offset || leaf.data_page_offset));
+  const startOf = (leaf: ColumnMetaData): number => Number(leaf.dictionary_page_offset || leaf.data_page_offset);
+  const pages = leaves.map(
+    (leaf) => `${leaf.codec} ${leaf.num_values} ${Number(leaf.data_page_offset) - startOf(leaf)}`,
+  );
   return {
-    reading:
-      reading +
-      leaves
-        .map((leaf, index) => `${leaf.codec} ${leaf.num_values} ${Number(leaf.data_page_offset) - starts[index]!}`)
-        .join(),
-    ranges: leaves.map((leaf, index) => ({ start: starts[index]!, length: Number(leaf.total_compressed_size) })),
+    reading: reading + pages.join(),
+    ranges: leaves.map((leaf) => ({ start: startOf(leaf), length: Number(leaf.total_compressed_size) })),
   };
 }
 

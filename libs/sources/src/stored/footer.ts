@@ -38,6 +38,15 @@ export async function readFooter(location: string, label: string): Promise<Foote
   return { metadata, bytes, stamp, rows: metadata.row_groups.reduce((sum, group) => sum + Number(group.num_rows), 0) };
 }
 
+/** What follows a Parquet file's last page. */
+export async function encodeFooter(metadata: FileMetaData): Promise<Buffer> {
+  const { ByteWriter } = await import('hyparquet-writer/src/bytewriter.js');
+  const { writeMetadata } = await import('hyparquet-writer/src/metadata.js');
+  const footer = new ByteWriter();
+  writeMetadata(footer, metadata);
+  return Buffer.concat([new Uint8Array(footer.getBuffer()), Buffer.from('PAR1')]);
+}
+
 export function dataFileMissing(label: string, cause?: unknown): DriftlineError {
   const message = `The data file ${label} is missing. It was deleted or vacuumed: restore it, or use a later version.`;
   return new DriftlineError('data_file_missing', message, { cause });

@@ -4,7 +4,7 @@ import type { ColumnChunk, SchemaElement } from 'hyparquet';
 import type { Engine } from '#engine';
 import { MAX_DECIMAL_DIGITS } from '#model';
 import { putObject, readRange } from '#storage';
-import { readFooter } from './footer.js';
+import { encodeFooter, readFooter } from './footer.js';
 
 const COPY_BYTES = 4 * 1024 * 1024;
 
@@ -18,10 +18,6 @@ export async function plainCopy(
   label: string,
   schema: SchemaElement[],
 ): Promise<string> {
-  const [{ ByteWriter }, { writeMetadata }] = await Promise.all([
-    import('hyparquet-writer/src/bytewriter.js'),
-    import('hyparquet-writer/src/metadata.js'),
-  ]);
   const { metadata, bytes } = await readFooter(location, label);
   const leaves = schema.filter((element) => !element.num_children);
   const retype = ({ file_offset, meta_data }: ColumnChunk, index: number): ColumnChunk => ({
@@ -35,16 +31,13 @@ export async function plainCopy(
     },
   });
   const row_groups = metadata.row_groups.map((group) => ({ ...group, columns: group.columns.map(retype) }));
-  const footer = new ByteWriter();
-  writeMetadata(footer, { ...metadata, schema, row_groups, key_value_metadata: undefined });
 
   async function* content(): AsyncIterable<Uint8Array> {
     for (let offset = 0; offset < bytes; offset += COPY_BYTES) {
       engine.signal?.throwIfAborted();
       yield await readRange(location, offset, COPY_BYTES);
     }
-    yield new Uint8Array(footer.getBuffer());
-    yield Buffer.from('PAR1');
+    yield await encodeFooter({ ...metadata, schema, row_groups, key_value_metadata: undefined });
   }
   const copy = join(engine.scratchFolder, `${randomUUID()}.parquet`);
   await putObject(copy, content());

@@ -1,5 +1,5 @@
 import { join, literal, sql, type Sql } from '#engine';
-import type { Counter, DataType, Field, Problem } from '#model';
+import { groupBy, type Counter, type DataType, type Field, type Problem } from '#model';
 import { chunksOf } from './chunks.js';
 import { convert, fromText } from '../types/convert.js';
 import { parquetDecoder } from './decode.js';
@@ -15,7 +15,8 @@ export function tableOf(plan: TablePlan): Table {
   const files = plan.files.map(({ path, location, source, bytes, rows, partition, identity }): DataFile => {
     return { path, location, source, bytes, rows, partition, identity };
   });
-  const byPath = new Map(plan.files.map((file) => [file.path, file]));
+  const indexes = new Map(files.map(({ path }, index) => [path, index]));
+  const indexOf = ({ path }: DataFile): number => indexes.get(path)!;
   return {
     pin: plan.pin,
     columns: plan.columns,
@@ -24,7 +25,7 @@ export function tableOf(plan: TablePlan): Table {
     bytes: files.reduce((sum, file) => sum + file.bytes, 0),
     rowGroups: plan.files.reduce((sum, file) => sum + file.rowGroups, 0),
     warnings: plan.columns.filter((column) => holdsVariantBytes(column.type)).map(variantWarning),
-    relation: (options = {}) => relationOf(plan, options),
+    relation: (options = {}) => relationOf(plan, options, indexOf),
     asStored: () => ({
       columns: plan.stored,
       groups: [...byLayout(plan.files.filter((file) => file.rows > 0))].map(([layout, group]) => ({
@@ -33,11 +34,11 @@ export function tableOf(plan: TablePlan): Table {
       })),
       hasDeletions: plan.deletedRows !== undefined,
     }),
-    chunksOf: ({ path }) => chunksOf(plan, byPath.get(path)!),
-    async integerRange({ path }, column) {
-      const file = byPath.get(path)!;
-      if (file.partition.has(plan.columns[column]!.name)) return undefined;
-      return integerRangeOf(file, plan.stored[column]!.name, fileLabel(plan.pin, path));
+    chunksOf: (file) => chunksOf(plan, fileOf(plan, indexOf(file))),
+    async integerRange(file, index) {
+      const [column, stored] = [plan.columns[index], plan.stored[index]];
+      if (!column || !stored || file.partition?.has(column.name)) return undefined;
+      return integerRangeOf(fileOf(plan, indexOf(file)), stored.name, fileLabel(plan.pin, file.path));
     },
   };
 }
@@ -56,7 +57,9 @@ export function fileAt(address: Sql): Sql {
 
 type PlacedFile = TableFile & { offset: number; index: number };
 
-function relationOf(plan: TablePlan, options: RelationOptions): Sql {
+const fileOf = ({ files }: TablePlan, index: number): TableFile => files[index]!;
+
+function relationOf(plan: TablePlan, options: RelationOptions, indexOf: (file: DataFile) => number): Sql {
   const { files: only, spans = [], at, position, address } = options;
   const paths = only && new Set(only.map((file) => file.path));
   let rows = 0;
@@ -74,21 +77,20 @@ function relationOf(plan: TablePlan, options: RelationOptions): Sql {
       .map((part) => selectFrom(plan, layout, part, options)),
   );
   const selectSome = (index: number, filter: Sql): void => {
-    const file = place(plan.files[index]!, index);
+    const file = place(fileOf(plan, index), index);
     selects.push(sql`${selectFrom(plan, file.layout, [file], options)} ${filter}`);
   };
-  const indexes = new Map(spans.length > 0 ? plan.files.map(({ path }, index) => [path, index]) : []);
   for (const { file, first, rows: count } of spans) {
-    const index = indexes.get(file.path)!;
+    const index = indexOf(file);
     // With no filter, DuckDB pairs two files' rows by position as it reads them, and holds neither in memory.
-    const isWhole = first === 0 && count === file.rows && plan.files[index]!.vector === undefined;
+    const isWhole = first === 0 && count === file.rows && fileOf(plan, index).vector === undefined;
     selectSome(
       index,
       isWhole ? sql`` : sql`where file_row_number between ${literal(first)} and ${literal(first + count - 1)}`,
     );
   }
-  for (const index of new Set(at?.map((one) => one >> ROW_BITS))) {
-    const numbers = at!.filter((one) => one >> ROW_BITS === index).map((one) => literal(one - (index << ROW_BITS)));
+  for (const [index, addresses] of groupBy(at ?? [], (one) => one >> ROW_BITS)) {
+    const numbers = addresses.map((one) => literal(one - (index << ROW_BITS)));
     selectSome(Number(index), sql`where file_row_number in (${join(numbers)})`);
   }
   if (selects.length > 0) return unionOf(selects);

@@ -1,7 +1,7 @@
 import type { SchemaElement } from 'hyparquet';
 import pLimit from 'p-limit';
 import { join, literal, readParquet, sql, type Engine, type Sql } from '#engine';
-import { parquetFields, unwrappedStructs, type DataType, type SchemaReading } from '#model';
+import { groupBy, parquetFields, unwrappedStructs, type DataType, type NonEmpty, type SchemaReading } from '#model';
 import { columnAt } from '../types/engine-type.js';
 import { footerFacts } from './footer-facts.js';
 import { int96AsBytes, plainCopy, readableSchema, variantAsStruct } from './plain-copy.js';
@@ -19,30 +19,23 @@ export async function inspectFiles<File extends { path: string; location: string
 ): Promise<(File & StoredFile)[]> {
   const layouts = new Map<string, Layout>();
   const limit = pLimit(OPEN_FILES);
-  const outcomes = await Promise.allSettled(
-    files.map((file) =>
-      limit(async () => {
-        engine.signal?.throwIfAborted();
-        const { schema, schemaText, calendar, bytes, stamp, ...facts } = await footerFacts(
-          engine,
-          file.location,
-          labelOf(file.path),
-        );
-        const key = calendar ? JSON.stringify(calendar) + schemaText : schemaText;
-        const layout = layouts.get(key) ?? {
-          schema,
-          fields: parquetFields(schema, labelOf(file.path), reading),
-          int96: 'timestamp',
-          calendar,
-        };
-        layouts.set(key, layout);
-        const copy = engine.localCopy(file.location, { bytes, stamp });
-        return { ...file, source: copy.path, copy, bytes, ...facts, layout };
-      }),
-    ),
-  );
+  async function inspect(file: File): Promise<File & StoredFile> {
+    engine.signal?.throwIfAborted();
+    const label = labelOf(file.path);
+    const { schema, schemaText, calendar, stamp, ...facts } = await footerFacts(engine, file.location, label);
+    const key = calendar ? JSON.stringify(calendar) + schemaText : schemaText;
+    const layout = layouts.get(key) ?? {
+      schema,
+      fields: parquetFields(schema, label, reading),
+      int96: 'timestamp',
+      calendar,
+    };
+    layouts.set(key, layout);
+    const copy = engine.localCopy(file.location, { bytes: facts.bytes, stamp });
+    return { ...file, source: copy.path, copy, ...facts, layout };
+  }
   // The first fault in the table's order, so that the message is the same on every run.
-  const stored = outcomes.map((outcome) => {
+  const stored = (await Promise.allSettled(files.map((file) => limit(inspect, file)))).map((outcome) => {
     if (outcome.status === 'rejected') throw outcome.reason;
     return outcome.value;
   });
@@ -50,14 +43,8 @@ export async function inspectFiles<File extends { path: string; location: string
   return stored;
 }
 
-export function byLayout<File extends StoredFile>(files: File[]): Map<Layout, File[]> {
-  const groups = new Map<Layout, File[]>();
-  for (const file of files) {
-    const group = groups.get(file.layout) ?? [];
-    group.push(file);
-    groups.set(file.layout, group);
-  }
-  return groups;
+export function byLayout<File extends StoredFile>(files: File[]): Map<Layout, NonEmpty<File>> {
+  return groupBy(files, ({ layout }) => layout);
 }
 
 /** The files' rows. Aliasing by position hides the stored names, which could shadow `file_row_number`. */

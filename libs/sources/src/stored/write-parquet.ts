@@ -4,17 +4,13 @@ import { dirname, join } from 'node:path';
 import type { SchemaElement } from 'hyparquet';
 import { literal, sql, type Engine, type Sql } from '#engine';
 import type { DataType, Field } from '#model';
-import { readFooter, TRAILER_BYTES } from './footer.js';
+import { encodeFooter, readFooter, TRAILER_BYTES } from './footer.js';
 
 /**
  * Writes a query's rows as Parquet, under the names of `columns` and of their fields, which the query has in the same
  * order. DuckDB cannot write two names that differ only in case, or a zoned millisecond, so the footer is replaced.
  */
 export async function writeParquet(engine: Engine, query: Sql, columns: Field[], path: string): Promise<void> {
-  const [{ ByteWriter }, { writeMetadata }] = await Promise.all([
-    import('hyparquet-writer/src/bytewriter.js'),
-    import('hyparquet-writer/src/metadata.js'),
-  ]);
   const draft = join(engine.scratchFolder, `${randomUUID()}.parquet`);
   await engine.run(sql`copy (${query}) to ${literal(draft)} (format parquet, write_bloom_filter false)`);
   const { metadata, bytes } = await readFooter(draft, path);
@@ -27,11 +23,9 @@ export async function writeParquet(engine: Engine, query: Sql, columns: Field[],
       meta_data: meta_data && { ...meta_data, path_in_schema: leafPaths[index]!, statistics: undefined },
     })),
   }));
-  const footer = new ByteWriter();
-  writeMetadata(footer, { ...metadata, schema, row_groups });
   const file = await open(draft, 'r+');
   await file.truncate(bytes - metadata.metadata_length - TRAILER_BYTES).finally(() => file.close());
-  await appendFile(draft, Buffer.concat([new Uint8Array(footer.getBuffer()), Buffer.from('PAR1')]));
+  await appendFile(draft, await encodeFooter({ ...metadata, schema, row_groups }));
   await mkdir(dirname(path), { recursive: true });
   await copyFile(draft, path);
   await rm(draft);
@@ -44,7 +38,7 @@ function declared(written: SchemaElement[], columns: Field[]): { schema: SchemaE
   function visit(parents: string[], name: string | undefined, type: DataType | undefined, inGroup: DataType[]): void {
     const element = written[schema.length]!;
     const path = [...parents, name ?? element.name];
-    schema.push({ ...annotated(element, type), name: path.at(-1)! });
+    schema.push({ ...annotated(element, type), name: name ?? element.name });
     if (!element.num_children) leafPaths.push(path.slice(1));
     const parts = type?.kind === 'list' ? [type.element] : type?.kind === 'map' ? [type.key, type.value] : [];
     for (let index = 0; index < (element.num_children ?? 0); index++) {

@@ -40,12 +40,12 @@ function alone(survey: Survey): Typing {
 function together(name: string, own: Survey, other: Survey): Typing {
   const filled = [own, other].filter((survey) => !survey.empty);
   const type = commonType(filled);
-  const open = filled.filter(isAmbiguous);
-  if (type && open.length === 0)
-    return { ...typed(own, type), warning: own.empty ? undefined : assumedUtc(name, own.readings[0]!, type) };
+  const open = filled.find(isAmbiguous);
+  if (type && !open)
+    return { ...typed(own, type), warning: own.empty ? undefined : assumedUtc(name, own.readings[0], type) };
   const spelledAlike = new Set(filled.map(({ marks }) => [...marks].sort().join(''))).size === 1;
-  if (type && (open.length < filled.length || !spelledAlike)) {
-    throw new DriftlineError('ambiguous_csv', ambiguityOf(name, open[0]!));
+  if (type && open && !(filled.every(isAmbiguous) && spelledAlike)) {
+    throw new DriftlineError('ambiguous_csv', ambiguityOf(name, open));
   }
   // Line endings are no difference between two CSV files, inside a value too.
   const read = (text: Sql): Sql => (own.carriageReturns ? sql`regexp_replace(${text}, '\\r\\n?', chr(10), 'g')` : text);
@@ -119,7 +119,7 @@ function typed(survey: Survey, type: DataType, reading = survey.readings[0]): Ty
   return { type, read };
 }
 
-function assumedUtc(name: string, reading: Reading, type: DataType): Problem | undefined {
-  if (reading.kind !== 'stamp' || !reading.needs.naive || type.kind !== 'timestamp' || !type.zoned) return undefined;
+function assumedUtc(name: string, reading: Reading | undefined, type: DataType): Problem | undefined {
+  if (reading?.kind !== 'stamp' || !reading.needs.naive || type.kind !== 'timestamp' || !type.zoned) return undefined;
   return { code: 'assumed_utc', message: `The CSV timestamps in "${name}" that have no offset are read as UTC.` };
 }

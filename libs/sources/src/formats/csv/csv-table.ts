@@ -23,29 +23,19 @@ export async function openCsv(engine: Engine, pin: CsvPin): Promise<Table> {
     const layout = layouts[index];
     return layout ? [{ ...file, layout, partition: hivePartition(file.path) }] : [];
   });
-  const all = [
-    ...laidOut.flatMap(({ layout }) => layout.names),
-    ...laidOut.flatMap(({ partition }) => [...partition.keys()]),
-  ];
-  const found = [...new Set(all)].filter((name) => name !== '');
+  const folders = new Set(laidOut.flatMap(({ partition }) => [...partition.keys()]));
+  const found = [...new Set([...laidOut.flatMap(({ layout }) => layout.names), ...folders])].filter(Boolean);
   if (found.length > MAX_COLUMNS) {
     const message = `${pin.uri} has ${found.length} columns, and a CSV table may have ${MAX_COLUMNS}. Split it, or check its delimiter.`;
     throw new DriftlineError('limit_exceeded', message);
   }
   const surveyed = new Map(found.map((name) => [name, newSurvey(options)]));
-  const { texts, rowsByFile } = await loadRows(engine, laidOut, surveyed);
+  const { texts, files } = await loadRows(engine, laidOut, surveyed);
   const surveys = settleStyles(
     [...surveyed.values()],
     laidOut.every(({ layout }) => layout.delimiter === ','),
   );
-  const files = laidOut.map(({ path, location, bytes }, index) => ({
-    path,
-    location,
-    bytes,
-    rows: rowsByFile[index]!,
-  }));
 
-  const folders = new Set(laidOut.flatMap(({ partition }) => [...partition.keys()]));
   function namedAfter(others: Column[]): Table | undefined {
     const borrowed = others.map(({ name }) => name).filter((name) => !folders.has(name));
     return borrowed.length + folders.size === found.length ? tableWith([...borrowed, ...folders], []) : undefined;
@@ -53,18 +43,16 @@ export async function openCsv(engine: Engine, pin: CsvPin): Promise<Table> {
 
   function tableWith(names: string[], others: Column[]): Table {
     const namesakes = new Map(others.map((column) => [column.name, column]));
-    const typings = names.map((name, index) => typingOf(name, surveys[index]!, namesakes.get(name)));
+    const typings = names.map((name, index) => {
+      const survey = surveys[index]!;
+      return { name, survey, ...typingOf(name, survey, namesakes.get(name)) };
+    });
     const outputs = typings.map(
       (typing, index) => sql`${typing.read(sql`texts.${columnAt(index)}`)} as ${columnAt(index)}`,
     );
     return {
       pin,
-      columns: names.map((name, index) => ({
-        name,
-        type: typings[index]!.type,
-        untyped: true,
-        survey: surveys[index],
-      })),
+      columns: typings.map(({ name, type, survey }) => ({ name, type, untyped: true, survey })),
       files,
       rows: files.reduce((sum, file) => sum + file.rows, 0),
       bytes: files.reduce((sum, file) => sum + file.bytes, 0),

@@ -1,3 +1,4 @@
+import { groupBy } from '#model';
 import type { CsvRecord } from './records.js';
 
 export interface Header {
@@ -19,32 +20,32 @@ export function findHeader(records: CsvRecord[], line?: number): Header | undefi
   if (!first || !second) return at(0);
 
   const width = usualWidth(records);
-  const gapAbove = (index: number): boolean => records[index]!.line > records[index - 1]!.line + 1;
   if (width === 1) {
-    const doubt = gapAbove(1) && !holdsValues(second);
+    const doubt = second.line > first.line + 1 && !holdsValues(second);
     return doubt && records.length > 2 && records.slice(2).every(holdsValues) ? at(1) : at(0, doubt);
   }
   const index = records.findIndex((record) => spanOf(record) >= width && !isComment(record, records, width));
-  if (index <= 0) return at(0);
+  const [previous, header] = [records[index - 1], records[index]];
+  if (!previous || !header) return at(0);
 
   // Skipping a true header would turn a row into names, and hide that the rows below it are ragged.
-  const [above, header, below] = [records.slice(0, index), records[index]!, records.slice(index + 1)];
+  const [above, below] = [records.slice(0, index), records.slice(index + 1)];
+  const gapAbove = header.line > previous.line + 1;
   const onlyTitles = above.every((record) => spanOf(record) === 1 || record.fields[0]?.startsWith('#'));
-  if (holdsValues(header)) return onlyTitles && gapAbove(index) ? at(index, true) : at(0);
+  if (holdsValues(header)) return onlyTitles && gapAbove ? at(index, true) : at(0);
   const namesValues = below.length > 0 && below.every(holdsValues);
-  if (onlyTitles) return at(index, !gapAbove(index) && !namesValues);
-  return gapAbove(index) || namesValues ? at(index, !namesValues) : at(0);
+  if (onlyTitles) return at(index, !gapAbove && !namesValues);
+  return gapAbove || namesValues ? at(index, !namesValues) : at(0);
 }
 
 /** How many fields a full record has, without the trailing ones that no record of the usual length fills. */
 function usualWidth(records: CsvRecord[]): number {
-  const counts = new Map<number, number>();
-  for (const { fields } of records) counts.set(fields.length, (counts.get(fields.length) ?? 0) + 1);
+  const groups = [...groupBy(records, ({ fields }) => fields.length)];
+  const [[commonest, usual] = [1, []]] = groups.sort(([a, ofA], [b, ofB]) => ofB.length - ofA.length || b - a);
   // Many lines of notes may stand above a short table, so the last record's length wins if another shares it.
-  const last = records.at(-1)!.fields.length;
-  const [[commonest] = [1]] = [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0]);
-  const length = last > commonest && counts.get(last)! > 1 ? last : commonest;
-  return Math.max(...records.filter(({ fields }) => fields.length === length).map(spanOf));
+  const last = records.at(-1)?.fields.length;
+  const longer = groups.find(([length, group]) => length === last && length > commonest && group.length > 1);
+  return Math.max(...(longer?.[1] ?? usual).map(spanOf));
 }
 
 function spanOf({ fields }: CsvRecord): number {
@@ -55,7 +56,7 @@ function spanOf({ fields }: CsvRecord): number {
 function isComment(record: CsvRecord, records: CsvRecord[], width: number): boolean {
   const next = records[records.indexOf(record) + 1];
   if (!/^# \S/.test(record.fields[0] ?? '') || !next) return false;
-  return spanOf(record) > width || (!holdsValues(next) && holdsValues(records.at(-1)!));
+  return spanOf(record) > width || (!holdsValues(next) && records.slice(-1).every(holdsValues));
 }
 
 /** Whether a field is a number or a date, as names seldom are. */

@@ -6,6 +6,7 @@ import { exactPath, join, literal, readParquet, sql, type Engine, type Sql } fro
 import { DriftlineError } from '#model';
 import { removeObject } from '#storage';
 import { columnAt } from '../../types/engine-type.js';
+import type { DataFile } from '../../table.js';
 import type { CsvLayout } from './layout.js';
 import { isBlank, recordsOf, type CsvRecord } from './records.js';
 import { addValue, NULL_ESCAPE, type Survey } from './survey.js';
@@ -19,7 +20,7 @@ export interface LaidOutFile extends CsvFile {
 export interface Loaded {
   /** The columns as text, with `part`, the file's index, and `row_index` within that file. */
   texts: Sql;
-  rowsByFile: number[];
+  files: DataFile[];
 }
 
 const MIN_LINE_BYTES = 2 ** 21;
@@ -32,7 +33,7 @@ export async function loadRows(
   columns: ReadonlyMap<string, Survey>,
 ): Promise<Loaded> {
   const scratch = joinPath(engine.scratchFolder, randomUUID());
-  const rowsByFile: number[] = [];
+  const counted: DataFile[] = [];
   let longest = 0;
   async function* lines(): AsyncGenerator<string> {
     for (const [part, file] of files.entries()) {
@@ -48,7 +49,7 @@ export async function loadRows(
         }
         yield text;
       }
-      rowsByFile.push(rows);
+      counted.push({ path: file.path, location: file.location, bytes: file.bytes, rows });
     }
   }
   try {
@@ -68,7 +69,7 @@ export async function loadRows(
   } finally {
     await removeObject(`${scratch}.csv`);
   }
-  return { texts: readParquet([`${scratch}.parquet`]), rowsByFile };
+  return { texts: readParquet([`${scratch}.parquet`]), files: counted };
 }
 
 /** Checks and surveys a record, and gives its fields in the table's order, each after a comma. */

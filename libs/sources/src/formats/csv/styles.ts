@@ -10,7 +10,7 @@ export function settleStyles(surveys: Survey[], commaSeparated: boolean): Survey
   );
   return surveys.map((survey) => {
     if (!isAmbiguous(survey)) return survey;
-    const { kind } = survey.readings[0]!;
+    const kind = survey.readings[0]?.kind;
     const styles = new Set(shown.filter((reading) => reading.kind === kind).map((reading) => reading.style));
     const onlyDots = survey.marks.size === 1 && survey.marks.has('.');
     if (styles.size === 0 && onlyDots && kind === 'stamp') styles.add('dmy');

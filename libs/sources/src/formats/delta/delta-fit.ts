@@ -1,7 +1,7 @@
 import { unsupportedFeature, type ColumnMapping } from './log/index.js';
 import type { LoggedColumn } from '../../versions.js';
 import { sql, type Engine } from '#engine';
-import { DriftlineError, messageOf, partsOf, typeName, type DataType } from '#model';
+import { DriftlineError, messageOf, partsOf, typeName, type DataType, type NonEmpty } from '#model';
 import type { DeltaPin } from './delta-pin.js';
 import { columnAt } from '../../types/engine-type.js';
 import { fileLabel } from '../../folder/file-label.js';
@@ -12,20 +12,20 @@ import { widen } from '../../types/widen.js';
 
 /** A column that some files store in a wider type than the table's, so that only its values can say if it fits. */
 export interface Doubt {
-  column: number;
-  paths: string[];
+  column: LoggedColumn;
+  index: number;
+  files: NonEmpty<{ path: string }>;
 }
 
 /** Refuses files of one layout that cannot be read under the table's schema. */
 export function requireFit(
   pin: DeltaPin,
-  files: { path: string }[],
+  files: NonEmpty<{ path: string }>,
   layout: Layout,
   columns: LoggedColumn[],
   mapping: ColumnMapping,
 ): Doubt[] {
-  const paths = files.map(({ path }) => path);
-  const label = fileLabel(pin, paths[0]!);
+  const label = fileLabel(pin, files[0].path);
   if (mapping === 'id' && layout.schema.every((element) => element.field_id === undefined)) {
     const message = `${label} has no field ids, but its Delta table maps columns by id. Write the file again.`;
     throw new DriftlineError('schema_conflict', message);
@@ -37,7 +37,7 @@ export function requireFit(
       throw unsupportedFeature(pin.uri, `variantShredding (the column "${column.name}" in ${label})`);
     }
     if (!type || fits(type, column.stored.type, isSure)) return [];
-    if (fits(type, column.stored.type, isPossible)) return { column: index, paths };
+    if (fits(type, column.stored.type, isPossible)) return { column, index, files };
     throw new DriftlineError(
       'schema_conflict',
       `The column "${column.name}" is ${typeName(type)} in ${label}, which cannot be read as the Delta table's ` +
@@ -47,14 +47,13 @@ export function requireFit(
 }
 
 /** Scans the column in those files. The error quotes no value, since it may be a masked one. */
-export async function requireValuesFit(engine: Engine, table: Table, { column, paths }: Doubt): Promise<void> {
-  const doubted = new Set(paths);
+export async function requireValuesFit(engine: Engine, table: Table, { column, index, files }: Doubt): Promise<void> {
+  const doubted = new Set(files.map(({ path }) => path));
   const relation = table.relation({ files: table.files.filter(({ path }) => doubted.has(path)) });
-  await engine.run(sql`select max(hash(${columnAt(column)})) from ${relation}`).catch((error: unknown) => {
+  await engine.run(sql`select max(hash(${columnAt(index)})) from ${relation}`).catch((error: unknown) => {
     if (!messageOf(error).startsWith('Conversion Error')) throw readError([table], error);
-    const { name, type } = table.columns[column]!;
-    const files = `${fileLabel(table.pin, paths[0]!)}${paths.length > 1 ? ' or a file like it' : ''}`;
-    const message = `The column "${name}" has a value in ${files} that the Delta table's ${typeName(type)} cannot hold. Write the file again.`;
+    const place = `${fileLabel(table.pin, files[0].path)}${files.length > 1 ? ' or a file like it' : ''}`;
+    const message = `The column "${column.name}" has a value in ${place} that the Delta table's ${typeName(column.type)} cannot hold. Write the file again.`;
     throw new DriftlineError('schema_conflict', message);
   });
 }

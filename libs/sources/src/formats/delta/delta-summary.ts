@@ -38,22 +38,22 @@ async function completed(
   const columns = deltaColumns(uri, metadata, mapping).map((column) =>
     mapping === 'none' ? column : { ...column, id: `${metadata.id} ${column.stored.name}`, idType: column.stored.type },
   );
-  const unread = inPathOrder(uncounted.filter(({ path }) => !footers.has(path)));
   const limit = pLimit(OPEN_FILES);
-  await limit
-    .map(unread, async ({ path }) => {
+  const counted = await limit
+    .map(inPathOrder(uncounted), async ({ path, deleted }) => {
       engine.signal?.throwIfAborted();
-      const { rows, bytes } = await readFooter(source.locate(path), fileLabel(pin, path));
+      const { rows, bytes } = footers.get(path) ?? (await readFooter(source.locate(path), fileLabel(pin, path)));
       footers.set(path, { rows, bytes });
+      return { path, deleted, rows, bytes };
     })
     .finally(() => limit.clearQueue());
-  for (const { path, deleted } of uncounted) requireWithinFile(fileLabel(pin, path), deleted, footers.get(path)!.rows);
+  for (const { path, deleted, rows } of counted) requireWithinFile(fileLabel(pin, path), deleted, rows);
   return {
     pin,
     columns,
-    rows: uncounted.reduce((sum, { path, deleted }) => sum + footers.get(path)!.rows - deleted, totals.rows),
-    files: totals.files + uncounted.length,
-    bytes: uncounted.reduce((sum, { path }) => sum + footers.get(path)!.bytes, totals.bytes),
+    rows: counted.reduce((sum, { rows, deleted }) => sum + rows - deleted, totals.rows),
+    files: totals.files + counted.length,
+    bytes: counted.reduce((sum, { bytes }) => sum + bytes, totals.bytes),
     async fileIdentities() {
       const { files } = await readVersion(engine, source, version);
       const identities = files.map(({ path, vector, partitionValues }) => {

@@ -84,7 +84,7 @@ export function duckdbTables({ reader, catalog }: OpenDuckdb): Promise<DuckdbTab
 /** DuckDB's message without the query that follows it. */
 export function reasonOf(error: unknown): string {
   return messageOf(error)
-    .split('\n')[0]!
+    .replace(/\n.*/s, '')
     .replace(/^[\w ]*Error: /, '')
     .replace(/[.!]$/, '');
 }

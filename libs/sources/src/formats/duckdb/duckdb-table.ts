@@ -17,10 +17,10 @@ export async function pinDuckdb(
   reference: string,
   options: PinOptions,
 ): Promise<DuckdbPin | undefined> {
-  const found = isRemote(reference) ? undefined : await splitFile(reference, options.baseFolder ?? '.');
+  const found = await splitFile(reference, options.baseFolder ?? '.');
   if (!found) return undefined;
   requireNoVersion(options);
-  const { file, tableName } = found;
+  const { database: file, tableName } = found;
   if (!(await isDuckdbFile(file))) {
     const message = `${file} is not a DuckDB database, so it has no table "${tableName}". Check the path, or leave out the "#".`;
     throw new DriftlineError('not_a_database', message);
@@ -39,12 +39,13 @@ export async function pinDuckdb(
 export async function splitFile(
   reference: string,
   baseFolder: string,
-): Promise<{ file: string; tableName: string } | undefined> {
+): Promise<{ database: string; tableName: string } | undefined> {
+  if (isRemote(reference)) return undefined;
   const whole = resolveLocation(baseFolder, reference);
-  if (await exists(whole)) return (await isDuckdbFile(whole)) ? { file: whole, tableName: '' } : undefined;
+  if (await exists(whole)) return (await isDuckdbFile(whole)) ? { database: whole, tableName: '' } : undefined;
   for (let at = reference.lastIndexOf('#'); at > 0; at = reference.lastIndexOf('#', at - 1)) {
     const file = resolveLocation(baseFolder, reference.slice(0, at));
-    if (await statObject(file)) return { file, tableName: reference.slice(at + 1) };
+    if (await statObject(file)) return { database: file, tableName: reference.slice(at + 1) };
   }
   return undefined;
 }
@@ -84,13 +85,7 @@ function copyRows(engine: Engine, pin: DuckdbPin, output: string, warnings: Prob
       warnings: [...warnings, ...read.filter(({ exact }) => !exact).map((column) => variantWarning(column.name))],
     };
     const source = sql`${table} source(${join(read.map((_, index) => columnAt(index)))})`;
-    await writeExtract(
-      reader,
-      output,
-      manifest,
-      read.map(({ stored }) => stored),
-      source,
-    );
+    await writeExtract(reader, output, manifest, read, source);
   });
 }
 

@@ -3,7 +3,7 @@ import { databaseSource } from '../../database/database-source.js';
 import { catalogTables } from '../../database/table-name.js';
 import type { Source } from '../../source.js';
 import { DUCKDB_SCHEMA, duckdbTables, isDuckdbFile, withDuckdb } from './duckdb-file.js';
-import { extractDuckdb, pinDuckdb, type DuckdbPin } from './duckdb-table.js';
+import { extractDuckdb, pinDuckdb, splitFile, type DuckdbPin } from './duckdb-table.js';
 
 export const duckdb: Source<DuckdbPin> = {
   ...databaseSource(extractDuckdb, 'a view'),
@@ -11,6 +11,7 @@ export const duckdb: Source<DuckdbPin> = {
   pin: pinDuckdb,
   catalog: {
     isAt: (reference) => isDuckdbFile(resolve(reference)),
+    split: splitFile,
     tables: async (engine, reference) =>
       catalogTables(reference, await withDuckdb(engine, { file: resolve(reference) }, duckdbTables), DUCKDB_SCHEMA),
   },

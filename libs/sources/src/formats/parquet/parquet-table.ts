@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
 import type { Engine } from '#engine';
 import { AS_WRITTEN, DriftlineError, pandasIndex, requireWithinLimit, sameType, type TablePin } from '#model';
+import { storageOf, type FieldStorage } from '#model';
 import { inPathOrder } from '#storage';
-import { fieldStorage } from '../../stored/field-storage.js';
+import { arrowFields } from '../../stored/arrow-schema.js';
 import { fileLabel } from '../../folder/file-label.js';
 import { hivePartition } from '../../folder/hive.js';
 import { tableOf } from '../../stored/relation.js';
 import type { TableFile, TablePlan } from '../../stored/table-plan.js';
-import { inspectFiles } from '../../stored/stored-file.js';
+import { byLayout, inspectFiles } from '../../stored/stored-file.js';
 import type { Column, Table } from '../../table.js';
 import { uniteColumns, type Part } from './unite-columns.js';
 
@@ -31,7 +32,12 @@ export async function openParquet(engine: Engine, pin: ParquetPin): Promise<Tabl
     throw new DriftlineError('unsupported_parquet', `${pin.uri} has no columns. Check the step that wrote it.`);
   }
   const notes = new Map(indexes.flatMap(({ warnings }) => warnings).map((warning) => [warning.message, warning]));
-  const storage = await fieldStorage(stored);
+  const storage: FieldStorage[] = [];
+  for (const [{ fields }, group] of byLayout(stored)) {
+    for (const encoded of new Set(group.map((file) => file.arrowSchema))) {
+      storage.push(...storageOf(fields, await arrowFields(encoded), []));
+    }
+  }
   const stamps = new Map(pin.files.map(({ path, stamp }) => [path, stamp]));
 
   function tableWith(typed: Column[]): Table {

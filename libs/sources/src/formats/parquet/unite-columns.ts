@@ -1,5 +1,14 @@
 import { sql, type Engine, type Sql } from '#engine';
-import { COUNTER_TYPE, DriftlineError, isNested, typeName, type DataType, type Field } from '#model';
+import {
+  COUNTER_TYPE,
+  DriftlineError,
+  groupBy,
+  isNested,
+  typeName,
+  type DataType,
+  type Field,
+  type NonEmpty,
+} from '#model';
 import { columnAt } from '../../types/engine-type.js';
 import { decodingError } from '../../stored/read-error.js';
 import { byLayout, scan } from '../../stored/stored-file.js';
@@ -10,7 +19,7 @@ import { widen } from '../../types/widen.js';
 /** A column as the files of one layout have it. */
 export interface Part extends Field {
   layout: Layout;
-  files: TableFile[];
+  files: NonEmpty<TableFile>;
   /** Its place among the layout's fields. Absent for a counter and for partition folders. */
   place?: number;
   untyped?: boolean;
@@ -31,8 +40,7 @@ export async function uniteColumns(
   leftOut: ReadonlySet<string>,
   labelOf: LabelOf,
 ): Promise<{ columns: Column[]; blanks: Part[] }> {
-  const byName = new Map<string, Part[]>();
-  for (const part of partsOf(files)) byName.set(part.name, [...(byName.get(part.name) ?? []), part]);
+  const byName = groupBy(partsOf(files), ({ name }) => name);
   const holds = (part: Part, test: (value: Sql) => Sql): Promise<boolean> => holdsAny(engine, part, test, labelOf);
   const hasRows = files.some(({ rows }) => rows > 0);
   const columns: Column[] = [];
@@ -123,7 +131,7 @@ function conflict(parts: Part[], labelOf: LabelOf): DriftlineError {
   const [{ name, type, files }, known] = [parts[at]!, commonType(parts.slice(0, at))!];
   return new DriftlineError(
     'schema_conflict',
-    `The column "${name}" is ${typeName(type)} in ${labelOf(files[0]!.path)} but ${typeName(known)} in other files ` +
+    `The column "${name}" is ${typeName(type)} in ${labelOf(files[0].path)} but ${typeName(known)} in other files ` +
       'of the table, and no type holds both exactly. Write the files with one type.',
   );
 }

@@ -14,6 +14,10 @@ export const postgres: Source<PostgresPin> = {
   server: { owns: isPostgresUrl, useCredentials },
   catalog: {
     isAt: (reference) => isPostgresUrl(reference) && splitUrl(reference).tableName === undefined,
+    split(reference) {
+      const { url, tableName } = splitUrl(reference);
+      return Promise.resolve(isPostgresUrl(reference) ? { database: url, tableName } : undefined);
+    },
     async tables(engine, reference) {
       const tables = (await withPostgres(engine, reference, postgresTables)).filter(({ isPart }) => !isPart);
       return catalogTables(reference, tables, POSTGRES_SCHEMA);

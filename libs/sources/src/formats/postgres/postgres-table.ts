@@ -54,13 +54,7 @@ export async function extractPostgres(engine: Engine, pin: PostgresPin, output: 
     const read = columns.map((column, index) => reading(column, textsAt(index), surveys[`c${index}`] ?? {}));
     const warnings = read.flatMap(({ column, asText }) => (asText ? [textWarning(column.name, asText)] : []));
     const manifest = { columns: read.map(({ column }) => column), ordered: false, warnings };
-    await writeExtract(
-      engine,
-      output,
-      manifest,
-      read.map(({ stored }) => stored),
-      source,
-    );
+    await writeExtract(engine, output, manifest, read, source);
   } finally {
     await rm(download, { force: true });
   }

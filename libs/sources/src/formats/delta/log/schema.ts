@@ -106,9 +106,10 @@ export function deltaColumns(uri: string, metadata: Metadata, mapping: ColumnMap
   const columns = logical.map((column, at): LoggedColumn => ({ ...column, stored: stored[at]! }));
   for (const name of metadata.partitionColumns ?? []) {
     const at = columns.findIndex((column) => column.name.toLowerCase() === name.toLowerCase());
-    if (at < 0) throw damaged(`its schema lacks the partition column "${name}"`);
-    if (partsOf(columns[at]!.type).length > 0) throw unsupportedFeature(uri, `the nested partition column "${name}"`);
-    columns[at]!.partitionKey = physicalName(fields[at]!).toLowerCase();
+    const [column, field] = [columns[at], fields[at]];
+    if (!column || !field) throw damaged(`its schema lacks the partition column "${name}"`);
+    if (partsOf(column.type).length > 0) throw unsupportedFeature(uri, `the nested partition column "${name}"`);
+    column.partitionKey = physicalName(field).toLowerCase();
   }
   return columns;
 }

@@ -35,7 +35,7 @@ export async function summarize(
   source: DeltaSource,
   versions: number[],
 ): Promise<{ summaries: VersionSummary[]; passage: Passage }> {
-  const segments = versions.map((version) => logSegment(source.uri, source.log, version));
+  const segments = versions.map((version) => ({ version, ...logSegment(source.uri, source.log, version) }));
   const [after, last] = [Math.min(...versions), Math.max(...versions)];
   const between = await timedCommits(source, after, last);
   const replayed = new Set(segments.flatMap((segment) => segment.commits.map(({ path }) => path)));
@@ -46,32 +46,26 @@ export async function summarize(
     commits.set(path, commitOf(actions, labelOf(source, path), replayed.has(path)));
   }
 
-  const commitsOf = (segment: LogSegment): Commit[] => segment.commits.map(({ path }) => commits.get(path)!);
+  const commitAt = ({ path }: { path: string }): Commit => commits.get(path)!;
+  const commitsOf = (segment: LogSegment): Commit[] => segment.commits.map(commitAt);
   const checkpoints = new Map<string | undefined, Checkpoint>();
   const summaries: VersionSummary[] = [];
-  for (const [index, segment] of segments.entries()) {
+  for (const segment of segments) {
     const start = segment.checkpoint[0]?.path;
-    if (!checkpoints.has(start)) {
-      const later = segments.filter(({ checkpoint }) => checkpoint[0]?.path === start).flatMap(commitsOf);
-      checkpoints.set(start, await checkpointOf(engine, source, segment, later));
-    }
-    const { heads, parts } = checkpoints.get(start)!;
+    const later = segments.filter(({ checkpoint }) => checkpoint[0]?.path === start).flatMap(commitsOf);
+    const { heads, parts } = checkpoints.get(start) ?? (await checkpointOf(engine, source, segment, later));
+    checkpoints.set(start, { heads, parts });
     const tail = commitsOf(segment);
-    const head = headOf(
-      source,
-      [...heads, ...tail.flatMap((commit) => commit.heads)],
-      start ?? segment.commits[0]?.path,
-    );
+    const actions = [...heads, ...tail.flatMap((commit) => commit.heads)];
+    const head = headOf(source, actions, start ?? segment.commits[0]?.path);
     const { totals, uncounted } = reconciled(parts, tail);
     requireSupported(source.uri, head, uncounted);
-    await requireChecksum(source, versions[index]!, head.metadata.id, uncounted, totals);
-    summaries.push({ version: versions[index]!, ...head, totals, uncounted });
+    await requireChecksum(source, segment.version, head.metadata.id, uncounted, totals);
+    summaries.push({ version: segment.version, ...head, totals, uncounted });
   }
   const passage = {
-    operations: between.map(({ version, modifiedMs, path }) =>
-      operationOf(version, modifiedMs, commits.get(path)!.info),
-    ),
-    dataChanged: between.some(({ path }) => commits.get(path)!.dataChanged),
+    operations: between.map((commit) => operationOf(commit.version, commit.modifiedMs, commitAt(commit).info)),
+    dataChanged: between.some((commit) => commitAt(commit).dataChanged),
     whole: between.length === last - after,
   };
   return { summaries, passage };
