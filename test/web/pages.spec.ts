@@ -278,15 +278,6 @@ describeInBrowser('--html', () => {
     await page.getByRole('cell', { name: 'JP' }).waitFor();
     expect(await barriersOf(page)).toEqual([]);
     expect([requests, errors]).toEqual([[url], []]);
-
-    const older = readFileSync(new URL(url), 'utf8').replace(/(?<=type="application\/json">)\{[^<]+/, (json) =>
-      JSON.stringify(JSON.parse(json), (name, value) =>
-        /^(stale|commit|rowsWritten)$/.test(name) ? undefined : value,
-      ).replaceAll('<', '\\u003c'),
-    );
-    expect(older).not.toContain('"stale":');
-    writeFileSync(new URL(url), older);
-    expect(await verdictOf((await visit(url)).page)).toMatch(/^Failing .* The cause is orders/);
   });
 
   test('rows matched by position show a column named row, and a sorted list starts at its top', async () => {
@@ -315,6 +306,7 @@ describeInBrowser('--html', () => {
     const { page, requests, errors } = await visit(pathToFileURL(join(cwd, 'd.html')).href);
     expect(await rowOf(page, 'Added rows', 0)).toBe(`+ added 0 ${MARKUP} DE 1`);
     expect(await rowOf(page, 'Schema changes', 0)).toBe('+ added gift BOOLEAN');
+    expect(await textOf(page.getByText(/^Filter: /))).toBe('Filter: none. Excluded columns: none. Tolerance: TOL.');
     expect(await barriersOf(page)).toEqual([]);
     expect([requests.length, errors, await page.evaluate('window.ran')]).toEqual([1, [], undefined]);
   });

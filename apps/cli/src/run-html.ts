@@ -1,40 +1,30 @@
-import { nodeProfile } from '#pipeline';
 import { codeOf, type ProfilePair, type RowsProfile, type RunDiff, type RunReference } from '#model';
-import { withContext } from './context.js';
 import { writeHtml } from './html-file.js';
-import { serverFor, type ServerOptions } from './server-client.js';
-import type { Terminal } from './terminal.js';
 
-type ProfileOf = (run: RunReference, node: string) => Promise<RowsProfile>;
+type ProfileOf = (run: RunReference & { environment: string }, node: string) => Promise<RowsProfile>;
 
 /** Profiles are most of the file, so only so many nodes have theirs, those with findings first. */
 const MOST_PROFILED_NODES = 50;
 
 /** Does what `--html` asks, if it was given. */
-export async function saveRunAsHtml(
-  terminal: Terminal,
-  options: ServerOptions & { html?: string },
-  report: RunDiff,
-): Promise<void> {
-  if (options.html === undefined) return;
-  const { environment } = report;
-  const server = serverFor(terminal, { ...options, environment });
-  const profiles = server
-    ? await profilesOf(report, (run, node) => server.profile(run, node))
-    : await withContext(terminal, {}, (context) =>
-        profilesOf(report, (run, node) => nodeProfile(context, { ...run, environment }, node)),
-      );
-  await writeHtml(options.html, { kind: 'run', report, profiles });
+export async function saveRunAsHtml({ html }: { html?: string }, report: RunDiff, source: ProfileOf): Promise<void> {
+  if (html !== undefined) await writeHtml(html, { kind: 'run', report, profiles: await profilesOf(report, source) });
 }
 
-async function profilesOf({ run, nodes }: RunDiff, profileOf: ProfileOf): Promise<[string, ProfilePair][]> {
+async function profilesOf(
+  { run, nodes, environment }: RunDiff,
+  profileOf: ProfileOf,
+): Promise<[string, ProfilePair][]> {
+  // A table with an error and counts was checked in part, as when a measure is bad.
   const changed = nodes
-    .filter(({ baseline, table }) => baseline && table?.status === 'different')
+    .filter(({ table }) => table?.status === 'different' || (table?.status === 'error' && table.rows))
+    .flatMap(({ name, baseline, routine }) => (baseline ? { name, baseline, routine } : []))
     .sort((a, b) => Number(a.routine) - Number(b.routine));
   const profiles: [string, ProfilePair][] = [];
   for (const { name, baseline } of changed.slice(0, MOST_PROFILED_NODES)) {
     try {
-      profiles.push([name, { before: await profileOf(baseline!, name), after: await profileOf(run, name) }]);
+      const before = await profileOf({ ...baseline, environment }, name);
+      profiles.push([name, { before, after: await profileOf({ ...run, environment }, name) }]);
     } catch (error) {
       // An old run's baseline may have been pruned.
       if (codeOf(error) !== 'run_not_found') throw error;

@@ -13,3 +13,4 @@ export { snapshotsText, versionsText } from './terminal/table-log.js';
 export * from './terminal/blame.js';
 export * from './terminal/replay.js';
 export { rtolHints, runSettingsLines, settingsLines } from './settings-facts.js';
+export { remarksOn } from './run-facts.js';

@@ -51,13 +51,28 @@ export function nodeFacts(node: NodeDiff): string[] {
   ];
 }
 
-function notesOn({ status, logic, table }: NodeDiff): string[] {
+function notesOn(node: NodeDiff): string[] {
+  const { failed, edits, unchecked } = remarksOn(node);
+  const forgiven = node.table?.rows?.withinTolerance;
+  const basis = node.table?.basis === 'profile' ? ['by profile'] : [];
   return [
-    status.after === 'failed' && 'failed',
-    ...logic.map(({ kind }) => `${LOGIC_WORDS[kind]} changed`),
-    table !== null && schemaChanged(table.schema) && 'schema changed',
-    table?.status === 'error' && (table.rows ? 'checked in part' : 'not checked'),
-    table?.basis === 'profile' && 'by profile',
-    !!table?.rows?.withinTolerance && `${formatNumber(table.rows.withinTolerance)} within tolerance`,
-  ].filter((note) => note !== false);
+    ...failed,
+    ...edits,
+    ...unchecked,
+    ...basis,
+    ...(forgiven ? [`${formatNumber(forgiven)} within tolerance`] : []),
+  ];
+}
+
+/** What happened to a node besides its rows, in a few words each. The pages say it too. */
+export function remarksOn({ status, logic, table }: NodeDiff): Record<'failed' | 'edits' | 'unchecked', string[]> {
+  const edited = [
+    ...logic.map(({ kind }) => LOGIC_WORDS[kind]),
+    ...(table && schemaChanged(table.schema) ? ['schema'] : []),
+  ];
+  return {
+    failed: status.after === 'failed' ? ['failed'] : [],
+    edits: edited.map((part) => `${part} changed`),
+    unchecked: table?.status === 'error' ? [table.rows ? 'checked in part' : 'not checked'] : [],
+  };
 }

@@ -1,4 +1,4 @@
-import { checkDescribedRuns } from '#pipeline';
+import { checkDescribedRuns, nodeProfile } from '#pipeline';
 import { loadConfig, nodeConfigOf, pipelineConfigOf, type Config } from '#config';
 import { configuredRun, readRuns, withOverrides } from '#ingest';
 import { DriftlineError, ERROR_RULES, runLabel, type Run, type RunDiff, type Severity } from '#model';
@@ -29,7 +29,7 @@ export default async function check(
   const reports = isServersOwn ? [await server.check(pipeline)] : await checkEach(terminal, config, pipeline, options);
   const [report, others] = [reports.at(-1)!, reports.slice(0, -1)];
   const newest = new Map(reports.map((each) => [each.run.pipeline, each]));
-  await saveRunAsHtml(terminal, options, report);
+  if (server) await saveRunAsHtml(options, report, (run, node) => server.profile(run, node));
   const otherRuns = others.map(({ run, status, summary }) => ({ ...run, status, summary }));
   terminal.report(others.length > 0 ? { ...report, otherRuns } : report, (paint) => {
     // A stories folder holds every earlier run, which is no news.
@@ -60,9 +60,12 @@ async function checkEach(
   );
   const server = serverFor(terminal, options);
   if (!server) {
-    return withContext(terminal, { ...options, config }, (context) =>
-      checkDescribedRuns(context, runs, (scope) => sendAlerts(terminal, context, scope)),
-    );
+    return withContext(terminal, { ...options, config }, async (context) => {
+      const reports = await checkDescribedRuns(context, runs, (scope) => sendAlerts(terminal, context, scope));
+      const last = reports.at(-1);
+      if (last) await saveRunAsHtml(options, last, (run, node) => nodeProfile(context, run, node));
+      return reports;
+    });
   }
   const current = runs.filter(({ superseded }) => !superseded);
   if (current.length === 0) {

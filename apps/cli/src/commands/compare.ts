@@ -1,4 +1,4 @@
-import { compareRuns } from '#pipeline';
+import { compareRuns, nodeProfile } from '#pipeline';
 import { resolveRun } from '#history';
 import { DEFAULT_ENVIRONMENT, type Severity } from '#model';
 import { runDiffMarkdown, runDiffText } from '#report';
@@ -22,14 +22,17 @@ export default async function compare(
   options: CompareOptions,
 ): Promise<number> {
   const { node, environment = DEFAULT_ENVIRONMENT, failOn } = options;
+  const server = serverFor(terminal, options);
   const report =
-    (await serverFor(terminal, options)?.compare(from, to, node)) ??
+    (await server?.compare(from, to, node)) ??
     (await withContext(terminal, options, async (context) => {
       const left = await context.history.read((db) => resolveRun(db, from, environment));
       const right = await context.history.read((db) => resolveRun(db, to, environment));
-      return compareRuns(context, left, right, node);
+      const diff = await compareRuns(context, left, right, node);
+      await saveRunAsHtml(options, diff, (run, name) => nodeProfile(context, run, name));
+      return diff;
     }));
-  await saveRunAsHtml(terminal, options, report);
+  if (server) await saveRunAsHtml(options, report, (run, name) => server.profile(run, name));
   terminal.report(report, (paint) =>
     options.format === 'markdown'
       ? [runDiffMarkdown(report)]

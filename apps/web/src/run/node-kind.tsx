@@ -1,16 +1,8 @@
-import {
-  CircleHelp,
-  CornerDownRight,
-  Crosshair,
-  Equal,
-  Minus,
-  Plus,
-  SkipForward,
-  TrendingUp,
-  type LucideIcon,
-} from 'lucide-react';
+import { CircleHelp, CornerDownRight, Crosshair, Equal, Minus, Plus, SkipForward, TrendingUp } from 'lucide-react';
+import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { counted, formatNumber, LOGIC_WORDS, schemaChanged, type NodeDiff } from '#model';
+import { counted, formatNumber, type NodeDiff } from '#model';
+import { remarksOn } from '#report';
 
 export type NodeKind = NodeDiff['change'] | 'routine';
 
@@ -42,16 +34,12 @@ export function KindBadge({ node }: { node: NodeDiff }): ReactNode {
 }
 
 /** What happened to a node in a few words each, the most telling first. */
-export function notesOn({ status, logic, table, routine }: NodeDiff): string[] {
-  const rows = (['changed', 'removed', 'added'] as const).map(
-    (kind) => !routine && !!table?.rows?.[kind] && `${formatNumber(table.rows[kind])} ${kind}`,
+export function notesOn(node: NodeDiff): string[] {
+  const { table, routine } = node;
+  const { failed, unchecked, edits } = remarksOn(node);
+  const rows = (['changed', 'removed', 'added'] as const).flatMap((kind) =>
+    !routine && table?.rows?.[kind] ? `${formatNumber(table.rows[kind])} ${kind}` : [],
   );
-  const notes = [
-    status.after === 'failed' && 'failed',
-    table?.status === 'error' && (table.rows ? 'checked in part' : 'not checked'),
-    ...logic.map(({ kind }) => `${LOGIC_WORDS[kind]} changed`),
-    !!table && schemaChanged(table.schema) && 'schema changed',
-    ...rows,
-  ].filter((note) => note !== false);
+  const notes = [...failed, ...unchecked, ...edits, ...rows];
   return notes.length > 0 || !table?.right ? notes : [counted(table.right.rows, 'row')];
 }

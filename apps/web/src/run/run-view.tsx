@@ -53,9 +53,7 @@ export function RunView({ report, about, notes, actionOf, detailOf }: RunViewPro
 }
 
 function Verdict({ report, about, notes }: Pick<RunViewProps, 'report' | 'about' | 'notes'>): ReactNode {
-  const { status, summary, late } = report;
-  // The oldest stored reports lack these.
-  const { stale = [], commit } = report as Partial<RunDiff>;
+  const { status, summary, late, stale, commit } = report;
   const [lead, rest] = partsOf(summary);
   return (
     <section className={`card verdict ${status}`} aria-label="Verdict">
@@ -65,7 +63,7 @@ function Verdict({ report, about, notes }: Pick<RunViewProps, 'report' | 'about'
       </p>
       <p className="lead">{lead}</p>
       {rest && <p>{rest}</p>}
-      {commit?.before && commit.after && commit.before !== commit.after && (
+      {commit.before && commit.after && commit.before !== commit.after && (
         <p className="muted">
           The code went from commit <code>{commit.before}</code> to <code>{commit.after}</code>.
         </p>

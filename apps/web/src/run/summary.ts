@@ -1,5 +1,7 @@
+const SENTENCES = new Intl.Segmenter('en', { granularity: 'sentence' });
+
 /** A summary's first sentence, which names the cause, and the rest. */
 export function partsOf(summary: string): [lead: string, rest: string] {
-  const [, lead = summary, rest = ''] = /^(.*?\.) (\p{Lu}.*)$/su.exec(summary) ?? [];
-  return [lead, rest];
+  const lead = SENTENCES.segment(summary.replaceAll('\n', ' ')).containing(0)?.segment ?? summary;
+  return [lead.trimEnd(), summary.slice(lead.length)];
 }
