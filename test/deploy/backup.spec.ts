@@ -67,6 +67,7 @@ describeIf(process.env.TEST_BACKUP_TOOLS, 'rsync and sqlite3', "the manual's bac
       await dump!();
       expect(await pruneHistory(api.runtime, new Date())).toMatchObject({ runs: 0, files: 1 });
       await copyAgain!();
+      expect((await promisify(execFile)('find', [backup, '-type', 'f', '-perm', '-o=r'])).stdout).toBe('');
 
       const restored = await restore(api, backup);
       expect(before.slice(0, 4).map(({ items }) => items.length)).toEqual([3, 1, 1, 1]);
