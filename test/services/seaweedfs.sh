@@ -5,6 +5,8 @@ seaweedfs_home=$data/seaweedfs
 seaweedfs_port=$((base + 30))
 
 seaweedfs_install() {
+  # The CI recipe keeps its history in a bucket with the AWS CLI.
+  aws --version >/dev/null 2>&1 || apt_install awscli
   [ ! -x "$seaweedfs_prefix/bin/weed" ] || return 0
   if ! command -v micromamba >/dev/null; then
     echo "SeaweedFS is installed with micromamba, which is not on the PATH." >&2
