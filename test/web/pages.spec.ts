@@ -306,7 +306,9 @@ describeInBrowser('--html', () => {
     const { page, requests, errors } = await visit(pathToFileURL(join(cwd, 'd.html')).href);
     expect(await rowOf(page, 'Added rows', 0)).toBe(`+ added 0 ${MARKUP} DE 1`);
     expect(await rowOf(page, 'Schema changes', 0)).toBe('+ added gift BOOLEAN');
-    expect(await textOf(page.getByText(/^Filter: /))).toBe('Filter: none. Excluded columns: none. Tolerance: TOL.');
+    expect(await textOf(page.getByText(/^Filter: /))).toBe(
+      'Filter: none. Excluded columns: none. Tolerance: rtol 1e-12 (1e-6 in single precision), atol 1e-12.',
+    );
     expect(await barriersOf(page)).toEqual([]);
     expect([requests.length, errors, await page.evaluate('window.ran')]).toEqual([1, [], undefined]);
   });

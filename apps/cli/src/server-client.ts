@@ -71,8 +71,10 @@ class ServerClient {
     return this.settled(`${pipelinePath(right.pipeline)}/compare`, { from: left.id, to: right.id, node });
   }
 
-  async profile(run: RunReference, node: string): Promise<RowsProfile> {
-    return this.send(`${runPath(run)}/nodes/${encodeURIComponent(node)}/profile`);
+  async profile(run: RunReference & { environment: string }, node: string): Promise<RowsProfile> {
+    return this.send(`${runPath(run)}/nodes/${encodeURIComponent(node)}/profile`, {
+      query: { environment: run.environment },
+    });
   }
 
   async accept(label: string): Promise<Acceptance> {

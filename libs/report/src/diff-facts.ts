@@ -38,14 +38,14 @@ export const OVERVIEW_TITLES = [
 export function overviewFigures({ left, right, schema, rows, durationMs }: TableDiff): string[] {
   const triple = (...counts: number[]): string =>
     counts.map((count, index) => `${'+~-'[index]}${formatNumber(count)}`).join(' ');
-  const differing = rows && rows.added + rows.changed + rows.removed;
+  const differing = rows ? rows.added + rows.changed + rows.removed : 0;
   const size = (right ?? left)?.bytes;
   return [
     left && right
       ? triple(schema.added.length, schema.retyped.length + certainRenames(schema).length, schema.removed.length)
       : '',
     rows ? triple(rows.added, rows.changed, rows.removed) : '',
-    rows ? formatPercent(differing! / (differing! + rows.unchanged || 1)) : '',
+    rows ? formatPercent(differing / (differing + rows.unchanged || 1)) : '',
     size ? formatBytes(size) : '',
     left?.bytes && right?.bytes
       ? `${right.bytes < left.bytes ? '-' : '+'}${formatBytes(Math.abs(right.bytes - left.bytes))}`
@@ -169,3 +169,5 @@ export function formatBytes(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
   return `${(bytes / 1000 ** power).toFixed(power === 0 ? 0 : 1)} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
 }
+
+export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);

@@ -3,9 +3,9 @@ import { formatNumber, listed, LOGIC_WORDS, schemaChanged, type NodeDiff, type R
 // What the terminal and Markdown both say of a run. Names in it are the user's text, still to be escaped.
 
 /** The first few nodes at which findings begin. */
-export function suspectsOf({ findings, nodes }: RunDiff): string[] {
+export function suspectsOf({ findings, nodes }: RunDiff): NodeDiff[] {
   const sources = [...new Set(findings.map(({ source }) => source))];
-  return sources.filter((source) => nodes.some(({ name }) => name === source)).slice(0, 3);
+  return sources.flatMap((source) => nodes.find(({ name }) => name === source) ?? []).slice(0, 3);
 }
 
 export interface RunProblem {

@@ -54,7 +54,9 @@ async function sidesOf(words: string[], { env, ...flags }: DiffFlags, config: Co
   }
   const missing = (['left', 'right'] as const).filter((side) => flags[side] === undefined);
   const areSides =
-    missing.length > 0 && words.length === missing.length && (missing.length === 2 || !config.diff[missing[0]!]);
+    missing.length > 0 &&
+    words.length === missing.length &&
+    (missing.length === 2 || missing.every((side) => !config.diff[side]));
   const [left, right] = (['left', 'right'] as const).map((side) => {
     if (areSides) return flags[side] ?? words[missing.indexOf(side)];
     return flags[side] ?? fromFolderOf(config, config.diff[side]);

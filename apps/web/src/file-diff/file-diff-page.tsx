@@ -25,16 +25,16 @@ export function FileDiffPage(): ReactNode {
   const lacksKey = options.key?.length === 0;
 
   // A result never outlives the files and settings that gave it.
-  function choose(zone: Job<'inspect'>, files: File[]): void {
+  function choose(zone: Job<'inspect'>, [first, second]: File[]): void {
     comparison.stop('idle');
-    if (files.length === 1) zone.start(files[0]!);
-    else zones.forEach((each, index) => each.start(files[index]!));
+    if (first) (second ? zones[0] : zone).start(first);
+    if (second) zones[1].start(second);
   }
 
   function submit(event: FormEvent): void {
     event.preventDefault();
-    if (lacksKey || tooLarge || state.is === 'running') return;
-    comparison.start({ left: left!.input, right: right!.input, options });
+    if (!left || !right || lacksKey || tooLarge || state.is === 'running') return;
+    comparison.start({ left: left.input, right: right.input, options });
   }
 
   return (

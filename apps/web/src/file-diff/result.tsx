@@ -16,8 +16,8 @@ export function Result({ request, diff }: { request: Request; diff: TableDiff })
   const { state, start, stop } = useJob('exportAll');
   const section = useRef<HTMLElement>(null);
   useEffect(() => {
-    section.current!.focus({ preventScroll: true });
-    section.current!.scrollIntoView();
+    section.current?.focus({ preventScroll: true });
+    section.current?.scrollIntoView();
   }, []);
   const { added = 0, removed = 0, changed = 0 } = diff.rows ?? {};
   const differing = added + removed + changed;
@@ -27,7 +27,7 @@ export function Result({ request, diff }: { request: Request; diff: TableDiff })
         title="Result"
         aside={
           <>
-            <span className="muted">{formatDuration(diff.durationMs!)}</span>
+            {diff.durationMs !== undefined && <span className="muted">{formatDuration(diff.durationMs)}</span>}
             <TableBadge status={diff.status} />
           </>
         }

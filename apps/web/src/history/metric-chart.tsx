@@ -48,7 +48,7 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
       [timeOf(openedRun) || Math.min(Date.parse(openedAt), timeOf(lastRun)), timeOf(lastRun)] as const,
   );
   const marked = data.filter(({ time }) => spans.some(([from, to]) => from <= time && time <= to));
-  const ticks = data.at(-1)!.time - data[0]!.time > TWO_DAYS_MS ? DAY : HOUR;
+  const ticks = data.some(({ time }) => data[0] && time - data[0].time > TWO_DAYS_MS) ? DAY : HOUR;
   const hasBand = data.some(({ band }) => band !== null);
   const hasRaised = (severity: string): boolean => data.some(({ raised }) => raised === severity);
   const isDrawn = data.some(({ value }) => value !== null);

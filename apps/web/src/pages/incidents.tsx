@@ -34,13 +34,13 @@ export function Incidents({ incidents }: { incidents: Incident[] }): ReactNode {
 }
 
 export function Life({ openedAt, resolvedAt, resolution }: Incident): ReactNode {
-  return resolvedAt === null ? (
+  return resolvedAt === null || resolution === null ? (
     <>
       It has been open since <Time at={openedAt} />.
     </>
   ) : (
     <>
-      It opened <Time at={openedAt} />, and {ENDINGS[resolution!]} <Time at={resolvedAt} />.
+      It opened <Time at={openedAt} />, and {ENDINGS[resolution]} <Time at={resolvedAt} />.
     </>
   );
 }

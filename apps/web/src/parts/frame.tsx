@@ -63,7 +63,7 @@ export function Title({ text, trail, children }: TitleProps): ReactNode {
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {
     document.title = `${text} · Driftline`;
-    heading.current!.focus({ preventScroll: true });
+    heading.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [text]);
   return (

@@ -1,16 +1,5 @@
-import {
-  Controls,
-  Handle,
-  MarkerType,
-  MiniMap,
-  Panel,
-  Position,
-  ReactFlow,
-  useReactFlow,
-  type Edge,
-  type Node,
-  type NodeProps,
-} from '@xyflow/react';
+import { Controls, Handle, MarkerType, MiniMap, Panel, Position, ReactFlow, useReactFlow } from '@xyflow/react';
+import type { Edge, Node, NodeProps } from '@xyflow/react';
 import '@xyflow/react/dist/style.css';
 import { useMemo, type ReactNode } from 'react';
 import type { NodeDiff } from '#model';
@@ -33,34 +22,34 @@ const LEAST_READABLE_ZOOM = 0.7;
 const NODE_TYPES = { box: NodeBox };
 
 export function LineageGraph({ nodes, chosen, hrefOf }: GraphProps): ReactNode {
-  const { corners, edges, height } = useMemo(() => layOut(nodes), [nodes]);
+  const { placed, edges, height } = useMemo(() => layOut(nodes), [nodes]);
   const isFew = nodes.length <= FEW;
-  const boxes = nodes.map((node, index): Box => ({
-    id: String(index),
+  const boxes = placed.map(({ id, node, position }): Box => ({
+    id,
     type: 'box',
-    position: corners[index]!,
+    position,
     ...BOX,
     data: { node, href: hrefOf(node.name), isChosen: node.name === chosen, isTabbed: isFew },
   }));
   const arrows = useMemo(
     () =>
       edges.flatMap(([input, reader]): Edge | [] => {
-        const carries = ['source', 'impacted'].includes(kindOf(nodes[input]!)) && kindOf(nodes[reader]!) === 'impacted';
-        const isOwn = [input, reader].some((end) => nodes[end]!.name === chosen);
+        const carries = ['source', 'impacted'].includes(kindOf(input.node)) && kindOf(reader.node) === 'impacted';
+        const isOwn = [input, reader].some(({ node }) => node.name === chosen);
         if (edges.length > MOST_EDGES && !carries && !isOwn) return [];
         const color = carries ? 'var(--warn-line)' : 'var(--strong-line)';
         return {
-          id: `${input}-${reader}`,
-          source: String(input),
-          target: String(reader),
-          ariaLabel: `${nodes[input]!.name} feeds ${nodes[reader]!.name}`,
+          id: `${input.id}-${reader.id}`,
+          source: input.id,
+          target: reader.id,
+          ariaLabel: `${input.node.name} feeds ${reader.node.name}`,
           style: { stroke: color, strokeWidth: carries ? 3 : 1.25 },
           markerEnd: { type: MarkerType.ArrowClosed, color, markerUnits: 'userSpaceOnUse', width: 22, height: 22 },
         };
       }),
-    [edges, nodes, chosen],
+    [edges, chosen],
   );
-  const width = Math.max(...corners.map(({ x }) => x + BOX.width));
+  const width = Math.max(...placed.map(({ position }) => position.x + BOX.width));
   const fits = isFew && width * LEAST_READABLE_ZOOM < Math.min(innerWidth, 1200) && height * LEAST_READABLE_ZOOM < 480;
   return (
     <div className="graph" style={{ height: Math.min(520, Math.max(190, height + 64)) }}>

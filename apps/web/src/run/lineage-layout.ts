@@ -3,11 +3,13 @@ import type { NodeDiff } from '#model';
 
 export const BOX = { width: 196, height: 66 };
 
+/** `id` is the node's place in the order given, as dagre keeps nodes in plain objects and one may be named "constructor". */
+type Vertex = { id: string; node: NodeDiff };
+
 export interface Layout {
-  /** The top left corner of each node's box, in the order given. */
-  corners: { x: number; y: number }[];
-  /** From an input to its reader, by their places in that order. */
-  edges: [input: number, reader: number][];
+  /** With the top left corner of each node's box. */
+  placed: (Vertex & { position: { x: number; y: number } })[];
+  edges: [input: Vertex, reader: Vertex][];
   height: number;
 }
 
@@ -15,22 +17,23 @@ export interface Layout {
 const MANY = 100;
 
 /** Inputs to the left of their readers. An edge to a node that is not given is left out. */
-export function layOut(nodes: Pick<NodeDiff, 'name' | 'dependsOn'>[]): Layout {
-  const places = new Map(nodes.map(({ name }, index) => [name, index]));
-  const edges = nodes.flatMap(({ name, dependsOn }, reader) =>
-    [...new Set(dependsOn)].flatMap((input): Layout['edges'] =>
-      places.has(input) && input !== name ? [[places.get(input)!, reader]] : [],
-    ),
+export function layOut(nodes: NodeDiff[]): Layout {
+  const vertices = nodes.map((node, index) => ({ id: String(index), node }));
+  const named = new Map(vertices.map((vertex) => [vertex.node.name, vertex]));
+  const edges = vertices.flatMap((reader) =>
+    [...new Set(reader.node.dependsOn)].flatMap((name): Layout['edges'] => {
+      const input = named.get(name);
+      return input && input !== reader ? [[input, reader]] : [];
+    }),
   );
   const ranker = nodes.length > MANY ? 'tight-tree' : 'network-simplex';
   const graph = new Graph().setGraph({ rankdir: 'LR', ranker, nodesep: 18, ranksep: 56, edgesep: 4 });
-  // By number, as dagre keeps nodes in plain objects and one may be named "constructor".
-  for (const index of nodes.keys()) graph.setNode(String(index), { ...BOX });
-  for (const [input, reader] of edges) graph.setEdge(String(input), String(reader), {});
+  for (const { id } of vertices) graph.setNode(id, { ...BOX });
+  for (const [input, reader] of edges) graph.setEdge(input.id, reader.id, {});
   layout(graph);
-  const corners = nodes.map((_, index) => {
-    const { x, y } = graph.node(String(index));
-    return { x: x - BOX.width / 2, y: y - BOX.height / 2 };
+  const placed = vertices.map((vertex) => {
+    const { x, y } = graph.node(vertex.id);
+    return { ...vertex, position: { x: x - BOX.width / 2, y: y - BOX.height / 2 } };
   });
-  return { corners, edges, height: graph.graph().height };
+  return { placed, edges, height: graph.graph().height };
 }

@@ -10,7 +10,7 @@ export function LogicDiff({ change: { kind, diff } }: { change: LogicChange }): 
     <Section title={TITLES[kind]}>
       <pre className="logic" tabIndex={0} role="group" aria-label={`${TITLES[kind]} diff`}>
         {diff.split('\n').map((line, index) => {
-          const Line = LINES[line[0]!] ?? 'span';
+          const Line = LINES[line.charAt(0)] ?? 'span';
           return (
             <Line key={index} className={line.startsWith('@') ? 'muted' : undefined}>
               {line}

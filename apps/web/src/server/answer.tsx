@@ -62,7 +62,10 @@ export function Paged<T extends Listing>(props: PagedProps<T>): ReactNode {
 
 function Pages<T extends Listing>({ url, size, live, pending, children }: PagedProps<T>): ReactNode {
   const [cursors, setCursors] = useState<string[]>([]);
-  const cursor = cursors.length > 0 ? `&cursor=${encodeURIComponent(cursors.at(-1)!)}` : '';
+  const last = cursors.at(-1);
+  const cursor = last === undefined ? '' : `&cursor=${encodeURIComponent(last)}`;
+  const turnTo = (next: string | null): (() => void) | undefined =>
+    next === null ? undefined : () => setCursors([...cursors, next]);
   const answer = useAnswer<T>(`${url}&limit=${size}${cursor}`, { live, keep: true });
   const first = cursors.length * size;
   return (
@@ -74,9 +77,7 @@ function Pages<T extends Listing>({ url, size, live, pending, children }: PagedP
             <Pager
               text={`${formatNumber(first + 1)}–${formatNumber(first + page.items.length)}${page.total ? ` of ${formatNumber(page.total)}` : ''}`}
               back={first > 0 ? () => setCursors(cursors.slice(0, -1)) : undefined}
-              forward={
-                page.next === null || answer.isPlaceholderData ? undefined : () => setCursors([...cursors, page.next!])
-              }
+              forward={answer.isPlaceholderData ? undefined : turnTo(page.next)}
             />
           )}
         </>

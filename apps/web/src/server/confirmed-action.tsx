@@ -26,7 +26,7 @@ export function ConfirmedAction({ label, title, confirm, act, children }: Action
   });
   return (
     <>
-      <button onClick={() => dialog.current!.showModal()}>{label}</button>
+      <button onClick={() => dialog.current?.showModal()}>{label}</button>
       <dialog ref={dialog} aria-labelledby={heading} onClose={() => error && reset()}>
         {/* An `action` would clear the fields, even when the server refuses them. */}
         <form onSubmit={(event) => [event.preventDefault(), mutate(new FormData(event.currentTarget))]}>
@@ -34,7 +34,7 @@ export function ConfirmedAction({ label, title, confirm, act, children }: Action
           {children}
           {error && <Failure error={error} />}
           <div className="row end">
-            <button type="button" onClick={() => dialog.current!.close()}>
+            <button type="button" onClick={() => dialog.current?.close()}>
               Cancel
             </button>
             <button className="primary" disabled={isPending}>

@@ -45,14 +45,15 @@ const isNumberless = ({ nulls, type, min }: ColumnProfile, rows: number): boolea
 
 /** A value that one side does not list is shown only if that side lists all it has. */
 function commonValues(before: ColumnSide, after: ColumnSide): Bin[] {
-  const [was, now] = [before, after].map((side) => {
+  const sharesOf = (side: ColumnSide): ((label: string) => number) => {
     const counts = new Map(side.column.top.map(({ value, count }) => [valueText(value), count]));
     const otherwise = listsAll(side) ? 0 : NaN;
     return (label: string): number => (counts.get(label) ?? otherwise) / (side.rows || 1);
-  });
+  };
+  const [was, now] = [sharesOf(before), sharesOf(after)];
   const labels = new Set([...before.column.top, ...after.column.top].map(({ value }) => valueText(value)));
   return [...labels]
-    .map((label) => ({ label, before: was!(label), after: now!(label) }))
+    .map((label) => ({ label, before: was(label), after: now(label) }))
     .filter((bin) => !Number.isNaN(bin.before + bin.after))
     .sort((a, b) => Math.abs(b.after - b.before) - Math.abs(a.after - a.before) || b.after - a.after);
 }
@@ -89,9 +90,10 @@ function shareBelow({ column: { numeric, min, max }, rows }: ColumnSide, limit: 
   if (numeric === null) return 0;
   const { quantiles, count } = numeric;
   const end = (cell: unknown, otherwise: number): number => (Number.isFinite(Number(cell)) ? Number(cell) : otherwise);
-  const points = [end(min, quantiles[0]!), ...quantiles, end(max, quantiles.at(-1)!)];
+  const points = [end(min, Math.min(...quantiles)), ...quantiles, end(max, Math.max(...quantiles))];
   const above = points.findIndex((point) => point >= limit);
-  if (above <= 0) return above === 0 ? 0 : count / rows;
-  const [from, to] = [points[above - 1]!, points[above]!];
+  const [from, to] = [points[above - 1], points[above]];
+  if (to === undefined) return count / rows;
+  if (from === undefined) return 0;
   return (((above - 1 + (limit - from) / (to - from)) / (points.length - 1)) * count) / rows;
 }

@@ -23,8 +23,9 @@ export function Distributions({ profiles, suspects }: { profiles: ProfilePair; s
   );
   const [picked, setPicked] = useState<string>();
   const name = [picked, ...suspects, ...pairs.keys()].find((each) => each !== undefined && pairs.has(each));
-  if (name === undefined) return null;
-  const [before, after] = pairs.get(name)!;
+  const pair = name !== undefined && pairs.get(name);
+  if (!pair) return null;
+  const [before, after] = pair;
   const picker = (
     <select aria-label="Column to show" value={name} onChange={({ target }) => setPicked(target.value)}>
       {[...pairs.keys()].map((each) => (

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { formatNumber, type DifferingRow, type Row, type RowDiff, type Samples } from '#model';
+import { capitalized } from '#report';
 import { DataTable, type Column } from '../parts/data-table.js';
 import { Section } from '../parts/section.js';
 import { ChangedValue, Value } from './value.js';
@@ -19,7 +20,7 @@ export function RowsTable({ label, rows, keyedBy, pageSize }: RowsProps): ReactN
   const keys = new Set(rows.flatMap(({ key }) => Object.keys(key)));
   const others = new Set([
     ...rows.flatMap(({ changedColumns }) => changedColumns),
-    ...rows.flatMap(({ before, after }) => Object.keys(after ?? before!)),
+    ...rows.flatMap(({ before, after }) => Object.keys({ ...(after ?? before) })),
   ]);
   const columns: Column<DifferingRow>[] = [
     { title: 'Row', cell: ({ change }) => <span className={`mark ${change}`}>{`${MARKS[change]} ${change}`}</span> },
@@ -38,9 +39,10 @@ export function RowsTable({ label, rows, keyedBy, pageSize }: RowsProps): ReactN
 }
 
 function cellOf({ before, after, changedColumns }: DifferingRow, name: string): ReactNode {
-  if (changedColumns.includes(name)) return <ChangedValue before={before![name]} after={after![name]} />;
-  const row = (after ?? before)!;
-  return Object.hasOwn(row, name) ? <Value cell={row[name]} /> : <span className="muted">same</span>;
+  if (before && after && changedColumns.includes(name))
+    return <ChangedValue before={before[name]} after={after[name]} />;
+  const row = after ?? before;
+  return row && Object.hasOwn(row, name) ? <Value cell={row[name]} /> : <span className="muted">same</span>;
 }
 
 export function SampleRows({ samples, counts }: { samples: Samples; counts: RowDiff }): ReactNode {
@@ -63,7 +65,7 @@ export function SampleRows({ samples, counts }: { samples: Samples; counts: RowD
     })),
   };
   return (['changed', 'removed', 'added'] as const).map((change) => {
-    const [rows, title] = [kinds[change], `${change[0]!.toUpperCase()}${change.slice(1)} rows`];
+    const [rows, title] = [kinds[change], `${capitalized(change)} rows`];
     const share =
       rows.length < counts[change] && `The first ${formatNumber(rows.length)} of ${formatNumber(counts[change])}`;
     return (

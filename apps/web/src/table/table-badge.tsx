@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { RunStatus, TableDiff } from '#model';
-import { STATUS_WORDS } from '#report';
+import { capitalized, STATUS_WORDS } from '#report';
 import { Badge } from '../parts/badge.js';
 
 const TONES: Record<TableDiff['status'], RunStatus> = {
@@ -13,6 +13,5 @@ const TONES: Record<TableDiff['status'], RunStatus> = {
 };
 
 export function TableBadge({ status }: Pick<TableDiff, 'status'>): ReactNode {
-  const word = STATUS_WORDS[status];
-  return <Badge status={TONES[status]}>{word[0]!.toUpperCase() + word.slice(1)}</Badge>;
+  return <Badge status={TONES[status]}>{capitalized(STATUS_WORDS[status])}</Badge>;
 }

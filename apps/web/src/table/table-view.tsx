@@ -154,8 +154,10 @@ function Sides({ diff: { left, right, operations, work } }: { diff: TableDiff })
   const sides = [left && { ...left, side: 'Before' }, right && { ...right, side: 'After' }].filter((side) => !!side);
   if (sides.length === 0) return null;
   const hasGroups = sides.some(({ rowGroups }) => rowGroups !== undefined);
-  const figure = (title: string, of: (side: TableSide) => number | undefined, format = formatNumber) =>
-    ({ title, kind: 'number', cell: (side: TableSide) => (of(side) === undefined ? '' : format(of(side)!)) }) as const;
+  const figure = (title: string, of: (side: TableSide) => number | undefined, format = formatNumber) => {
+    const text = (size?: number): string => (size === undefined ? '' : format(size));
+    return { title, kind: 'number', cell: (side: TableSide) => text(of(side)) } as const;
+  };
   return (
     <Section title="What was compared">
       <DataTable<TableSide & { side: string }>

@@ -36,10 +36,9 @@ export function runDiffMarkdown(report: RunDiff, others: readonly OtherRun[] = [
       ['also checked', 'status', 'summary'],
       others.map((other) => [code(runLabel(other)), other.status, code(other.summary)]),
     ),
-    ...suspectsOf(report).map((suspect, index) => {
-      const { logic, table: diff } = nodes.find(({ name }) => name === suspect)!;
-      return folded(suspect, [...logic.map(logicBlock), ...(diff ? tableEvidence(diff) : [])], index === 0);
-    }),
+    ...suspectsOf(report).map(({ name, logic, table: diff }, index) =>
+      folded(name, [...logic.map(logicBlock), ...(diff ? tableEvidence(diff) : [])], index === 0),
+    ),
   ]);
 }
 

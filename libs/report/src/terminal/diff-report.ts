@@ -10,7 +10,7 @@ export function diffReportText(report: DiffReport, paint: Paint): string[] {
   const { tables, error } = report;
   const failure = error ? [`${badge('error', 'red', paint)}  ${printable(error.message)}`] : [];
   if (tables.length === 0) return failure;
-  const only = tables.length === 1 ? tableDiffText(tables[0]!, paint) : [];
+  const only = tables.length === 1 ? tables.flatMap((table) => tableDiffText(table, paint)) : [];
   return spaced(failure, verdictLines(report, paint), report.dataset ? datasetLines(report, paint) : [], only);
 }
 

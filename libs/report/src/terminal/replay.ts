@@ -10,7 +10,7 @@ const timeOf = ({ startedAt }: { startedAt: string }): string => startedAt.slice
 const statusText = (status: RunStatus, paint: Paint): string => paint[STATUS_TONES[status]](status);
 
 function spanOf(runs: readonly { startedAt: string }[]): string {
-  const [first, last] = [timeOf(runs[0]!), timeOf(runs.at(-1)!)];
+  const [first, last] = [...runs.slice(0, 1), ...runs.slice(-1)].map(timeOf);
   return runs.length === 1 ? `at ${first} UTC` : `from ${first} to ${last} UTC`;
 }
 
@@ -61,14 +61,17 @@ function unjudgedLines(unjudged: BackfillReport['unjudged'], paint: Paint): stri
   });
 }
 
-function passedOverLines(passedOver: BackfillReport['passedOver']): string[] {
-  const groups = new Map<string, typeof passedOver>();
+type PassedOver = BackfillReport['passedOver'][number];
+
+function passedOverLines(passedOver: PassedOver[]): string[] {
+  const groups = new Map<string, [PassedOver, ...PassedOver[]]>();
   for (const one of passedOver) {
     const key = `${one.reason.code} ${one.node}`;
-    groups.set(key, [...(groups.get(key) ?? []), one]);
+    const earlier = groups.get(key);
+    groups.set(key, earlier ? [...earlier, one] : [one]);
   }
   return [...groups.values()].map((group) => {
-    const { node, reason } = group[0]!;
+    const { node, reason } = group[0];
     const versions = listed(
       group.map(({ version }) => String(version)),
       6,

@@ -9,6 +9,7 @@ import {
   type RunDiff,
   type RunStatus,
 } from '#model';
+import { capitalized } from '../diff-facts.js';
 import { NODE_TITLES, nodeFacts, problemsOf, suspectsOf } from '../run-facts.js';
 import { runSettingsLines } from '../settings-facts.js';
 import { matchedBy, rowCounts, tableEvidence } from './table-evidence.js';
@@ -28,7 +29,11 @@ const MAX_LISTED = 200;
 const MAX_DIFF_LINES = 30;
 
 /** The verdict and the cause, then the findings and the nodes, then the evidence of the nodes named in `detailed`. */
-export function runDiffText(report: RunDiff, paint: Paint, detailed = suspectsOf(report)): string[] {
+export function runDiffText(
+  report: RunDiff,
+  paint: Paint,
+  detailed = suspectsOf(report).map(({ name }) => name),
+): string[] {
   const { status, run, baseline, summary, nodes, findings, late } = report;
   const against = baseline ? paint.dim(`  against ${printable(runLabel(baseline))}`) : '';
   const lateness = late
@@ -113,12 +118,10 @@ function nodeEvidence({ name, logic, table }: NodeDiff, paint: Paint): string[] 
 
 function logicLines({ kind, diff }: LogicChange, paint: Paint): string[] {
   const tones: Record<string, Paint['red']> = { '-': paint.red, '+': paint.green, '@': paint.dim };
-  const lines = diff.split('\n').map((line) => (tones[line[0]!] ?? String)(printable(line.replaceAll('\t', '  '))));
+  const lines = diff
+    .split('\n')
+    .map((line) => (tones[line.charAt(0)] ?? String)(printable(line.replaceAll('\t', '  '))));
   const more =
     lines.length > MAX_DIFF_LINES ? [`and ${counted(lines.length - MAX_DIFF_LINES, 'more line')}; --json has all`] : [];
-  const title = LOGIC_WORDS[kind];
-  return [
-    paint.bold(title[0]!.toUpperCase() + title.slice(1)),
-    ...indented([...lines.slice(0, MAX_DIFF_LINES), ...more]),
-  ];
+  return [paint.bold(capitalized(LOGIC_WORDS[kind])), ...indented([...lines.slice(0, MAX_DIFF_LINES), ...more])];
 }

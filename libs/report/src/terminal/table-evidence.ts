@@ -1,5 +1,5 @@
 import { formatNumber, type Row, type RowDiff, type TableDiff } from '#model';
-import { changedColumns, schemaLines } from '../diff-facts.js';
+import { changedColumns, schemaLines, capitalized } from '../diff-facts.js';
 import { rtolHints } from '../settings-facts.js';
 import { metricsText } from './table-log.js';
 import { aligned, cellPairText, cellText, indented, printable, spaced, type Paint } from './text.js';
@@ -14,8 +14,8 @@ export function tableEvidence(diff: TableDiff, paint: Paint): string[] {
   const { rows, samples } = diff;
   const sampled = (kind: 'changed' | 'added' | 'removed'): string => {
     const part =
-      samples[kind].length < (rows?.[kind] ?? 0) ? ` (${samples[kind].length} of ${formatNumber(rows![kind])})` : '';
-    return `${kind[0]!.toUpperCase()}${kind.slice(1)} rows${part}`;
+      rows && samples[kind].length < rows[kind] ? ` (${samples[kind].length} of ${formatNumber(rows[kind])})` : '';
+    return `${capitalized(kind)} rows${part}`;
   };
   return spaced(
     section('What happened', capped(diff.explanations.map(({ message }) => [printable(message)]))),
@@ -83,8 +83,8 @@ function changedLines({ samples }: TableDiff, paint: Paint): string[] {
 }
 
 function rowLines(rows: readonly Row[], mark: string, paint: Paint): string[] {
-  if (rows.length === 0) return [];
-  const all = Object.keys(rows[0]!);
+  if (!rows[0]) return [];
+  const all = Object.keys(rows[0]);
   const names = all.slice(0, MAX_SAMPLE_COLUMNS);
   const more = all.length > names.length ? `${all.length - names.length} more` : '';
   const header = ['', ...names.map(printable), more].map((title) => title && paint.dim(title));

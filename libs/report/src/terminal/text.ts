@@ -41,8 +41,8 @@ const chars = { ...Object.fromEntries([...BORDERS, ...CORNERS].map((part) => [pa
 
 /** Rows as aligned lines. `aligns` has an `l` or an `r` for each column; those past its end go left. */
 export function aligned(rows: readonly string[][], aligns = ''): string[] {
-  if (rows.length === 0) return [];
-  const colAligns = rows[0]!.map((_, index) => (aligns[index] === 'r' ? 'right' : 'left'));
+  if (!rows[0]) return [];
+  const colAligns = rows[0].map((_, index) => (aligns[index] === 'r' ? 'right' : 'left'));
   const table = new Table({ chars, colAligns, style: { 'padding-left': 0, 'padding-right': 0, head: [], border: [] } });
   for (const row of rows) table.push(row);
   return table

@@ -8,7 +8,7 @@ import {
   withPoint,
   type DataType,
 } from '#model';
-import { byteString, decoded, hexOf, uuidOf, type Value } from './value.js';
+import { byteString, decoded, hexOf, uuidOf, type Value, partOf } from './value.js';
 
 /** A stored value that is not NULL, spelled as the command line's engine spells it. The result is in bytes. */
 export function asText(value: Value, type: DataType): string {
@@ -45,7 +45,7 @@ export function asText(value: Value, type: DataType): string {
     case 'struct': {
       const members = type.fields.map((field, index) => {
         const name = byteString(new TextEncoder().encode(JSON.stringify(field.name)));
-        return `${name}:${asJson((value as Value[])[index]!, field.type)}`;
+        return `${name}:${asJson(partOf(value, index), field.type)}`;
       });
       return `{${members.join()}}`;
     }

@@ -1,6 +1,6 @@
 import { isExactNumber, isWideDecimal, scaleOf, type DataType, type Form, type NumberType } from '#model';
 import { asText } from './as-text.js';
-import { compareValues, type Value } from './value.js';
+import { compareValues, type Value, partOf } from './value.js';
 
 type Conversion = (value: Value) => Value;
 
@@ -26,7 +26,7 @@ function conversionOf(type: DataType, form: Form): Conversion {
       const index = type.fields.findIndex(({ name }) => name === wanted.name);
       if (index < 0) return () => null;
       const convert = canonical(type.fields[index]!.type, wanted.form);
-      return (struct) => convert(struct[index]!);
+      return (struct) => convert(partOf(struct, index));
     });
     return (struct) => fields.map((field) => field(struct as Value[]));
   }

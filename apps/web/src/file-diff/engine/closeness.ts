@@ -1,6 +1,6 @@
 import { areNear, covers, isRounded, type Gauge, type Form, type Leaf, type Tolerance } from '#model';
 import { withoutPlaces } from './canonical.js';
-import { compareValues, type Value } from './value.js';
+import { compareValues, type Value, partOf } from './value.js';
 
 /** Whether two canonical values are equal under a tolerance. */
 export function isClose(left: Value, right: Value, form: Form, tolerance: Tolerance): boolean {
@@ -18,7 +18,7 @@ export function outline(value: Value, form: Form, tolerance: Tolerance): Value {
     case 'map':
       return (parts as [Value, Value][]).map(([key, item]) => [key, outline(item, form.value, tolerance)]);
     case 'struct':
-      return form.fields.map((field, index) => outline(parts[index]!, field.form, tolerance));
+      return form.fields.map((field, index) => outline(partOf(value, index), field.form, tolerance));
     default:
       return leafOutline(value, form, tolerance);
   }
@@ -40,7 +40,8 @@ function isNear(left: Value, right: Value, form: Form, gauges: Gauge[]): boolean
   switch (form.kind) {
     case 'list':
       return (
-        lefts.length === rights.length && lefts.every((item, at) => isNear(item, rights[at]!, form.element, gauges))
+        lefts.length === rights.length &&
+        lefts.every((item, at) => isNear(item, partOf(right, at), form.element, gauges))
       );
     case 'map':
       return (
@@ -51,7 +52,7 @@ function isNear(left: Value, right: Value, form: Form, gauges: Gauge[]): boolean
         })
       );
     case 'struct':
-      return form.fields.every((field, at) => isNear(lefts[at]!, rights[at]!, field.form, gauges));
+      return form.fields.every((field, at) => isNear(partOf(left, at), partOf(right, at), field.form, gauges));
     case 'mixed':
     case 'float': {
       const [one, other] = (form.kind === 'mixed' ? [lefts[0], rights[0]] : [left, right]) as [number, number];

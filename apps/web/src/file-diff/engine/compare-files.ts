@@ -105,11 +105,12 @@ async function readTables(plan: Plan, files: Record<Side, ParquetFile>, onStep: 
       read: fromLeft === unchanged && fromRight === unchanged ? stored : read,
     });
   }
+  const columnOf = ({ id }: Pick<Column, 'id'>): Column => columns.get(id)!;
   return {
     mode: plan.mode,
     rows: { left: leftRows, right: files.right.rows },
-    key: plan.key.map(({ id }) => columns.get(id)!),
-    values: plan.values.map(({ id }) => columns.get(id)!),
+    key: plan.key.map(columnOf),
+    values: plan.values.map(columnOf),
     columns: [...columns.values()],
   };
 }

@@ -75,7 +75,10 @@ function* csvParts(report: DiffReport, batches: Batches): Generator<string> {
   const recordsWith = (samples: Partial<Samples>): unknown[][] =>
     diffReportRecords({
       ...report,
-      tables: [{ ...report.tables[0]!, samples: { added: [], removed: [], changed: [], ...samples } }],
+      tables: report.tables.map((table) => ({
+        ...table,
+        samples: { added: [], removed: [], changed: [], ...samples },
+      })),
     });
   const summary = recordsWith({});
   yield stringify(summary, CSV_OPTIONS);

@@ -45,7 +45,7 @@ export async function openFile(content: File): Promise<ParquetFile> {
   }
   const groups = metadata.row_groups;
   const stored = spansOf(metadata, fields.length);
-  if (groups.some((group) => group.columns.length !== stored.at(-1)!.chunks[1])) {
+  if (groups.some((group) => group.columns.length !== stored.at(-1)?.chunks[1])) {
     throw corruptFile(uri, 'its row groups do not fit its schema');
   }
   const rows = sum(groups.map((group) => group.num_rows));

@@ -12,7 +12,7 @@ export function overLimit(left: FileFacts, right: FileFacts, options: Options): 
   const isCompared = (name: string): boolean =>
     !options.exclude?.includes(name) && [left, right].every(({ columns }) => columns.some((one) => one.name === name));
   for (const { uri, rows, columns, sizes } of [left, right]) {
-    const compared = sizes.filter((_, index) => isCompared(columns[index]!.name));
+    const compared = sizes.filter((_, index) => columns[index] && isCompared(columns[index].name));
     const total = (part: 'values' | 'bytes'): number => compared.reduce((sum, size) => sum + size[part], 0);
     const measures = [
       [rows, LIMITS.rows, 'rows'],

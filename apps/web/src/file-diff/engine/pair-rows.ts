@@ -21,9 +21,9 @@ export interface Column extends PlannedColumn {
 }
 
 export interface Differences {
-  /** The rows of each kind. Of a changed pair this is the left one, and `partners` has the right one. */
+  /** The rows of each kind. Of a changed pair this is the left one, and `partnerOf` gives the right one. */
   rows: Record<'added' | 'removed' | 'changed', number[]>;
-  partners: Int32Array;
+  partnerOf: (left: number) => number;
   counts: Counts;
   repeatedKeys: Record<Side, number>;
   multiplicityChanged: number;
@@ -34,7 +34,8 @@ export function pairRows(tables: Tables, progress: Progress): Differences {
   const { mode, key, values, columns, rows: sizes } = tables;
   const rows: Differences['rows'] = { added: [], removed: [], changed: [] };
   const partners = new Int32Array(sizes.left);
-  const changes = values.map(() => 0);
+  const partnerOf = (left: number): number => partners[left]!;
+  const tallies = values.map((column) => ({ column, changes: 0 }));
   const repeatedKeys = { left: 0, right: 0 };
   let [withinTolerance, multiplicityChanged] = [0, 0];
 
@@ -46,14 +47,14 @@ export function pairRows(tables: Tables, progress: Progress): Differences {
 
   function pair(left: number, right: number): void {
     let [isUnequal, isChanged] = [false, false];
-    for (let index = 0; index < values.length; index++) {
-      const column = values[index]!;
+    for (const tally of tallies) {
+      const { column } = tally;
       const [before, after] = [column.read(left), column.read(right)];
       if (compareValues(before, after) === 0) continue;
       isUnequal = true;
       if (isTolerated(column, before, after)) continue;
       isChanged = true;
-      changes[index]!++;
+      tally.changes++;
     }
     if (isChanged) {
       rows.changed.push(left);
@@ -75,15 +76,18 @@ export function pairRows(tables: Tables, progress: Progress): Differences {
 
   function pairRepeated(set: number[]): void {
     const rest: Record<Side, number[]> = { left: [], right: [] };
+    let equal: number[] = [];
+    const cancel = (): void => surplusOf(equal).forEach((row) => rest[isLeft(row) ? 'left' : 'right'].push(row));
     // The sort is stable, so of equal rows the left ones stay first.
-    set.sort(byValue);
-    for (let start = 0, end = 1; start < set.length; start = end++) {
-      while (end < set.length && byValue(set[start]!, set[end]!) === 0) end++;
-      for (const row of surplusOf(set.slice(start, end))) rest[isLeft(row) ? 'left' : 'right'].push(row);
+    for (const row of set.sort(byValue)) {
+      if (equal[0] !== undefined && byValue(equal[0], row) !== 0) {
+        cancel();
+        equal = [row];
+      } else equal.push(row);
     }
-    const pairs = Math.min(rest.left.length, rest.right.length);
-    for (let at = 0; at < pairs; at++) pair(rest.left[at]!, rest.right[at]!);
-    for (const side of Object.values(rest)) side.slice(pairs).forEach(leave);
+    cancel();
+    rest.left.forEach((left, at) => (rest.right[at] === undefined ? leave(left) : pair(left, rest.right[at])));
+    rest.right.slice(rest.left.length).forEach(leave);
   }
 
   /** Takes unequal rows with one outline in value order. Each meets those of the other side that still wait. */
@@ -92,8 +96,7 @@ export function pairRows(tables: Tables, progress: Progress): Differences {
     let next = 0;
     for (const row of set.sort(byValue)) {
       let isPaired = false;
-      while (!isPaired && next < waiting.length && isLeft(waiting[next]!) !== isLeft(row)) {
-        const other = waiting[next++]!;
+      for (let other; !isPaired && (other = waiting[next]) !== undefined && isLeft(other) !== isLeft(row); next++) {
         const [left, right] = [Math.min(row, other), Math.max(row, other)];
         isPaired = !values.some((column) => isChangedIn(column, left, right));
         if (!isPaired) leave(other);
@@ -136,26 +139,26 @@ export function pairRows(tables: Tables, progress: Progress): Differences {
     }
   }
 
-  const byColumn = columns.map((column) => [column.name, changes[values.indexOf(column)] ?? 0] as const);
+  const byColumn = columns.map((column) => [column.name, tallies[values.indexOf(column)]?.changes ?? 0] as const);
   const counts = {
     added: rows.added.length,
     removed: rows.removed.length,
     changed: rows.changed.length,
     withinTolerance,
     changedByColumn: Object.fromEntries(byColumn.filter(([, count]) => count > 0)),
-    forgivingRtol: Object.fromEntries(values.flatMap((column) => forgivingRtolOf(column, rows.changed, partners))),
+    forgivingRtol: Object.fromEntries(values.flatMap((column) => forgivingRtolOf(column, rows.changed, partnerOf))),
   };
-  return { rows, partners, counts, repeatedKeys, multiplicityChanged };
+  return { rows, partnerOf, counts, repeatedKeys, multiplicityChanged };
 }
 
 /** Where a column has changes and all are tiny: its name, and the least `--rtol` that forgives them. */
-function forgivingRtolOf(column: Column, changed: number[], partners: Int32Array): [string, number][] {
+function forgivingRtolOf(column: Column, changed: number[], partnerOf: (left: number) => number): [string, number][] {
   const looser = TINY_RTOLS.flatMap((rtol) => {
     const tolerance = withRtol(column.tolerance, rtol);
     return tolerance ? [{ rtol, loosened: { ...column, tolerance } }] : [];
   });
   if (looser.length === 0) return [];
-  const differsIn = (one: Column) => (left: number) => isChangedIn(one, left, partners[left] ?? left);
+  const differsIn = (one: Column) => (left: number) => isChangedIn(one, left, partnerOf(left));
   const own = changed.filter(differsIn(column));
   const least = own.length > 0 && looser.find(({ loosened }) => !own.some(differsIn(loosened)));
   return least ? [[column.name, least.rtol]] : [];

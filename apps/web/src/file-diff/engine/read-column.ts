@@ -60,9 +60,10 @@ function columnAsFile({ content, metadata, spans }: ParquetFile, index: number):
     .map(({ columns, num_rows, total_byte_size }): RowGroup => ({
       num_rows,
       total_byte_size,
-      columns: columns.slice(...chunks).map(({ meta_data: chunk }, leaf) => {
-        const { path_in_schema, codec, num_values, total_compressed_size, total_uncompressed_size } = chunk!;
-        const start = chunk!.dictionary_page_offset || chunk!.data_page_offset;
+      columns: columns.slice(...chunks).map(({ meta_data }, leaf) => {
+        const chunk = meta_data!;
+        const { path_in_schema, codec, num_values, total_compressed_size, total_uncompressed_size } = chunk;
+        const start = chunk.dictionary_page_offset || chunk.data_page_offset;
         const data_page_offset = offset;
         pages.push(content.slice(Number(start), Number(start + total_compressed_size)));
         offset += total_compressed_size;

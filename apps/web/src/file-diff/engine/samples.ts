@@ -2,37 +2,40 @@ import { cellOf, formOf, isWideDecimal, MASKED, withPoint } from '#model';
 import type { Cell, Form, Row, Samples } from '#model';
 import { canonical } from './canonical.js';
 import { isChangedIn, type Column, type Differences, type Tables } from './pair-rows.js';
-import { compareRows, decoded, hexOf, uuidOf, type Value } from './value.js';
+import { compareRows, decoded, hexOf, uuidOf, type Value, partOf } from './value.js';
 
 type Change = keyof Samples;
 
 /** Up to `limit` rows of one kind as a report shows them: by key or position, and then by value. */
 export function* samplesOf<Kind extends Change>(
   tables: Tables,
-  { rows, partners }: Differences,
+  { rows, partnerOf }: Differences,
   change: Kind,
   { limit, maxCellLength }: { limit: number; maxCellLength?: number },
 ): Generator<Samples[Kind][number]> {
   const { mode, key, values, columns } = tables;
-  const [before, after] = (['left', 'right'] as const).map((side) => rowReader(columns, side, maxCellLength));
-  const order = sampleOrder(tables, change === 'changed' ? partners : undefined);
+  const [before, after] = [rowReader(columns, 'left', maxCellLength), rowReader(columns, 'right', maxCellLength)];
+  const order = sampleOrder(tables, change === 'changed' ? partnerOf : undefined);
   for (const row of mode === 'position' ? rows[change].slice(0, limit) : firstOf(rows[change], limit, order)) {
     if (change === 'changed') {
-      const partner = partners[row]!;
+      const partner = partnerOf(row);
       const changed = columns.filter((column) => values.includes(column) && isChangedIn(column, row, partner));
-      const keyCells = mode === 'position' ? { row: row + 1 } : after!(key, partner);
-      yield { key: keyCells, before: before!(changed, row), after: after!(changed, partner) };
-    } else yield (change === 'removed' ? before! : after!)(columns, row);
+      const keyCells = mode === 'position' ? { row: row + 1 } : after(key, partner);
+      yield { key: keyCells, before: before(changed, row), after: after(changed, partner) };
+    } else yield (change === 'removed' ? before : after)(columns, row);
   }
 }
 
 // A masked value is not sorted by. Rows that still tie look the same, so their order does not show.
-function sampleOrder({ key, values }: Tables, partners?: Int32Array): (one: number, other: number) => number {
+function sampleOrder(
+  { key, values }: Tables,
+  partnerOf?: (row: number) => number,
+): (one: number, other: number) => number {
   const visible = [...key, ...values].filter(({ masked }) => !masked).map(({ read }) => read);
-  const terms = partners
+  const terms = partnerOf
     ? [
-        ...visible.flatMap((read) => [read, (row: number) => read(partners[row]!)]),
-        ...values.map((column) => (row: number) => isChangedIn(column, row, partners[row]!)),
+        ...visible.flatMap((read) => [read, (row: number) => read(partnerOf(row))]),
+        ...values.map((column) => (row: number) => isChangedIn(column, row, partnerOf(row))),
       ]
     : visible;
   return (one, other) => compareRows(terms, one, other);
@@ -76,7 +79,7 @@ function plain(value: Value, form: Form): Cell {
         f1: plain(item, form.value),
       }));
     case 'struct':
-      return Object.fromEntries(form.fields.map((field, at) => [`f${at}`, plain((value as Value[])[at]!, field.form)]));
+      return Object.fromEntries(form.fields.map((field, at) => [`f${at}`, plain(partOf(value, at), field.form)]));
     case 'text':
       return decoded(value as string);
     case 'binary':

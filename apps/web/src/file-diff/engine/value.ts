@@ -7,6 +7,9 @@
  */
 export type Value = null | boolean | number | bigint | string | Value[];
 
+/** A field of a struct or an item of a list, at a place that its form or its length vouches for. */
+export const partOf = (nested: Value, at: number): Value => (nested as Value[])[at]!;
+
 /** A column: its value in each row. */
 export type Reader = (row: number) => Value;
 
@@ -34,8 +37,7 @@ export function compareRows(columns: Reader[], one: number, other: number): numb
   return 0;
 }
 
-const FLOAT = new Float64Array(1);
-const FLOAT_HALVES = new Int32Array(FLOAT.buffer);
+const FLOAT = new DataView(new ArrayBuffer(8));
 
 /** Adds a value to a 32-bit hash. Equal values give equal hashes. */
 export function hashValue(hash: number, value: Value): number {
@@ -48,8 +50,8 @@ export function hashValue(hash: number, value: Value): number {
   // Adding 0 turns -0 into 0.
   const nearest = Number(value) + 0;
   if (typeof value === 'bigint' && !Number.isSafeInteger(nearest)) hash = mix(hash, Number(value % 0x7fff_ffffn));
-  FLOAT[0] = nearest;
-  return mix(mix(hash, FLOAT_HALVES[0]!), FLOAT_HALVES[1]!);
+  FLOAT.setFloat64(0, nearest, true);
+  return mix(mix(hash, FLOAT.getInt32(0, true)), FLOAT.getInt32(4, true));
 }
 
 function mix(hash: number, word: number): number {
