@@ -2,7 +2,7 @@ import { Engine } from '#engine';
 import { codeOf, DEFAULT_ENVIRONMENT, type Page, type SnapshotSummary } from '#model';
 import { snapshotsText, versionsText } from '#report';
 import { resolveLocation } from '#storage';
-import { deltaReference, deltaVersions, isPostgresUrl, pinTable } from '#sources';
+import { namesServer, pinTable, versionedReference } from '#sources';
 import type { Terminal } from '../terminal.js';
 
 interface LogOptions {
@@ -13,10 +13,10 @@ interface LogOptions {
 
 export default async function log(terminal: Terminal, table: string, given: LogOptions): Promise<number> {
   const options = { ...given, limit: Math.max(given.limit, 1) };
-  const delta = await deltaReference(table);
+  const versioned = await versionedReference(table);
   await Engine.with({ signal: terminal.signal }, async (engine) => {
-    if (delta) {
-      const page = await deltaVersions(engine, delta, options);
+    if (versioned) {
+      const page = await versioned.versions.list(engine, versioned.uri, versioned.choice, options);
       terminal.report(page, (paint) => versionsText(page, paint));
     } else {
       const page = await snapshotsOf(terminal, engine, table, options);
@@ -45,7 +45,7 @@ async function snapshotsOf(
   } catch (error) {
     // Snapshots outlive their table.
     const page =
-      codeOf(error) === 'table_not_found' && !isPostgresUrl(table) && (await pageAt(resolveLocation('.', table)));
+      codeOf(error) === 'table_not_found' && !namesServer(table) && (await pageAt(resolveLocation('.', table)));
     if (page && page.items.length > 0) return page;
     throw error;
   }
