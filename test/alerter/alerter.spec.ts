@@ -21,7 +21,9 @@ async function withAlerter(project: Project, work: () => Promise<unknown>, histo
   const { signal } = new AbortController();
   let role: Role | undefined;
   try {
-    role = await startRoles({ ...(await project.context()), history, events, metrics, logger, deployment, signal }, [AlerterModule]);
+    role = await startRoles({ ...(await project.context()), history, events, metrics, logger, deployment, signal }, [
+      AlerterModule,
+    ]);
     await work();
   } finally {
     await Promise.all([events.close(), role?.close()]);

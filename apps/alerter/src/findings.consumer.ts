@@ -8,7 +8,11 @@ import { Part } from '../../core/src/index.js';
 /** An event is only the trigger: what is said comes from the incident's state in the history. */
 @Injectable()
 export class FindingsConsumer implements OnApplicationBootstrap, OnModuleDestroy {
-  constructor(@Part('events') private readonly events: EventLog, @Part('logger') private readonly logger: Logger, private readonly dispatcher: Dispatcher) {}
+  constructor(
+    @Part('events') private readonly events: EventLog,
+    @Part('logger') private readonly logger: Logger,
+    private readonly dispatcher: Dispatcher,
+  ) {}
 
   onApplicationBootstrap(): void {
     this.dispatcher.start();

@@ -10,6 +10,16 @@ import { SilencesModule } from './resources/silences.module.js';
 import { TasksModule } from './resources/tasks.module.js';
 
 @Module({
-  imports: [RunsModule, LineageModule, PipelinesModule, ComparisonsModule, IncidentsModule, SilencesModule, TasksModule, DocumentModule, ProbesModule],
+  imports: [
+    RunsModule,
+    LineageModule,
+    PipelinesModule,
+    ComparisonsModule,
+    IncidentsModule,
+    SilencesModule,
+    TasksModule,
+    DocumentModule,
+    ProbesModule,
+  ],
 })
 export class ApiModule {}

@@ -22,7 +22,11 @@ export async function startHttp(
 ): Promise<Role & { url: string }> {
   const routes = options.api ? ApiModule : ProbesModule;
   const root = CoreModule.of(runtime, [HttpModule.of(settingsOf(options, env)), routes, ...roles]);
-  const app = await NestFactory.create<NestExpressApplication>(root, { logger: false, bodyParser: false, abortOnError: false });
+  const app = await NestFactory.create<NestExpressApplication>(root, {
+    logger: false,
+    bodyParser: false,
+    abortOnError: false,
+  });
   app.get(OpenApi).app = app;
   app.disable('etag').disable('x-powered-by').use(observeRequests(runtime));
   if (options.api) app.use(servePages());

@@ -10,7 +10,12 @@ import { Part, type UseCase } from '../../core/src/index.js';
 /** Reads OpenLineage events from Kafka, where there is one. */
 @Injectable()
 export class LineageConsumer implements OnApplicationBootstrap {
-  constructor(@Part('events') private readonly events: EventLog, @Part('deployment') private readonly deployment: Deployment, @Part('logger') private readonly logger: Logger, @Inject(takeLineageEvent) private readonly take: UseCase<typeof takeLineageEvent>) {}
+  constructor(
+    @Part('events') private readonly events: EventLog,
+    @Part('deployment') private readonly deployment: Deployment,
+    @Part('logger') private readonly logger: Logger,
+    @Inject(takeLineageEvent) private readonly take: UseCase<typeof takeLineageEvent>,
+  ) {}
 
   onApplicationBootstrap(): void {
     this.events.subscribeExternal?.(this.deployment.lineageTopic, (message) => this.handle(message));

@@ -1,4 +1,10 @@
-import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import {
+  Inject,
+  Injectable,
+  type OnApplicationBootstrap,
+  type OnModuleDestroy,
+  type OnModuleInit,
+} from '@nestjs/common';
 import { SchedulerRegistry } from '@nestjs/schedule';
 import { CronJob, validateCronExpression } from 'cron';
 import { pruneHistory } from '#retention';
@@ -18,7 +24,18 @@ export const ENVIRONMENT = Symbol('environment');
 export class Schedules implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy {
   private readonly running = new Map<string, Promise<void>>();
 
-  constructor(@Part('history') private readonly history: History, @Part('config') private readonly config: Config, @Part('logger') private readonly logger: Logger, @Part('signal') private readonly signal: AbortSignal, @Inject(ENVIRONMENT) private readonly environment: string, @Inject(sweepOverdue) private readonly endOverdue: UseCase<typeof sweepOverdue>, @Inject(sweepLineage) private readonly takeDueLineage: UseCase<typeof sweepLineage>, @Inject(pruneHistory) private readonly prune: UseCase<typeof pruneHistory>, @Inject(watchPipeline) private readonly watch: UseCase<typeof watchPipeline>, private readonly registry: SchedulerRegistry) {}
+  constructor(
+    @Part('history') private readonly history: History,
+    @Part('config') private readonly config: Config,
+    @Part('logger') private readonly logger: Logger,
+    @Part('signal') private readonly signal: AbortSignal,
+    @Inject(ENVIRONMENT) private readonly environment: string,
+    @Inject(sweepOverdue) private readonly endOverdue: UseCase<typeof sweepOverdue>,
+    @Inject(sweepLineage) private readonly takeDueLineage: UseCase<typeof sweepLineage>,
+    @Inject(pruneHistory) private readonly prune: UseCase<typeof pruneHistory>,
+    @Inject(watchPipeline) private readonly watch: UseCase<typeof watchPipeline>,
+    private readonly registry: SchedulerRegistry,
+  ) {}
 
   /** A bad schedule throws here, before any role has begun to work. */
   onModuleInit(): void {

@@ -12,7 +12,12 @@ export const runTaskUntil = (runtime: Runtime, signal: AbortSignal, task: Task):
 /** Does one snapshot and one diff at a time, side by side. */
 @Injectable()
 export class TaskConsumer implements OnApplicationBootstrap {
-  constructor(@Part('events') private readonly events: EventLog, @Part('metrics') private readonly metrics: ServiceMetrics, @Part('logger') private readonly logger: Logger, @Inject(runTaskUntil) private readonly run: UseCase<typeof runTaskUntil>) {}
+  constructor(
+    @Part('events') private readonly events: EventLog,
+    @Part('metrics') private readonly metrics: ServiceMetrics,
+    @Part('logger') private readonly logger: Logger,
+    @Inject(runTaskUntil) private readonly run: UseCase<typeof runTaskUntil>,
+  ) {}
 
   onApplicationBootstrap(): void {
     for (const topic of [TOPICS.snapshots, TOPICS.diffs]) {

@@ -14,7 +14,10 @@ import { presentedToken } from './tokens.js';
 export class AccessGuard implements CanActivate {
   private readonly writes: RateLimiterMemory;
 
-  constructor(@Inject(SETTINGS) private readonly settings: Settings, private readonly reflector: Reflector) {
+  constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
+    private readonly reflector: Reflector,
+  ) {
     this.writes = new RateLimiterMemory({ points: settings.maxWritesPerMinute, duration: 60 });
   }
 

@@ -14,7 +14,10 @@ const DRAIN_MS = 10_000;
 export class Listener implements OnModuleInit, BeforeApplicationShutdown {
   private readonly server: Server;
 
-  constructor(@Inject(SETTINGS) private readonly settings: Settings, { httpAdapter }: HttpAdapterHost) {
+  constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
+    { httpAdapter }: HttpAdapterHost,
+  ) {
     this.server = serverFor(httpAdapter.getInstance());
   }
 

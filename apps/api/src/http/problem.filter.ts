@@ -17,7 +17,11 @@ import { PROBLEM_TYPE, problemDocumentOf, Refusal, unavailable } from './problem
 /** Turns whatever a request throws into a problem document. */
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
-  constructor(@Part('logger') private readonly logger: Logger, @Part('signal') private readonly signal: AbortSignal, private readonly openApi: OpenApi) {}
+  constructor(
+    @Part('logger') private readonly logger: Logger,
+    @Part('signal') private readonly signal: AbortSignal,
+    private readonly openApi: OpenApi,
+  ) {}
 
   catch(thrown: unknown, host: ArgumentsHost): void {
     const request = host.switchToHttp().getRequest<Request>();

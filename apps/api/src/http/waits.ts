@@ -12,7 +12,10 @@ const LONGEST_PAUSE_MS = 500;
 export class Waits {
   private waiting = 0;
 
-  constructor(@Inject(SETTINGS) private readonly settings: Settings, @Part('signal') private readonly signal: AbortSignal) {}
+  constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
+    @Part('signal') private readonly signal: AbortSignal,
+  ) {}
 
   /**
    * Asks `again` while the state is pending. It gives the pending state when the time is up, the client has gone or

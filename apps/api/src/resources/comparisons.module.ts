@@ -41,7 +41,14 @@ class ComparisonsController {
   private readonly inTurn = pLimit(2);
   private readonly reads = new SharedReads<Comparison<RunDiff>>();
 
-  constructor(@Inject(requestRunComparison) private readonly ofRuns: UseCase<typeof requestRunComparison>, @Inject(requestDifferingRows) private readonly ofRows: UseCase<typeof requestDifferingRows>, @Inject(requestTableComparison) private readonly ofTables: UseCase<typeof requestTableComparison>, @Inject(requireRuns) private readonly runs: UseCase<typeof requireRuns>, @Part('history') private readonly history: History, private readonly waits: Waits) {}
+  constructor(
+    @Inject(requestRunComparison) private readonly ofRuns: UseCase<typeof requestRunComparison>,
+    @Inject(requestDifferingRows) private readonly ofRows: UseCase<typeof requestDifferingRows>,
+    @Inject(requestTableComparison) private readonly ofTables: UseCase<typeof requestTableComparison>,
+    @Inject(requireRuns) private readonly runs: UseCase<typeof requireRuns>,
+    @Part('history') private readonly history: History,
+    private readonly waits: Waits,
+  ) {}
 
   @Get('pipelines/:pipeline/compare')
   @Route('read', 'Compare any two runs, or one node in them', { 200: RunDiff, 202: Pending })
@@ -93,8 +100,7 @@ class ComparisonsController {
     @Query({ schema: TablesQuery }) { left, right, wait: seconds, ...options }: z.infer<typeof TablesQuery>,
     @Res({ passthrough: true }) response: Response,
   ): Promise<TableDiff | Pending> {
-    const ask = (): Promise<Comparison<TableDiff>> =>
-      this.inTurn(() => this.ofTables(left, right, options));
+    const ask = (): Promise<Comparison<TableDiff>> => this.inTurn(() => this.ofTables(left, right, options));
     return (await this.resultOf(ask, seconds, response)) ?? PENDING;
   }
 
@@ -129,5 +135,13 @@ class ComparisonsController {
   }
 }
 
-@Module({ controllers: [ComparisonsController], providers: [useCase(requestRunComparison), useCase(requestDifferingRows), useCase(requestTableComparison), reading(requireRuns)] })
+@Module({
+  controllers: [ComparisonsController],
+  providers: [
+    useCase(requestRunComparison),
+    useCase(requestDifferingRows),
+    useCase(requestTableComparison),
+    reading(requireRuns),
+  ],
+})
 export class ComparisonsModule {}

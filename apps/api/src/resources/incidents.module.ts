@@ -15,7 +15,12 @@ const IncidentsQuery = z.object({ ...filters, source: name, owner: name, ...peri
 
 @Controller('v1')
 class IncidentsController {
-  constructor(@Inject(listFindings) private readonly findings: UseCase<typeof listFindings>, @Inject(listIncidents) private readonly incidents: UseCase<typeof listIncidents>, @Inject(requireIncident) private readonly incident: UseCase<typeof requireIncident>, private readonly lists: Lists) {}
+  constructor(
+    @Inject(listFindings) private readonly findings: UseCase<typeof listFindings>,
+    @Inject(listIncidents) private readonly incidents: UseCase<typeof listIncidents>,
+    @Inject(requireIncident) private readonly incident: UseCase<typeof requireIncident>,
+    private readonly lists: Lists,
+  ) {}
 
   @Get('findings')
   @Route('read', 'List findings, the last opened first', { 200: pageOf(TrackedFinding) })
@@ -42,5 +47,8 @@ class IncidentsController {
   }
 }
 
-@Module({ controllers: [IncidentsController], providers: [reading(listFindings), reading(listIncidents), reading(requireIncident)] })
+@Module({
+  controllers: [IncidentsController],
+  providers: [reading(listFindings), reading(listIncidents), reading(requireIncident)],
+})
 export class IncidentsModule {}

@@ -21,14 +21,21 @@ const segment = z.string().optional().describe('One segment, as JSON such as {"c
 const MetricQuery = z.object({ environment, column: z.string().optional(), segment, ...period, ...paging });
 
 /** With today's masks and rules. */
-function metricPoints({ history, config }: Context, asked: z.infer<typeof MetricPath & typeof MetricQuery>): Promise<Page<MetricPoint>> {
+function metricPoints(
+  { history, config }: Context,
+  asked: z.infer<typeof MetricPath & typeof MetricQuery>,
+): Promise<Page<MetricPoint>> {
   const mask = masksOf(config, nodeConfigOf(config, asked.pipeline, asked.node));
   return metricHistory(history, { ...asked, mask, levels: ruleLevelsOf(config, asked.pipeline, asked.node) }, asked);
 }
 
 @Controller('v1/pipelines')
 class PipelinesController {
-  constructor(@Inject(listPipelines) private readonly pipelines: UseCase<typeof listPipelines>, @Inject(metricPoints) private readonly points: UseCase<typeof metricPoints>, private readonly lists: Lists) {}
+  constructor(
+    @Inject(listPipelines) private readonly pipelines: UseCase<typeof listPipelines>,
+    @Inject(metricPoints) private readonly points: UseCase<typeof metricPoints>,
+    private readonly lists: Lists,
+  ) {}
 
   @Get()
   @Route('read', 'List pipelines by name, once for each environment', { 200: pageOf(PipelineSummary) })

@@ -22,7 +22,14 @@ const READY_TIMEOUT_MS = 2000;
 
 @Controller()
 class ProbesController {
-  constructor(@Inject(ping) private readonly pingHistory: UseCase<typeof ping>, @Inject(scrape) private readonly metricsText: UseCase<typeof scrape>, @Inject(SETTINGS) private readonly settings: Settings, @Part('events') private readonly events: EventLog, @Part('metrics') private readonly metrics: ServiceMetrics, @Part('signal') private readonly signal: AbortSignal) {}
+  constructor(
+    @Inject(ping) private readonly pingHistory: UseCase<typeof ping>,
+    @Inject(scrape) private readonly metricsText: UseCase<typeof scrape>,
+    @Inject(SETTINGS) private readonly settings: Settings,
+    @Part('events') private readonly events: EventLog,
+    @Part('metrics') private readonly metrics: ServiceMetrics,
+    @Part('signal') private readonly signal: AbortSignal,
+  ) {}
 
   @Get('healthz')
   @Route('anyone', 'Whether the process is alive', { 200: Healthy })

@@ -1,4 +1,16 @@
-import { Body, Controller, Get, HttpCode, Inject, Module, Param, Post, Query, Res, UseInterceptors } from '@nestjs/common';
+import {
+  Body,
+  Controller,
+  Get,
+  HttpCode,
+  Inject,
+  Module,
+  Param,
+  Post,
+  Query,
+  Res,
+  UseInterceptors,
+} from '@nestjs/common';
 import type { Response } from 'express';
 import pLimit from 'p-limit';
 import { z } from 'zod';
@@ -29,14 +41,27 @@ const NodePath = RunPath.extend({ node: Name });
 const ScopeQuery = z.object({ environment });
 
 const reportOn = ({ history }: Context, run: RunRecord): Promise<RunDiff> => runReport(history, run);
-const acceptChanges = ({ history, config }: Context, run: RunRecord): Promise<Acceptance> => acceptRun(history, run, { config });
+const acceptChanges = ({ history, config }: Context, run: RunRecord): Promise<Acceptance> =>
+  acceptRun(history, run, { config });
 
 @Controller('v1')
 class RunsController {
   // Each holds an engine and a database connection, so a burst of runs must not take all there are.
   private readonly inTurn = pLimit(4);
 
-  constructor(@Inject(takeRun) private readonly take: UseCase<typeof takeRun>, @Inject(reportOn) private readonly report: UseCase<typeof reportOn>, @Inject(acceptChanges) private readonly accept: UseCase<typeof acceptChanges>, @Inject(nodeProfile) private readonly profile: UseCase<typeof nodeProfile>, @Inject(listRuns) private readonly runs: UseCase<typeof listRuns>, @Inject(requireRun) private readonly find: UseCase<typeof requireRun>, @Inject(reportTextOf) private readonly storedReport: UseCase<typeof reportTextOf>, @Part('config') private readonly config: Config, @Inject(SETTINGS) private readonly settings: Settings, private readonly waits: Waits, private readonly lists: Lists) {}
+  constructor(
+    @Inject(takeRun) private readonly take: UseCase<typeof takeRun>,
+    @Inject(reportOn) private readonly report: UseCase<typeof reportOn>,
+    @Inject(acceptChanges) private readonly accept: UseCase<typeof acceptChanges>,
+    @Inject(nodeProfile) private readonly profile: UseCase<typeof nodeProfile>,
+    @Inject(listRuns) private readonly runs: UseCase<typeof listRuns>,
+    @Inject(requireRun) private readonly find: UseCase<typeof requireRun>,
+    @Inject(reportTextOf) private readonly storedReport: UseCase<typeof reportTextOf>,
+    @Part('config') private readonly config: Config,
+    @Inject(SETTINGS) private readonly settings: Settings,
+    private readonly waits: Waits,
+    private readonly lists: Lists,
+  ) {}
 
   @Post('runs')
   @Route('write', 'Take a run in', { 200: TakenRun, 202: TakenRun })
@@ -129,5 +154,16 @@ function pathOf({ pipeline, environment, id }: RunRecord): string {
   return `/v1/pipelines/${encodeURIComponent(pipeline)}/runs/${encodeURIComponent(id)}${query}`;
 }
 
-@Module({ controllers: [RunsController], providers: [useCase(takeRun), useCase(reportOn), useCase(acceptChanges), useCase(nodeProfile), reading(listRuns), reading(requireRun), reading(reportTextOf)] })
+@Module({
+  controllers: [RunsController],
+  providers: [
+    useCase(takeRun),
+    useCase(reportOn),
+    useCase(acceptChanges),
+    useCase(nodeProfile),
+    reading(listRuns),
+    reading(requireRun),
+    reading(reportTextOf),
+  ],
+})
 export class RunsModule {}

@@ -12,7 +12,11 @@ const ListQuery = z.object({ active: flag.optional(), ...paging });
 
 @Controller('v1/silences')
 class SilencesController {
-  constructor(@Inject(createSilence) private readonly create: UseCase<typeof createSilence>, @Inject(listSilences) private readonly list: UseCase<typeof listSilences>, @Inject(endSilence) private readonly end: UseCase<typeof endSilence>) {}
+  constructor(
+    @Inject(createSilence) private readonly create: UseCase<typeof createSilence>,
+    @Inject(listSilences) private readonly list: UseCase<typeof listSilences>,
+    @Inject(endSilence) private readonly end: UseCase<typeof endSilence>,
+  ) {}
 
   @Post()
   @Route('write', 'Hold back the alerts of matching findings for a time', { 201: Silence })
@@ -34,5 +38,8 @@ class SilencesController {
   }
 }
 
-@Module({ controllers: [SilencesController], providers: [reading(listSilences), writing(createSilence), writing(endSilence)] })
+@Module({
+  controllers: [SilencesController],
+  providers: [reading(listSilences), writing(createSilence), writing(endSilence)],
+})
 export class SilencesModule {}

@@ -23,7 +23,9 @@ export default async function demo(
   const config = await loadConfig(await createDemoProject(folder));
   const store = terminal.options.store ?? join(folder, '.driftline');
   // Never the shared database or snapshots: sample runs do not belong in a team's history.
-  const report = await withContext(terminal, { config, store, databaseUrl: '', snapshotUrl: '' }, (context) => playTwoRuns(context, folder));
+  const report = await withContext(terminal, { config, store, databaseUrl: '', snapshotUrl: '' }, (context) =>
+    playTwoRuns(context, folder),
+  );
   terminal.report(report, (paint) => {
     const introduction = paint.dim(
       'A sample pipeline ran twice. The second run has one more day of orders, and a planted fault.',

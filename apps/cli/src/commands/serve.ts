@@ -70,7 +70,11 @@ export async function serveUntilStopped(
 }
 
 /** One Nest application for all the roles. Only their own modules are loaded. */
-async function startService(runtime: Runtime, names: string[], options: ServeOptions): Promise<Role & { url?: string }> {
+async function startService(
+  runtime: Runtime,
+  names: string[],
+  options: ServeOptions,
+): Promise<Role & { url?: string }> {
   const api = names.includes('api');
   const { host, port = api ? DEFAULT_PORT : undefined, environment } = options;
   const roles = [
