@@ -280,6 +280,18 @@ describeInBrowser('--html', () => {
     expect([requests, errors]).toEqual([[url], []]);
   });
 
+  test('a table with a bad measure keeps its distributions', async () => {
+    const measures = { total: 'sum(nothing)' };
+    const { folder: cwd } = await newProject('', { pipelines: { shop: { nodes: { orders: { measures } } } } });
+    for (const [index, scale] of [1, 100].entries()) {
+      writeFileSync(join(cwd, 'run.json'), JSON.stringify(await describedRun(cwd, index + 1, scale)));
+      expect((await driftline(['check', '--run', 'run.json', '--html', 'run.html'], { cwd })).exit).toBe(2);
+    }
+    const { page } = await visit(pathToFileURL(join(cwd, 'run.html')).href);
+    await page.locator('.box[title=orders]').click();
+    expect(await rowOf(page, 'Statistics of price', 3)).toBe('Mean 25.5 1,313');
+  });
+
   test('rows matched by position show a column named row, and a sorted list starts at its top', async () => {
     const cwd = tempFolder();
     const table = (value: number) =>

@@ -1,6 +1,9 @@
 import { InvalidArgumentError } from 'commander';
 import { z } from 'zod';
-import { Duration } from '#model';
+import { DriftlineError, Duration } from '#model';
+
+/** A mistake in the command line. */
+export const usage = (message: string): DriftlineError => new DriftlineError('invalid_option', `${message}.`);
 
 // Each parses one flag's value, as commander calls it.
 

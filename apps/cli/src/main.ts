@@ -1,5 +1,6 @@
 import { CommanderError } from 'commander';
 import { DriftlineError } from '#model';
+import { usage } from './arguments.js';
 import { buildProgram } from './program.js';
 import { Terminal } from './terminal.js';
 
@@ -32,8 +33,5 @@ program.parseAsync().catch((error: unknown) => {
 
 function usageError({ code, message }: CommanderError): DriftlineError {
   const cause = code === 'commander.help' ? 'Name a command' : message.replace(/^error: /, '').replace('\n', ' ');
-  return new DriftlineError(
-    'invalid_option',
-    `${cause.replace(/\.$/, '')}. "driftline --help" lists commands and options.`,
-  );
+  return usage(`${cause.replace(/\.$/, '')}. "driftline --help" lists commands and options`);
 }

@@ -9,11 +9,6 @@ type Action = (terminal: Terminal, ...args: never[]) => Promise<number>;
 
 /** Every command and flag. A command's code is loaded only when it runs, so that `diff` starts without the history. */
 export function buildProgram(execute: (action: Action, ...args: never[]) => Promise<void>): Command {
-  const run =
-    (load: () => Promise<{ default: Action }>) =>
-    async (...args: unknown[]): Promise<void> =>
-      execute((await load()).default, ...(args as never[]));
-
   const program = new Command('driftline')
     .description('Says what changed after a pipeline run, whether it matters, and which step caused it.')
     .version(VERSION)
@@ -36,23 +31,27 @@ export function buildProgram(execute: (action: Action, ...args: never[]) => Prom
   const runFormat = new Option('--format <format>', 'how to print the report').choices(['text', 'markdown']);
   const memoryLimit = new Option('--memory-limit <size>', 'spill to disk past this, such as 2GB');
 
-  program
-    .command('demo')
+  const shared = new Map<Command, Option[]>();
+  function command(name: string, load: () => Promise<{ default: Action }>, ...options: Option[]): Command {
+    const added = program
+      .command(name)
+      .action(async (...args) => execute((await load()).default, ...(args as never[])));
+    shared.set(added, options);
+    return added;
+  }
+
+  command('demo', () => import('./commands/demo.js'))
     .description('check a sample pipeline with a planted fault')
     .argument('[folder]', 'where to write it (default: driftline-demo, and driftline-demo-month with --serve)')
     .option('--serve', 'check a month of runs with several incidents, and serve the pages')
-    .option('--port <number>', 'with --serve (default: 8080)', wholeNumber)
-    .action(run(() => import('./commands/demo.js')));
+    .option('--port <number>', 'with --serve (default: 8080)', wholeNumber);
 
-  program
-    .command('init')
+  command('init', () => import('./commands/init.js'))
     .description('find tables, suggest keys, and write driftline.yaml')
     .argument('[folder]', 'where to look', '.')
-    .option('--force', 'replace a config that is there')
-    .action(run(() => import('./commands/init.js')));
+    .option('--force', 'replace a config that is there');
 
-  program
-    .command('diff')
+  command('diff', () => import('./commands/diff.js'), html, memoryLimit)
     .description('compare two tables, or two folders of tables')
     .usage('[options] LEFT RIGHT')
     .argument('[sides...]', 'such as orders.parquet, orders.csv, orders@v12 or shop.duckdb#main.orders')
@@ -80,120 +79,73 @@ export function buildProgram(execute: (action: Action, ...args: never[]) => Prom
     .addOption(failOn)
     .option('-o, --output <folder>', 'write report.json and every differing row there')
     .option('--from-report <file>', 'print a saved report again')
-    .addOption(new Option('--format <format>', 'how to print the report').choices(['text', 'json', 'markdown', 'csv']))
-    .addOption(html)
-    .addOption(memoryLimit)
-    .action(run(() => import('./commands/diff.js')));
+    .addOption(new Option('--format <format>', 'how to print the report').choices(['text', 'json', 'markdown', 'csv']));
 
-  program
-    .command('check')
+  command('check', () => import('./commands/check.js'), environment, failOn, memoryLimit, server, html, runFormat)
     .description('after a run: snapshot its tables, compare them with the baseline and apply the rules')
     .argument('[pipeline]', 'a pipeline of the config')
     .option(
       '--run <path>',
       'an Odibi or dbt project, its stories or target folder, OpenLineage events, or a description',
-    )
-    .addOption(environment)
-    .addOption(failOn)
-    .addOption(memoryLimit)
-    .addOption(server)
-    .addOption(html)
-    .addOption(runFormat)
-    .action(run(() => import('./commands/check.js')));
+    );
 
-  program
-    .command('runs')
+  command('runs', () => import('./commands/runs.js'), environment, server)
     .description('list the history, newest first')
     .argument('[pipeline]', 'only this pipeline')
     .option('--limit <count>', 'at most this many', wholeNumber, 50)
-    .option('--cursor <cursor>', 'go on from where an earlier list ended')
-    .addOption(environment)
-    .addOption(server)
-    .action(run(() => import('./commands/runs.js')));
+    .option('--cursor <cursor>', 'go on from where an earlier list ended');
 
-  program
-    .command('compare')
+  command('compare', () => import('./commands/compare.js'), environment, failOn, memoryLimit, server, html, runFormat)
     .description('compare any two runs')
     .argument('<from>', 'PIPELINE/ID, PIPELINE/latest or PIPELINE/previous')
     .argument('<to>', 'the same')
-    .option('--node <name>', 'only this node, with all its evidence')
-    .addOption(environment)
-    .addOption(failOn)
-    .addOption(memoryLimit)
-    .addOption(server)
-    .addOption(html)
-    .addOption(runFormat)
-    .action(run(() => import('./commands/compare.js')));
+    .option('--node <name>', 'only this node, with all its evidence');
 
-  program
-    .command('blame')
+  command('blame', () => import('./commands/blame.js'), environment, memoryLimit)
     .description('say which version or run last changed each field of some rows')
     .argument('<table>', 'such as orders, orders@v12 or orders.parquet')
     .requiredOption('--where <sql>', 'the rows, such as id=7')
     .option('--key <column>', 'follow rows by this column; repeat it for several', repeated)
     .option('--mask <column>', "never show this column's values", repeated)
-    .option('--limit <count>', 'at most this many rows (default: 20)', wholeNumber)
-    .addOption(environment)
-    .addOption(memoryLimit)
-    .action(run(() => import('./commands/blame.js')));
+    .option('--limit <count>', 'at most this many rows (default: 20)', wholeNumber);
 
-  program
-    .command('accept')
+  command('accept', () => import('./commands/accept.js'), environment, server)
     .description("mark a run's changes as intended")
-    .argument('<run>', 'PIPELINE/ID, PIPELINE/latest or PIPELINE/previous')
-    .addOption(environment)
-    .addOption(server)
-    .action(run(() => import('./commands/accept.js')));
+    .argument('<run>', 'PIPELINE/ID, PIPELINE/latest or PIPELINE/previous');
 
-  program
-    .command('log')
+  command('log', () => import('./commands/log.js'), environment)
     .description("list a Delta table's versions, or another table's snapshots, newest first")
     .argument('<table>', 'such as orders, or orders@v12 to start there')
     .option('--limit <count>', 'at most this many', wholeNumber, 50)
-    .option('--cursor <cursor>', 'go on from where an earlier list ended')
-    .addOption(environment)
-    .action(run(() => import('./commands/log.js')));
+    .option('--cursor <cursor>', 'go on from where an earlier list ended');
 
-  program
-    .command('backfill')
+  command('backfill', () => import('./commands/backfill.js'), environment, memoryLimit)
     .description("build a pipeline's history from the past versions of its Delta tables")
     .argument('[pipeline]', 'a pipeline of the config')
     .option('--since <time>', 'only runs from then on, such as 2026-12-01 or 30d', since)
-    .option('--limit <count>', 'only the newest so many runs', positiveNumber, 100)
-    .addOption(environment)
-    .addOption(memoryLimit)
-    .action(run(() => import('./commands/backfill.js')));
+    .option('--limit <count>', 'only the newest so many runs', positiveNumber, 100);
 
-  program
-    .command('backtest')
+  command('backtest', () => import('./commands/backtest.js'), environment, memoryLimit)
     .description("show what today's config would have raised on the stored history")
     .argument('[pipeline]', 'a pipeline of the history')
     .option('--since <time>', 'show only runs from then on, such as 2026-12-01 or 30d', since)
-    .option('--limit <count>', 'show only the newest so many runs', positiveNumber, 100)
-    .addOption(environment)
-    .addOption(memoryLimit)
-    .action(run(() => import('./commands/backtest.js')));
+    .option('--limit <count>', 'show only the newest so many runs', positiveNumber, 100);
 
-  program
-    .command('serve')
+  command('serve', () => import('./commands/serve.js'), environment, memoryLimit)
     .description('run the API, a worker and the alerter')
     .option('--role <role>', 'only api, worker or alerter; repeat it for several', repeated)
     .option('--host <address>', 'where to listen; other than loopback it needs DRIFTLINE_TOKENS', '127.0.0.1')
-    .option('--port <number>', 'default: 8080 with the role api, else none', wholeNumber)
-    .addOption(environment)
-    .addOption(memoryLimit)
-    .action(run(() => import('./commands/serve.js')));
+    .option('--port <number>', 'default: 8080 with the role api, else none', wholeNumber);
 
-  program
-    .command('migrate')
-    .description("create or update the history's tables, and exit")
-    .action(run(() => import('./commands/migrate.js')));
+  command('migrate', () => import('./commands/migrate.js')).description(
+    "create or update the history's tables, and exit",
+  );
 
-  program
-    .command('prune')
+  command('prune', () => import('./commands/prune.js'))
     .description('apply retention to the stored rows and the history')
-    .option('--dry-run', 'say what would be removed, and remove nothing')
-    .action(run(() => import('./commands/prune.js')));
+    .option('--dry-run', 'say what would be removed, and remove nothing');
 
+  // The help lists a command's own options first.
+  for (const [each, options] of shared) for (const option of options) each.addOption(option);
   return program;
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DriftlineError, messageOf } from '#model';
 import type { Acceptance, Page, RowsProfile, Run, RunDiff, RunReference, RunSummary } from '#model';
+import { usage } from './arguments.js';
 import type { Terminal } from './terminal.js';
 
 /** Under the minute after which many proxies give up. */
@@ -63,10 +64,7 @@ class ServerClient {
   async compare(from: string, to: string, node?: string): Promise<RunDiff> {
     const [left, right] = [await this.resolve(from), await this.resolve(to)];
     if (left.pipeline !== right.pipeline) {
-      throw new DriftlineError(
-        'invalid_option',
-        'A server compares runs of one pipeline. Name two runs of the same one.',
-      );
+      throw usage('A server compares runs of one pipeline. Name two runs of the same one');
     }
     return this.settled(`${pipelinePath(right.pipeline)}/compare`, { from: left.id, to: right.id, node });
   }
@@ -83,10 +81,7 @@ class ServerClient {
 
   /** Either part of `PIPELINE/ID` may itself hold a `/`. */
   private async resolve(label: string): Promise<RunReference> {
-    let failure: unknown = new DriftlineError(
-      'invalid_option',
-      `"${label}" names no run. Write PIPELINE/ID, or PIPELINE/latest.`,
-    );
+    let failure: unknown = usage(`"${label}" names no run. Write PIPELINE/ID, or PIPELINE/latest`);
     for (const { index } of label.matchAll(/\//g)) {
       try {
         return (await this.send<RunDiff>(runPath({ pipeline: label.slice(0, index), id: label.slice(index + 1) }))).run;

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Context } from '#pipeline';
 import { deploymentOf, loadConfig } from '#config';
 import { connectHistory } from '#history';
-import { DriftlineError } from '#model';
+import { usage } from '../arguments.js';
 import { loggerAt, serveUntilStopped } from './serve.js';
 import type { Terminal } from '../terminal.js';
 
@@ -12,12 +12,8 @@ const ROLES = ['api', 'worker'];
 export async function serveMonth(terminal: Terminal, folder: string, port: number | undefined): Promise<number> {
   const { signal, options } = terminal;
   // The worker would prune another history by the demo's config.
-  if (options.store !== undefined) {
-    throw new DriftlineError(
-      'invalid_option',
-      '"driftline demo --serve" keeps its history in its own folder. Leave --store out.',
-    );
-  }
+  if (options.store !== undefined)
+    throw usage('"driftline demo --serve" keeps its history in its own folder. Leave --store out');
   const { createMonthProject } = await import('../../../demo/src/index.js');
   const config = await loadConfig(await createMonthProject(folder));
   // Never the shared database, snapshots or brokers: sample runs do not belong in a team's history.

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import { loadConfig } from '#config';
-import { DriftlineError } from '#model';
 import { aligned, indented, printable, runDiffText, spaced, type Paint } from '#report';
+import { usage } from '../arguments.js';
 import { withContext } from '../context.js';
 import type { Terminal } from '../terminal.js';
 
@@ -17,8 +17,7 @@ export default async function demo(
 ): Promise<number> {
   const folder = given ?? (serve ? 'driftline-demo-month' : 'driftline-demo');
   if (serve) return (await import('./demo-month.js')).serveMonth(terminal, folder, port);
-  if (port !== undefined)
-    throw new DriftlineError('invalid_option', '--port needs --serve. Add it, or leave --port out.');
+  if (port !== undefined) throw usage('--port needs --serve. Add it, or leave --port out');
   const { createDemoProject, playTwoRuns } = await import('../../../demo/src/index.js');
   const config = await loadConfig(await createDemoProject(folder));
   const store = terminal.options.store ?? join(folder, '.driftline');

@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
 import { loadConfig, type Config } from '#config';
 import { diffReport, exitCodeOfReport, loadReport, type DiffRequest } from '#datasets';
-import { DriftlineError, type DiffReport } from '#model';
+import type { DiffReport } from '#model';
 import { CSV_OPTIONS, diffReportMarkdown, diffReportRecords, diffReportText } from '#report';
 import { resolveEnvironments } from '#sources';
+import { usage } from '../arguments.js';
 import { writeHtml } from '../html-file.js';
 import type { Terminal } from '../terminal.js';
 
@@ -76,5 +77,3 @@ async function sidesOf(words: string[], { env, ...flags }: DiffFlags, config: Co
 function fromFolderOf({ folder }: Config, root: string | undefined): string | undefined {
   return root === undefined || root.includes('://') ? root : resolve(folder, root);
 }
-
-const usage = (message: string): DriftlineError => new DriftlineError('invalid_option', `${message}.`);

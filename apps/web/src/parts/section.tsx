@@ -8,24 +8,16 @@ interface SectionProps {
 }
 
 /** A card of a page. */
-export function Card({ title, aside, children }: SectionProps): ReactNode {
-  return (
-    <section className="card">
-      <div className="spread">
-        <h2>{title}</h2>
-        {aside && <div className="row">{aside}</div>}
-      </div>
-      {children}
-    </section>
-  );
-}
+export const Card = titled('card', 'h2');
 
 /** A part of a card. */
-export function Section({ title, aside, children }: SectionProps): ReactNode {
-  return (
-    <section className="section">
+export const Section = titled('section', 'h3');
+
+function titled(className: string, Heading: 'h2' | 'h3'): (props: SectionProps) => ReactNode {
+  return ({ title, aside, children }) => (
+    <section className={className}>
       <div className="spread">
-        <h3>{title}</h3>
+        <Heading>{title}</Heading>
         {aside && <div className="row">{aside}</div>}
       </div>
       {children}

@@ -2,7 +2,7 @@ import { Lightbulb } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { counted, formatNumber, formatPercent, type RowDiff, type TableDiff, type TableSide } from '#model';
 import { formatBytes, rtolHints, schemaLines, settingsLines, workSummary } from '#report';
-import { DataTable } from '../parts/data-table.js';
+import { DataTable, type Column } from '../parts/data-table.js';
 import { Remarks } from '../parts/remarks.js';
 import { Section } from '../parts/section.js';
 import { Failure, Warning } from '../parts/states.js';
@@ -154,9 +154,13 @@ function Sides({ diff: { left, right, operations, work } }: { diff: TableDiff })
   const sides = [left && { ...left, side: 'Before' }, right && { ...right, side: 'After' }].filter((side) => !!side);
   if (sides.length === 0) return null;
   const hasGroups = sides.some(({ rowGroups }) => rowGroups !== undefined);
-  const figure = (title: string, of: (side: TableSide) => number | undefined, format = formatNumber) => {
+  const figure = (
+    title: string,
+    of: (side: TableSide) => number | undefined,
+    format = formatNumber,
+  ): Column<TableSide> => {
     const text = (size?: number): string => (size === undefined ? '' : format(size));
-    return { title, kind: 'number', cell: (side: TableSide) => text(of(side)) } as const;
+    return { title, kind: 'number', cell: (side) => text(of(side)) };
   };
   return (
     <Section title="What was compared">

@@ -12,7 +12,7 @@ import {
 import { capitalized } from '../diff-facts.js';
 import { NODE_TITLES, nodeFacts, problemsOf, suspectsOf } from '../run-facts.js';
 import { runSettingsLines } from '../settings-facts.js';
-import { matchedBy, rowCounts, tableEvidence } from './table-evidence.js';
+import { countLines, tableEvidence } from './table-evidence.js';
 import { aligned, badge, indented, printable, spaced, type Paint } from './text.js';
 
 export const STATUS_TONES = {
@@ -105,11 +105,8 @@ function nodeCells(node: NodeDiff, paint: Paint): string[] {
 }
 
 function nodeEvidence({ name, logic, table }: NodeDiff, paint: Paint): string[] {
-  const counts = table?.rows
-    ? [`${rowCounts(table.rows, paint)}${paint.dim(`; matched ${matchedBy(table.rows)}`)}`]
-    : [];
   const body = spaced(
-    counts,
+    countLines(table?.rows, paint),
     ...logic.map((change) => logicLines(change, paint)),
     table ? tableEvidence(table, paint) : [],
   );

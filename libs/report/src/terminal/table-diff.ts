@@ -2,7 +2,7 @@ import { counted, type TableDiff, type TableSide } from '#model';
 import { shellWord } from '../command-line.js';
 import { formatBytes, STATUS_WORDS, workSummary } from '../diff-facts.js';
 import { settingsLines } from '../settings-facts.js';
-import { matchedBy, rowCounts, tableEvidence } from './table-evidence.js';
+import { countLines, tableEvidence } from './table-evidence.js';
 import { aligned, badge, indented, printable, spaced, type Paint } from './text.js';
 
 export const TABLE_TONES = {
@@ -17,7 +17,6 @@ export const TABLE_TONES = {
 /** One table's diff: the verdict and the counts, then the evidence. */
 export function tableDiffText(diff: TableDiff, paint: Paint): string[] {
   const { name, status, rows, error, skippedReason, warnings } = diff;
-  const counts = rows ? [`${rowCounts(rows, paint)}${paint.dim(`; matched ${matchedBy(rows)}`)}`] : [];
   const reason = error?.message ?? skippedReason;
   const sides = (['left', 'right'] as const).flatMap((side) =>
     diff[side] ? [[paint.dim(side), ...sideCells(diff[side])]] : [],
@@ -25,7 +24,7 @@ export function tableDiffText(diff: TableDiff, paint: Paint): string[] {
   return spaced(
     [
       `${badge(STATUS_WORDS[status], TABLE_TONES[status], paint)}  ${paint.bold(printable(name))}`,
-      ...counts,
+      ...countLines(rows, paint),
       ...keylessLines(diff, paint),
       ...settingsLines([diff]).map((line) => paint.dim(printable(line))),
       ...(reason ? [printable(reason)] : []),

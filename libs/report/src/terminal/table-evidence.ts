@@ -46,7 +46,7 @@ export function tableEvidence(diff: TableDiff, paint: Paint): string[] {
 }
 
 /** Such as `3 added, 1 removed, 7 changed, 992 unchanged`. */
-export function rowCounts(rows: RowDiff, paint: Paint): string {
+function rowCounts(rows: RowDiff, paint: Paint): string {
   const part = (count: number, word: string, tone: (text: string) => string): string =>
     (count > 0 ? tone : paint.dim)(`${formatNumber(count)} ${word}`);
   const changed = rows.mode === 'multiset' ? [] : [part(rows.changed, 'changed', paint.yellow)];
@@ -55,7 +55,7 @@ export function rowCounts(rows: RowDiff, paint: Paint): string {
   return `${parts.join(', ')}, ${formatNumber(rows.unchanged)} unchanged${tolerated}`;
 }
 
-export function matchedBy({ mode, key }: RowDiff): string {
+function matchedBy({ mode, key }: RowDiff): string {
   if (mode === 'keyed') return `by key ${printable(key.join(', '))}`;
   return mode === 'position' ? 'by position' : 'as whole rows, with no key';
 }
@@ -95,3 +95,7 @@ function capped(rows: string[][], aligns?: string): string[] {
   const more = rows.length > MAX_LISTED ? [`and ${formatNumber(rows.length - MAX_LISTED)} more; --json lists all`] : [];
   return [...aligned(rows.slice(0, MAX_LISTED), aligns), ...more];
 }
+
+/** The line of counts, where rows were compared. */
+export const countLines = (rows: TableDiff['rows'] | undefined, paint: Paint): string[] =>
+  rows ? [`${rowCounts(rows, paint)}${paint.dim(`; matched ${matchedBy(rows)}`)}`] : [];
