@@ -14,12 +14,12 @@ import {
 } from '#model';
 import { isRemote } from '#storage';
 import { readError, type Table } from '#sources';
-import { compareRows, type Handling } from './compare-rows.js';
+import { compareRows, type Handling } from '#engines';
 import { comparedTables, type ComparedTables } from './compared-tables.js';
 import type { Rename } from './declared-renames.js';
 import { likelyRenames } from './renames.js';
 import type { RowComparison } from './report-rows.js';
-import { both, type Both } from './rows.js';
+import { both, type Both } from '#query';
 import { sideOf } from './side.js';
 import { suggestKey } from './suggest-key.js';
 

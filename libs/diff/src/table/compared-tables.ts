@@ -4,9 +4,9 @@ import { typeColumns, type Table } from '#sources';
 import { requireZoneFits } from './assumed-zone.js';
 import { renamedTable } from './column-map.js';
 import { withDeclaredRenames, withRenamedFields, type Rename } from './declared-renames.js';
-import { filterTable } from './filter/filter.js';
+import { filterTable } from '#engines';
 import { requireComparable, requirePlannable } from './limits.js';
-import type { Both } from './rows.js';
+import type { Both } from '#query';
 
 export interface ComparedTables {
   /** Typed from each other, under the right side's names, and filtered. */

@@ -6,7 +6,7 @@ import { openTable, operationsBetween, pinTable, summarizeTables, withoutCredent
 import type { Summaries, Table } from '#sources';
 import { compareSummaries } from '../version/metadata-diff.js';
 import { compareOnChosenEngine } from './chosen-engine.js';
-import type { Inspector } from './differences.js';
+import type { Inspector } from '#query';
 import { sideOf } from './side.js';
 
 export type DiffTablesOptions = DiffOptions & EngineOptions & { name?: string };

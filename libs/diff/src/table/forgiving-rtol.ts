@@ -1,8 +1,8 @@
 import { join, sql, type Sql } from '#engine';
 import { TINY_RTOLS, withRtol, type Counts, type Plan, type PlannedColumn } from '#model';
-import { close } from './closeness.js';
-import type { Workbench } from './dialect.js';
-import { changedIn, sideValueOf } from './differences.js';
+import { close } from '#query';
+import type { Workbench } from '#query';
+import { changedIn, sideValueOf } from '#query';
 
 /** For each column of a table of `differences` whose changes are all tiny, the least `--rtol` that forgives them. */
 export async function forgivingRtols(

@@ -1,10 +1,10 @@
 import { join, name, sql, type Engine, type Sql } from '#engine';
 import type { Plan, SchemaDiff, Side } from '#model';
 import { columnAt, type Table } from '#sources';
-import { asText } from './as-text.js';
-import { canonical } from './canonical.js';
-import { all, same } from './expressions.js';
-import { both, type Both } from './rows.js';
+import { asText } from '#engines';
+import { canonical } from '#query';
+import { all, same } from '#query';
+import { both, type Both } from '#query';
 
 const MAX_CANDIDATES = 100;
 

@@ -1,15 +1,15 @@
 import type { Sql } from '#engine';
 import { duplicateKeys, rowDiffOf } from '#model';
 import type { Counts, Explanation, Plan, Problem, RowDiff, Samples } from '#model';
-import type { FileSplit } from '../explain/claim.js';
-import { explain } from '../explain/explain.js';
-import type { Workbench } from './dialect.js';
-import { countDifferences, type Inspector } from './differences.js';
+import type { FileSplit } from '#explain';
+import { explain } from '#explain';
+import type { Workbench } from '#query';
+import { countDifferences, type Inspector } from '#query';
 import { forgivingRtols } from './forgiving-rtol.js';
-import type { Found } from './reference.js';
-import { both, comparedRows, type Both } from './rows.js';
-import { takeSamples } from './samples.js';
-import type { Workspace } from './workspace.js';
+import type { Found } from '#query';
+import { both, comparedRows, type Both } from '#query';
+import { takeSamples } from '#query';
+import type { Workspace } from '#engines';
 
 /** Rows in the shape of `Table.relation`: a whole table or any part of one. */
 export interface RowSource {

@@ -1,10 +1,10 @@
 import { join, literal, sql, type Engine, type Sql } from '#engine';
 import { isExact, type Plan, type PlannedColumn, type RowDiff, type Side } from '#model';
 import type { Table } from '#sources';
-import { headOf, type Part } from '../shortcuts/cut.js';
-import { hasUniqueKeys } from '../shortcuts/unique-keys.js';
-import { both, comparedRows, valueOf, type Both } from './rows.js';
-import { Workspace } from './workspace.js';
+import { headOf, type Part } from '#engines';
+import { hasUniqueKeys } from '#engines';
+import { both, comparedRows, valueOf, type Both } from '#query';
+import { Workspace } from '#engines';
 
 const SAMPLE_ROWS = 5_000;
 /** Up to this many rows, grouping them all costs less than any cleverer way. */

@@ -1,0 +1,72 @@
+import { join, literal, sql, type Sql } from '#engine';
+import { isWideDecimal, type Form, type Leaf, type NumberType } from '#model';
+import { engineType, fieldAt } from '#sources';
+import { asText } from './as-text.js';
+import type { Dialect } from '#query';
+import { bignum, eachItem, nanos, struct, unscaled } from '#query';
+
+export const DUCKDB: Dialect = {
+  scalarType: engineType,
+  typeOf: storedType,
+  struct,
+  list: (items) => sql`[${join(items)}]`,
+  eachItem,
+  flatten: (lists) => sql`flatten(${lists})`,
+  everyPair: (left, right, test) =>
+    sql`list_bool_and(${eachItem(sql`list_zip(${left}, ${right})`, (pair) => test(sql`${pair}[1]`, sql`${pair}[2]`))})`,
+  sortEntries: (entries) => sql`list_sort(${entries})`,
+  sortKey: (value) => value,
+  asText,
+  isFinite: (double) => sql`isfinite(${double})`,
+  nearestDouble,
+  unscaled,
+  nanos,
+  wholeNumber: (count) => sql`(${count})::varchar::bignum`,
+  within: (left, right, limit) => sql`${left} - ${right} between ${bignum(-limit)} and ${bignum(limit)}`,
+  round,
+  anyValue: (value) => sql`any_value(${value})`,
+  copies: (count) => sql`unnest(range(${count}))`,
+  unite: ({ left, right }) => sql`${left} union all by name ${right}`,
+  readable: (value) => value,
+};
+
+function nearestDouble(value: Sql, type: NumberType): Sql[] {
+  const digits = sql`${value}::varchar`;
+  const nearest = sql`${digits}::double`;
+  const back =
+    type.kind === 'decimal' && isWideDecimal(type)
+      ? sql`printf(${literal(`%.${type.scale}f`)}, ${nearest})`
+      : sql`try_cast(${type.kind === 'decimal' ? sql`${nearest}::varchar` : nearest} as ${engineType(type)})`;
+  return [nearest, sql`case when ${back} is distinct from ${value} then ${digits} end`];
+}
+
+function storedType(form: Form): Sql {
+  const structOf = (forms: Form[]): Sql =>
+    sql`struct(${join(forms.map((inner, index) => sql`${fieldAt(index)} ${storedType(inner)}`))})`;
+  switch (form.kind) {
+    case 'list':
+      return sql`${storedType(form.element)}[]`;
+    case 'struct':
+      return structOf(form.fields.map((inner) => inner.form));
+    case 'map':
+      return sql`${structOf([form.key, form.value])}[]`;
+    case 'mixed':
+      return sql`struct(f0 double, f1 varchar)`;
+    case 'interval':
+      return sql`bigint[]`;
+    default:
+      return isWideDecimal(form) ? sql`bignum` : engineType(form);
+  }
+}
+
+function round(value: Sql, leaf: Leaf, decimals: number): Sql {
+  const places = literal(decimals);
+  if (leaf.kind !== 'decimal') return sql`round(${value}::double, ${places})`;
+  if (!isWideDecimal(leaf)) return sql`round(${value}, ${places})`;
+  // BIGNUM has no division: add half a unit to the magnitude, and drop the last digits of its text.
+  const dropped = leaf.scale - decimals;
+  const half = bignum(5n * 10n ** BigInt(dropped - 1));
+  const cut = (magnitude: Sql): Sql => sql`left((${magnitude})::varchar, ${literal(-dropped)})`;
+  return sql`(case when ${value} < ${bignum(0n)} then '-0' || ${cut(sql`${half} - ${value}`)}
+    else '0' || ${cut(sql`${half} + ${value}`)} end)::bignum`;
+}

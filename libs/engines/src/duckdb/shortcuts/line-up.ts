@@ -1,0 +1,125 @@
+import pLimit from 'p-limit';
+import type { Plan, PlannedColumn } from '#model';
+import { sameBytes, type RangePairs } from '#storage';
+import type { DataFile, FileChunks, RowGroup, Table } from '#sources';
+import { both, type Both } from '#query';
+
+const OPEN_FILES = 16;
+
+/** Two files, and for each row group in which they line up, the columns whose bytes differ. */
+export interface FilePair extends Both<DataFile> {
+  groups: { rows: number; differing: PlannedColumn[] | undefined }[];
+  /** The size of those columns' chunks in the left file. */
+  differingBytes: number;
+}
+
+type Described = { file: DataFile } & FileChunks;
+
+/** The left file's row groups that have a counterpart, each with the columns whose footers do not show a difference. */
+interface Questions extends Both<DataFile> {
+  groups: { group: RowGroup; doubtful: Map<PlannedColumn, RangePairs> }[];
+}
+
+/**
+ * Pairs files that begin with the same rows, and compares their column chunks. Row groups line up where they have the
+ * same rows in the same order: their keys' chunks are equal or, with no key, all their chunks are.
+ */
+export async function lineUp(
+  plan: Plan,
+  tables: Both<Table>,
+  files: Both<DataFile[]>,
+  signal: AbortSignal | undefined,
+): Promise<FilePair[]> {
+  if (files.left.length === 0 || files.right.length === 0) return [];
+  const describe = async (table: Table, some: DataFile[]): Promise<Described[]> => {
+    const found = await pLimit(OPEN_FILES).map(some, (file) => table.chunksOf!(file));
+    return found.flatMap((chunks, index) => (chunks?.rowGroups.length ? { file: some[index]!, ...chunks } : []));
+  };
+  const described = { left: await describe(tables.left, files.left), right: await describe(tables.right, files.right) };
+  const pairs = await pLimit(OPEN_FILES).map(likelyPairs(plan, described), (pair) => questionsOf(plan, pair));
+  const jobs = pairs.flatMap(({ groups }) => groups.flatMap(({ doubtful }) => [...doubtful.values()]));
+  const answers = sameBytes(jobs, signal);
+  try {
+    const found: FilePair[] = [];
+    for (const { left, right, groups } of pairs) {
+      const answered: FilePair['groups'] = [];
+      let differingBytes = 0;
+      for (const { group, doubtful } of groups) {
+        const same = new Set<PlannedColumn>();
+        for (const column of doubtful.keys()) if ((await answers.next()).value) same.add(column);
+        const differing = linesUp(plan, same) ? plan.values.filter((column) => !same.has(column)) : undefined;
+        answered.push({ rows: group.rows, differing });
+        differingBytes += bytesOf(group, differing ?? []);
+      }
+      found.push({ left, right, groups: answered, differingBytes });
+    }
+    return found;
+  } finally {
+    await answers.return();
+  }
+}
+
+/** By how alike their footers are, and then by path or order. A wrong guess costs only its shortcut. */
+function likelyPairs(plan: Plan, files: Both<Described[]>): Both<Described>[] {
+  const sizes = (side: 'left' | 'right', groups: RowGroup[], columns: PlannedColumn[]): string =>
+    JSON.stringify(
+      groups.map(({ rows, chunks }) => [
+        rows,
+        columns.map((column) => chunks[column[side].index]!.ranges.map(({ length }) => length)),
+      ]),
+    );
+  const signatures: ((side: 'left' | 'right', one: Described) => string)[] = [
+    (side, { file, rowGroups }) => file.path + sizes(side, rowGroups, plan.columns),
+    (side, { rowGroups }) => sizes(side, rowGroups, plan.columns),
+    (_, { file }) => file.path,
+    (side, { rowGroups }) => sizes(side, rowGroups.slice(0, 1), plan.key),
+  ];
+  const pairs: Both<Described>[] = [];
+  const unpaired = both((side) => new Set(files[side]));
+  if (files.left.length === 1 && files.right.length === 1) return [both((side) => files[side][0]!)];
+  for (const signatureOf of signatures) {
+    const waiting = new Map<string, Described[]>();
+    for (const left of [...unpaired.left].toReversed()) {
+      const signature = signatureOf('left', left);
+      if (!waiting.get(signature)?.push(left)) waiting.set(signature, [left]);
+    }
+    for (const right of unpaired.right) {
+      const left = waiting.get(signatureOf('right', right))?.pop();
+      if (left === undefined) continue;
+      pairs.push({ left, right });
+      unpaired.left.delete(left);
+      unpaired.right.delete(right);
+    }
+  }
+  return pairs;
+}
+
+async function questionsOf(plan: Plan, { left, right }: Both<Described>): Promise<Questions> {
+  const end = left.rowGroups.findIndex(({ rows }, index) => right.rowGroups[index]?.rows !== rows);
+  const common = left.rowGroups.slice(0, end < 0 ? undefined : end);
+  if (common.length === 0) return { left: left.file, right: right.file, groups: [] };
+  const paths = await Promise.all([left.fetch(), right.fetch()]);
+  const groups = common.map((group, index) => {
+    const doubtful = new Map<PlannedColumn, RangePairs>();
+    for (const column of plan.columns) {
+      const [one, other] = [group.chunks[column.left.index]!, right.rowGroups[index]!.chunks[column.right.index]!];
+      if (column.retyped || one.reading !== other.reading) continue;
+      if (one.ranges.some(({ length }, at) => length !== other.ranges[at]!.length)) continue;
+      doubtful.set(column, {
+        paths,
+        ranges: one.ranges.map(({ start, length }, at) => [start, other.ranges[at]!.start, length]),
+      });
+    }
+    if (!linesUp(plan, doubtful)) doubtful.clear();
+    return { group, doubtful };
+  });
+  return { left: left.file, right: right.file, groups };
+}
+
+function bytesOf({ chunks }: RowGroup, columns: PlannedColumn[]): number {
+  return columns.flatMap(({ left }) => chunks[left.index]!.ranges).reduce((sum, { length }) => sum + length, 0);
+}
+
+function linesUp({ mode, key, columns }: Plan, same: { has(column: PlannedColumn): boolean }): boolean {
+  return (mode === 'keyed' ? key : columns).every((column) => same.has(column));
+}

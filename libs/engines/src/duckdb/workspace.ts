@@ -1,0 +1,54 @@
+import { sql, value, type Engine, type Sql } from '#engine';
+import type { Cell, Row } from '#model';
+import { readValues } from './cell.js';
+import type { Workbench } from '#query';
+import { DUCKDB } from './dialect.js';
+
+/** The temporary tables of one diff. They spill to disk like any other work of the engine. */
+export class Workspace implements Workbench {
+  readonly dialect = DUCKDB;
+  private readonly tables: Sql[] = [];
+
+  private constructor(readonly engine: Engine) {}
+
+  /** Drops every table when `work` ends, however it ends. */
+  static async with<T>(engine: Engine, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+    const workspace = new Workspace(engine);
+    try {
+      return await work(workspace);
+    } finally {
+      for (const table of workspace.tables) await engine.run(sql`drop table ${table}`);
+    }
+  }
+
+  async store(hint: string, query: Sql): Promise<Sql> {
+    const table = this.engine.uniqueName(hint);
+    await this.engine.run(sql`create temporary table ${table} as ${query}`);
+    this.tables.push(table);
+    return table;
+  }
+
+  /** As `store`, in no order, which lets DuckDB work on the parts of a union side by side. */
+  async storeUnordered(hint: string, query: Sql): Promise<Sql> {
+    await this.engine.run(sql`set session preserve_insertion_order = false`);
+    return this.store(hint, query).finally(() => this.engine.run(sql`reset session preserve_insertion_order`));
+  }
+
+  async storePairs(pages: AsyncIterable<[string, string][]>): Promise<Sql> {
+    const table = await this.store('matches', sql`select 0::bigint as place, 0::bigint as partner limit 0`);
+    for await (const pairs of pages) {
+      const column = (index: 0 | 1): Sql =>
+        sql`unnest(string_split(${value(pairs.map((pair) => pair[index]).join())}, ','))`;
+      await this.engine.run(sql`insert into ${table} select ${column(0)}, ${column(1)}`);
+    }
+    return table;
+  }
+
+  values(query: Sql): Promise<Row[]> {
+    return readValues(this.engine, query);
+  }
+
+  async tuples(query: Sql): Promise<Cell[][]> {
+    return (await this.engine.read(query)).getRowsJson() as Cell[][];
+  }
+}

@@ -1,0 +1,99 @@
+import { join, literal, sql, type Engine, type Sql } from '#engine';
+import type { PlannedColumn } from '#model';
+import { changedIn, sideValueOf } from '#query';
+import { same } from '#query';
+import { both } from '#query';
+import { isNearlyAll, type Claim, type Edits, type Guess } from './claim.js';
+import { sampleMoves } from './measures.js';
+import { quantityGuesses } from './quantity-guesses.js';
+
+interface Candidate {
+  pattern: string;
+  columns: PlannedColumn[];
+  holds: Sql;
+  text: string;
+  /** An aggregate: the changed rows that the rule should cover. */
+  changed: Sql;
+}
+
+/** At most one claim for each column: of the rules that hold in nearly all its changed rows, the one that holds in most. */
+export async function valueClaims(engine: Engine, edits: Edits): Promise<Claim[]> {
+  if (edits.columns.length === 0) return [];
+  const moves = await sampleMoves(engine, edits);
+  const singles = edits.columns.flatMap(({ column, changed }) =>
+    [...plainGuesses(column), ...quantityGuesses(column, moves.get(column.id)!)].map(
+      ({ pattern, holds, text, maskedText = text }): Candidate => ({
+        pattern,
+        columns: [column],
+        // An overflow makes the row an exception to the rule.
+        holds: sql`(${changedIn(column)} and try(${holds}))`,
+        text: `${column.name} ${column.masked ? maskedText : text}`,
+        changed: literal(changed),
+      }),
+    ),
+  );
+  const candidates = [...swaps(edits), ...singles];
+  const counts = candidates.map(({ holds, changed }) => sql`count_if(${holds}), ${changed}`);
+  const [totals] = (await engine.read(sql`select ${join(counts)} from ${edits.relation}`)).getRows();
+  const proven = candidates
+    .map((candidate, index) => ({
+      ...candidate,
+      rows: Number(totals![2 * index]),
+      changed: Number(totals![2 * index + 1]),
+    }))
+    .filter(({ rows, changed }) => isNearlyAll(rows, changed))
+    .sort((one, other) => other.columns.length - one.columns.length || other.rows - one.rows);
+
+  const claims: Claim[] = [];
+  for (const { pattern, columns, holds, text, rows, changed } of proven) {
+    if (claims.some((claim) => claim.columns.some((column) => columns.includes(column)))) continue;
+    const relation = sql`(from ${edits.relation} where ${holds})`;
+    claims.push({ pattern, columns, relation, rows, side: 'left', text, changed });
+  }
+  return claims;
+}
+
+const SPACE = literal(' \t\n\r\u00a0');
+
+function plainGuesses(column: PlannedColumn): Guess[] {
+  const { left, right } = both((side) => sideValueOf(column, side));
+  const nulls = [
+    { pattern: 'nulled', holds: sql`${right} is null`, text: 'became NULL' },
+    { pattern: 'filled', holds: sql`${left} is null`, text: 'went from NULL to a value' },
+  ];
+  if (column.form.kind !== 'text') return nulls;
+  const recased = { pattern: 'caseChanged', maskedText: 'changed case' };
+  const trims = [sql`trim`, sql`ltrim`, sql`rtrim`].map((trim) => sql`${trim}(${left}, ${SPACE})`);
+  return [
+    ...nulls,
+    { ...recased, holds: sql`${right} = upper(${left})`, text: 'was changed to upper case' },
+    { ...recased, holds: sql`${right} = lower(${left})`, text: 'was changed to lower case' },
+    { ...recased, holds: sql`lower(${right}) = lower(${left})`, text: 'changed case' },
+    { pattern: 'trimmed', holds: sql`${right} in (${join(trims)}, trim(${left}))`, text: 'was trimmed' },
+  ];
+}
+
+function swaps({ columns }: Edits): Candidate[] {
+  const kindOf = ({ form }: PlannedColumn): string =>
+    form.kind === 'integer' && form.bits < 128 ? form.kind : JSON.stringify(form);
+  return columns.flatMap(({ column: one, changed }, index) =>
+    columns.slice(index + 1).flatMap(({ column: other, changed: otherChanged }) => {
+      const most = Math.max(changed, otherChanged);
+      if (kindOf(one) !== kindOf(other) || !isNearlyAll(Math.min(changed, otherChanged), most)) return [];
+      const holds = sql`(${changedIn(one)} and ${changedIn(other)}
+        and ${same(sideValueOf(one, 'left'), sideValueOf(other, 'right'))}
+        and ${same(sideValueOf(other, 'left'), sideValueOf(one, 'right'))})`;
+      const pair = [one, other].sort((first, second) => first.id - second.id);
+      const text = `${pair.map(({ name }) => name).join(' and ')} were swapped`;
+      return [
+        {
+          pattern: 'swapped',
+          columns: pair,
+          holds,
+          text,
+          changed: sql`count_if(${changedIn(one)} or ${changedIn(other)})`,
+        },
+      ];
+    }),
+  );
+}

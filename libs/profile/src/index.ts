@@ -1,0 +1,5 @@
+export * from './compare-profiles.js';
+export * from './find-orphans.js';
+export * from './profile-node.js';
+export * from './profile-problems.js';
+export * from './profile-table.js';

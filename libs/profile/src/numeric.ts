@@ -1,0 +1,162 @@
+import { join, literal, sql, type Sql } from '#engine';
+import { isWideDecimal, type Cell, type DataType, type NumericProfile, type Row } from '#model';
+import { double } from '#query';
+import { perGroup, type Groups } from './groups.js';
+
+// A sum of floats depends on the order in which threads add them, and can overflow. So values are scaled to at most
+// 2 and summed as whole numbers of 2^-61, which is exact in any order.
+export const UNITS = 2 ** 61;
+
+export const QUANTILES = Array.from({ length: 19 }, (_, index) => (index + 1) / 20);
+
+/** A column's finite values: how many, and their bounds. */
+export interface Range {
+  count: number;
+  low: number;
+  high: number;
+}
+
+const NO_RANGE: Range = { count: 0, low: 0, high: 0 };
+
+/** A canonical number as a double, or NULL if it is not finite. */
+export function finiteDouble(value: Sql, type: DataType): Sql {
+  if (type.kind === 'decimal' && isWideDecimal(type)) {
+    return finite(sql`try_cast(${value}::varchar || ${literal(`e-${type.scale}`)} as double)`);
+  }
+  return type.kind === 'float' ? finite(sql`${value}::double`) : sql`${value}::double`;
+}
+
+export function hasExactSum(type: DataType): boolean {
+  return (type.kind === 'integer' && type.bits <= 64) || (type.kind === 'decimal' && type.precision <= 26);
+}
+
+/** The digits of an integer or a decimal as the engine gives it, without the point. */
+export function unscaledOf(value: Cell): bigint {
+  return BigInt(String(value as string | number).replace('.', ''));
+}
+
+export function rangeAggregates(value: Sql, type: DataType): Record<string, Sql> {
+  if (hasExactSum(type)) {
+    // DuckDB works out an aggregate once, however often a query names it.
+    return { finite: sql`count(${value})`, low: sql`min(${value})::double`, high: sql`max(${value})::double` };
+  }
+  const number = finiteDouble(value, type);
+  return { finite: sql`count(${number})`, low: sql`min(${number})`, high: sql`max(${number})` };
+}
+
+/** Reads the results of `rangeAggregates`. Undefined without a finite value. */
+export function rangeOf({ finite: count, low, high }: Row): Range | undefined {
+  return typeof low === 'number' && typeof high === 'number' ? { count: Number(count), low, high } : undefined;
+}
+
+/**
+ * Each group has its own range. Past `sampleSize` values, its quantiles come from about that many rows, chosen by the
+ * `draw` of `withDraws`. With `points`, there are that many quantiles.
+ */
+export function numericAggregates(
+  value: Sql,
+  type: DataType,
+  groups: Groups,
+  ranges: (Range | undefined)[],
+  sampleSize: number,
+  points?: number,
+): Record<string, Sql> {
+  const number = finiteDouble(value, type);
+  const frames = ranges.map((range = NO_RANGE) => ({ ...range, ...frameOf(range) }));
+  const ofGroup = (pick: (frame: (typeof frames)[number]) => number): Sql => perGroup(groups, frames.map(pick));
+  const scaled = sql`(${number} / ${ofGroup(({ scale }) => scale)})`;
+  const offset = sql`((${scaled} - ${ofGroup(({ middle }) => middle)}) / ${ofGroup(({ reach }) => reach)})`;
+  const total = (term: Sql): Sql => sql`sum((${term} * ${double(UNITS)})::bigint)`;
+  const limitOf = ({ count }: Range): number => Math.ceil(Math.min(1, sampleSize / count) * 2 ** 32);
+  const chosen = sql`draw < ${groups.segmented ? ofGroup(limitOf) : literal(limitOf(frames[0]!))}`;
+  const isSampled = frames.some(({ count }) => count > sampleSize);
+  const [sampled, isChosen] = isSampled ? [sql`filter (where ${chosen})`, chosen] : [sql``, sql`true`];
+  return {
+    ...(hasExactSum(type) ? { exactSum: sql`sum(${value})` } : { scaledSum: total(scaled) }),
+    offsets: total(offset),
+    squares: total(sql`${offset} * ${offset}`),
+    quantiles:
+      points === undefined
+        ? sql`quantile_disc(${number}, [${join(QUANTILES.map(literal))}]) ${sampled}`
+        : evenlySpaced(sql`list(${number}) filter (where ${number} is not null and ${isChosen})`, points),
+  };
+}
+
+/** The groups' rows, each with a `draw` below 2^32. */
+export function withDraws(groups: Groups): Sql {
+  // Multiplying by 2^32 over the golden ratio spreads the low draws evenly, in step with no period of the data.
+  return sql`(select *, (("position" & 2147483647) * 2654435761) & 4294967295 as draw
+    from ${groups.relation({ position: true, anyOrder: true })})`;
+}
+
+/** All of a column's finite values, for `fromListed`. It takes the place of both sets of aggregates. */
+export function listingAggregates(value: Sql, type: DataType): Record<string, Sql> {
+  return {
+    numbers: sql`list(${finiteDouble(value, type)})`,
+    ...(hasExactSum(type) && { exactSum: sql`sum(${value})` }),
+  };
+}
+
+/** What `rangeAggregates` and `numericAggregates` give for these values. */
+export function fromListed(listed: (number | null)[] | null): Row {
+  const numbers = Float64Array.from(listed?.filter((number) => number !== null) ?? []).sort();
+  const range = { count: numbers.length, low: numbers[0]!, high: numbers.at(-1)! };
+  if (range.count === 0) return {};
+  const { scale, middle, reach } = frameOf(range);
+  const total = (term: (scaled: number) => number): string =>
+    String(numbers.reduce((sum, number) => sum + toBigint(term(number / scale) * UNITS), 0n));
+  const offset = (scaled: number): number => (scaled - middle) / reach;
+  return {
+    finite: range.count,
+    low: range.low,
+    high: range.high,
+    scaledSum: total((scaled) => scaled),
+    offsets: total(offset),
+    squares: total((scaled) => offset(scaled) * offset(scaled)),
+    quantiles: QUANTILES.map((_, index) => numbers[Math.ceil(((index + 1) * range.count) / 20) - 1]!),
+  };
+}
+
+/** As DuckDB's cast, which rounds a half to the even side. */
+function toBigint(number: number): bigint {
+  return BigInt(Math.abs(number % 1) === 0.5 ? 2 * Math.round(number / 2) : Math.round(number));
+}
+
+/** As `quantile_disc` at 1/`points`, 2/`points`, … 1, which takes several times as long for so many. */
+function evenlySpaced(list: Sql, points: number): Sql {
+  const places = sql`list_transform(range(1, ${literal(points + 1)}), lambda step: (step * len(sorted) + ${literal(points - 1)}) // ${literal(points)})`;
+  return sql`list_transform([list_sort(${list})], lambda sorted: list_select(sorted, ${places}))[1]`;
+}
+
+/** Reads the results of both sets of aggregates. A sum past the largest double is given as that double. */
+export function numericProfile(found: Row): NumericProfile | null {
+  const range = rangeOf(found);
+  if (!range) return null;
+  const { count, low, high } = range;
+  const { scale, reach } = frameOf(range);
+  const total = (label: string): number => Number(found[label]) / UNITS;
+  const scaledSum = 'exactSum' in found ? Number(found['exactSum']) / scale : total('scaledSum');
+  const variance = Math.max(0, total('squares') / count - (total('offsets') / count) ** 2);
+  return {
+    count,
+    sum: clamp(scaledSum * scale, -Number.MAX_VALUE, Number.MAX_VALUE),
+    mean: clamp((scaledSum / count) * scale, low, high),
+    stddev: clamp(Math.sqrt(variance) * reach * scale, 0, Number.MAX_VALUE),
+    quantiles: ((found['quantiles'] ?? []) as number[]).map((quantile) => clamp(quantile, low, high)),
+  };
+}
+
+/** `scale` is a power of two, so dividing by it loses nothing. Scaled values lie within `reach` of `middle`. */
+export function frameOf({ low, high }: Range): { scale: number; middle: number; reach: number } {
+  const scale = 2 ** clamp(Math.ceil(Math.log2(Math.max(-low, high))), -1022, 1023);
+  return { scale, middle: (low / scale + high / scale) / 2, reach: high / scale - low / scale || 1 };
+}
+
+function finite(number: Sql): Sql {
+  return sql`(case when isfinite(${number}) then ${number} end)`;
+}
+
+// Adding 0 turns -0 into 0.
+export function clamp(number: number, low: number, high: number): number {
+  return Math.min(Math.max(number, low), high) + 0;
+}
