@@ -5,7 +5,7 @@ import z85 from 'z85';
 import { compareTables, differingRows } from '#diff';
 import { literal, printedSql, sql } from '#engine';
 import type { DiffOptions } from '#model';
-import type { Handling } from '../../libs/diff/src/table/compare-rows.js';
+import type { Handling } from '#query';
 import { add, commit, field, metaData, protocol, remove } from '../support/delta-commits.js';
 import { NAMES, queryOf, scenarios } from '../support/edited-tables.js';
 import { tempFolder } from '../support/folders.js';

@@ -1,49 +1,29 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diffTables } from '#diff';
-import { Engine } from '#engine';
-import { DriftlineError, problemOf, tableDiffOf, type DiffOptions, type TableDiff } from '#model';
-import { SparkSession } from '#spark';
-import { compareOnSpark } from '../../libs/diff/src/spark/compare-on-spark.js';
+import type { DiffOptions, TableDiff } from '#model';
 import { caseNames, expectCase, readCase } from '../support/diff-cases.js';
 import { tempFolder } from '../support/folders.js';
 import { describeIf, projectRoot, shared } from '../support/needs.js';
 import { FLOAT_TABLES } from '../support/float-tables.js';
 import { writeParquet } from '../support/parquet.js';
-import { open } from '../support/table-rows.js';
+import { useQuickSpark } from './quick-spark.js';
 
 const url = process.env['TEST_SPARK_URL'];
 
-// For a few rows, compiling a query and planning it stage by stage cost far more than running it.
-const SMALL_TABLES = [
-  'spark.sql.codegen.wholeStage = false',
-  'spark.sql.codegen.factoryMode = NO_CODEGEN',
-  'spark.sql.adaptive.enabled = false',
-  'spark.sql.shuffle.partitions = 1',
-];
+useQuickSpark();
 
-async function onSpark(left: string, right: string, options: DiffOptions) {
-  try {
-    return await Engine.with({}, async (engine) => {
-      const tables = [await open(engine, left), await open(engine, right)] as const;
-      return SparkSession.with({ url }, async (session) => {
-        for (const setting of SMALL_TABLES) await session.run(`set ${setting}`);
-        return compareOnSpark(session, 'table', ...tables, options);
-      });
-    });
-  } catch (error) {
-    if (!(error instanceof DriftlineError)) throw error;
-    return tableDiffOf({ name: 'table', status: 'error', error: problemOf(error) });
-  }
-}
+const onSpark = (left: string, right: string, options: DiffOptions) =>
+  diffTables(left, right, { ...options, engine: 'spark' });
 
-const answerOf = ({ error, status, left, right, rows, samples, warnings }: TableDiff) => ({
+const answerOf = ({ error, status, left, right, rows, samples, explanations, warnings }: TableDiff) => ({
   error,
   status,
   sizes: [left?.rows, right?.rows],
-  rows: { ...rows, suggestedKey: undefined },
+  rows,
   samples,
-  warnings: warnings.filter(({ code }) => code !== 'hints_left_out'),
+  explanations,
+  warnings,
 });
 
 async function expectAgreement(left: string, right: string, options: DiffOptions) {
@@ -114,7 +94,7 @@ describeIf(url && existsSync(shared('cases')), 'Spark and ../shared', 'the diff 
     const tables = await written(row(1, 1), `${row(1, 2)} union all ${row(2, 1)}`);
     const diff = await expectAgreement(...tables, { key: ['id'], mask: ['hidden'] });
     expect(diff.rows).toMatchObject({ changed: 1, added: 1 });
-    expect(diff.warnings.map(({ code }) => code)).toEqual(['hints_left_out']);
+    expect(diff.warnings).toEqual([]);
     expect(JSON.stringify(diff)).not.toContain('secret');
   });
 

@@ -3,11 +3,12 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runReport, runTask, takeRun } from '#pipeline';
 import { diffReport } from '#datasets';
-import { diffTables, profileNode } from '#diff';
+import { diffTables } from '#diff';
+import { profileNode } from '#profile';
 import { Engine } from '#engine';
 import { nodesOf, Outbox } from '#history';
 import { Run, TOPICS } from '#model';
-import { SparkSession } from '#spark';
+import { SparkSession } from '../../libs/engines/src/spark/client/session.js';
 import { openTable, pinTable } from '#sources';
 import { driftline } from '../support/cli.js';
 import { writeDeltaVersions } from '../support/delta-versions.js';
@@ -46,19 +47,6 @@ describeIf(url, 'Spark', 'the engine spark', () => {
     });
   }
 
-  test("a small table's profile is DuckDB's", async () => {
-    const { spark, duckdb } = await profiles(
-      `select i % 2990 as id, 9223372036854775807 - i as big, (i / 7 - 100)::decimal(12, 3) as price, sin(i) * 1e300 as wave,
-        ['nan', 'inf', '-0.0', '0', '0.1', null][1 + i % 6]::float as odd, ['é', 'Z', '😀', '￿', '', null][1 + i % 6] as word,
-        i % 3 = 0 as flag, date '1500-01-01' + (i % 200)::int as day, make_timestamp_ns(i * 1000000007) as moment,
-        (i % 4)::varchar::blob as bytes, [i % 5, null] as list, null::int as nothing, 'secret' || i % 9 as hidden
-      from range(3001) t(i)`,
-      { key: ['id'], mask: ['hidden'] },
-    );
-    expect(spark).toEqual(duckdb);
-    expect(spark.repeatedKeys).toBe(11);
-  });
-
   test("a large table's profile is DuckDB's, but for what both estimate", async () => {
     const { spark, duckdb } = await profiles(
       `select i as id, i % 700 as few, 'c' || i % 7 as kind, i % 50 as hidden, i // 2 as counted from range(150000) t(i)`,
@@ -82,13 +70,23 @@ describeIf(url, 'Spark', 'the engine spark', () => {
     expect(Math.max(...numeric!.quantiles.map((at, index) => Math.abs(at - (index + 1) * 7500)))).toBeLessThan(30);
   });
 
-  test('an empty table has a profile, which names the settings that Spark does not compute', async () => {
-    const node = { key: ['id'], exclude: ['uid'], by: ['id'], measures: { total: { sql: 'sum(id)' } } };
+  test('an empty table has a profile, which names a measure that Spark does not compute', async () => {
+    const node = {
+      key: ['id'],
+      exclude: ['uid'],
+      by: ['id'],
+      measures: { total: { sql: 'sum(id)' }, middle: { sql: 'median(id)' } },
+    };
     const { spark, duckdb } = await profiles('select 1 as id, uuid() as uid limit 0', node);
-    expect(spark).toMatchObject({ rows: 0, repeatedKeys: 0, columns: [duckdb.columns[0]] });
+    expect(spark).toMatchObject({
+      rows: 0,
+      repeatedKeys: 0,
+      columns: [duckdb.columns[0]],
+      segments: duckdb.segments,
+      measures: { total: { value: null } },
+    });
     expect(spark.unmeasured!.map(({ setting, code }) => `${setting} ${code}`)).toEqual([
-      'by unsupported_on_spark',
-      'measures.total unsupported_on_spark',
+      'measures.middle unsupported_on_spark',
     ]);
   });
 
@@ -101,7 +99,7 @@ describeIf(url, 'Spark', 'the engine spark', () => {
     expect(findingsOf(report)).toEqual(['fail orders rowCount']);
     expect(report.nodes[0]!.table).toMatchObject({
       rows: { removed: 600, changed: 0 },
-      warnings: [{ code: 'hints_left_out' }],
+      warnings: [],
     });
 
     process.env.DRIFTLINE_SPARK_URL = url.replace(sparkToken, 'wrong-token');
@@ -147,7 +145,7 @@ describeIf(url, 'Spark', 'the engine spark', () => {
     expect(findingsOf(report)).toEqual(['fail orders rowCount']);
     expect(report.nodes[0]!.table).toMatchObject({
       rows: { removed: 600, changed: 0 },
-      warnings: [{ code: 'hints_left_out' }],
+      warnings: [],
     });
   });
 

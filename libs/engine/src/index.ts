@@ -1,5 +1,7 @@
+export { version as engineVersion } from '@duckdb/node-api';
 export * from './engine.js';
 export * from './sql.js';
 export * from './read-parquet.js';
 export { shareMemoryAmong } from './memory-share.js';
 export { isDiskFull, scratchFull } from './scratch-folder.js';
+export * from './results.js';

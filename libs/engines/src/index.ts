@@ -1,15 +1,9 @@
-export * from './duckdb/as-text.js';
-export * from './duckdb/cell.js';
-export * from './duckdb/dialect.js';
-export * from './duckdb/shortcuts/cut.js';
-export * from './duckdb/shortcuts/search.js';
-export * from './duckdb/shortcuts/unique-keys.js';
-export * from './duckdb/user-sql/aggregate.js';
-export * from './duckdb/user-sql/filter.js';
+export * from './engines.js';
+export * from './query-engine.js';
+// For work that stays on the local `Engine`.
+export { readValues } from './duckdb/cell.js';
+export { DUCKDB as LOCAL_DIALECT } from './duckdb/dialect.js';
+export { aggregateTable } from './duckdb/user-sql/aggregate.js';
+export { filterTable } from './duckdb/user-sql/filter.js';
 export * from './duckdb/user-sql/syntax.js';
-export * from './duckdb/workspace.js';
-export * from './duckdb/write-differences.js';
-export * from './spark/compare-on-spark.js';
-export * from './spark/connection.js';
-export * from './spark/dialect.js';
-export * from './spark/relation.js';
+export { Workspace } from './duckdb/workspace.js';

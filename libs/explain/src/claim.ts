@@ -1,10 +1,6 @@
 import type { Sql } from '#engine';
 import type { PlannedColumn, Side } from '#model';
-import type { DataFile } from '#sources';
-import type { Differences } from '#query';
-import type { Narrowed } from '#query';
-import type { Both } from '#query';
-import type { Workspace } from '#engines';
+import type { Both, Differences, FileSplit, Narrowed } from '#query';
 
 /** A pattern, and the very rows that it is true of. */
 export interface Claim {
@@ -24,7 +20,6 @@ export interface Claim {
 
 /** A diff of rows, while its tables exist. */
 export interface Evidence extends Differences {
-  workspace: Workspace;
   /** The left table's rows that an edit could have touched: those with a partner, or with no key all. */
   editable: number;
   /** The `comparedRows` that the diff read, which may be only some files of each table. */
@@ -36,8 +31,6 @@ export interface Evidence extends Differences {
   /** Set where `table` holds only some of the plan's columns. */
   narrowed?: Narrowed;
 }
-
-export type FileSplit = Record<'read' | 'unread', DataFile[]>;
 
 /** Changed rows in the shape of a table of `differences`, and how many of them changed in each column. */
 export interface Edits {

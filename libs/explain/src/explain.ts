@@ -11,15 +11,15 @@ import { inRows, shown } from './wording.js';
 
 /** What happened to the rows that differ. A sample may suggest a pattern, but every count is over all of them. */
 export async function explain(evidence: Evidence): Promise<Explanation[]> {
-  const { engine, plan, table, counts } = evidence;
+  const { connection, plan, table, counts } = evidence;
   const unpaired = both((side) => {
     const outcome = side === 'left' ? 'removed' : 'added';
-    return { relation: sql`(from ${table} where outcome = ${literal(outcome)})`, rows: counts[outcome] };
+    return { relation: sql`(select * from ${table} where outcome = ${literal(outcome)})`, rows: counts[outcome] };
   });
   const keyless = plan.mode === 'multiset' ? await keylessEdits(evidence, unpaired) : undefined;
   const edits = keyless?.edits ?? pairedEdits(evidence);
 
-  const values = await valueClaims(engine, edits);
+  const values = await valueClaims(connection, edits);
   const unexplained = edits.columns.filter(({ column }) => !values.some(({ columns }) => columns.includes(column)));
   const remaps = await findRemaps(evidence, { ...edits, columns: unexplained });
   const rest = keyless && values.length + remaps.length > 0 ? keyless.rest : unpaired;
@@ -46,7 +46,7 @@ function pairedEdits({ plan, table, counts }: Evidence): Edits {
     .map((column) => ({ column, changed: changes.get(column.name) ?? 0 }))
     .filter(({ changed }) => changed >= MIN_ROWS)
     .sort((one, other) => other.changed - one.changed);
-  return { relation: sql`(from ${table} where outcome = 'changed')`, columns: columns.slice(0, MAX_COLUMNS) };
+  return { relation: sql`(select * from ${table} where outcome = 'changed')`, columns: columns.slice(0, MAX_COLUMNS) };
 }
 
 function placeOf({ columns }: Claim): number {

@@ -1,2 +1,1 @@
-export * from './claim.js';
-export * from './explain.js';
+export { explain } from './explain.js';

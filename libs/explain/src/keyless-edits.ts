@@ -1,8 +1,6 @@
 import { join, literal, sql, type Sql } from '#engine';
 import type { PlannedColumn, Side } from '#model';
-import { changedIn, sideValueOf } from '#query';
-import { all, same } from '#query';
-import { both, valueOf, type Both } from '#query';
+import { all, both, changedIn, countEach, same, sideValueOf, valueOf, type Both } from '#query';
 import { isNearlyAll, MIN_ROWS, type Edits, type Evidence } from './claim.js';
 import type { Unpaired } from './row-claims.js';
 
@@ -14,7 +12,7 @@ export async function keylessEdits(
   evidence: Evidence,
   unpaired: Both<Unpaired>,
 ): Promise<{ edits: Edits; rest: Both<Unpaired> } | undefined> {
-  const { engine, workspace, plan } = evidence;
+  const { connection, plan } = evidence;
   if (plan.columns.length < 2 || Math.min(unpaired.left.rows, unpaired.right.rows) < MIN_ROWS) return undefined;
   const edited = await likeliestColumn(evidence, unpaired);
   if (!edited) return undefined;
@@ -28,28 +26,28 @@ export async function keylessEdits(
         count(${value}) in (0, count(*)) and ${same(sql`min(${value})`, sql`max(${value})`)} as is_one
       from ${unpaired[side].relation} group by all)`;
   };
-  const groups = await workspace.store(
+  const groups = await connection.store(
     'keyless_pairs',
     sql`select ${join(others.map((column) => sql`l.${valueOf(column)}`))}, l.edited as before, r.edited as after,
           least(l.copies, r.copies) as copies, l.is_one and r.is_one and l.copies = r.copies as is_certain
         from ${groupsOf('left')} l join ${groupsOf('right')} r
         on ${all(others.map(valueOf).map((value) => same(sql`l.${value}`, sql`r.${value}`)))}`,
   );
-  const result = await engine.read(sql`select sum(copies), sum(copies) filter (is_certain) from ${groups}`);
-  const [changed = 0, paired = 0] = result.getRows()[0]!.map(Number);
+  const sums = { changed: sql`sum(copies)`, paired: sql`sum(copies) filter (where is_certain)` };
+  const { changed, paired } = await countEach(connection, sums, groups);
   // Where most rows on both sides find no partner, the few that do are chance.
   if (!isNearlyAll(paired, changed) || paired * 2 < Math.min(unpaired.left.rows, unpaired.right.rows)) return undefined;
 
-  const certain = sql`(from ${groups} where is_certain)`;
+  const certain = sql`(select * from ${groups} where is_certain)`;
   const values = others.flatMap((column) =>
     (['left', 'right'] as const).map((side) => sql`${valueOf(column)} as ${sideValueOf(column, side)}`),
   );
   const relation = sql`(
     select ${join(values)}, before as ${sideValueOf(edited, 'left')}, after as ${sideValueOf(edited, 'right')},
-      true as ${changedIn(edited)}, unnest(range(copies)) as copy_number
+      true as ${changedIn(edited)}, ${connection.dialect.copies(sql`copies`)} as copy_number
     from ${certain})`;
   const rest = both((side) => ({
-    relation: sql`(from ${unpaired[side].relation} anti join ${certain}
+    relation: sql`(select * from ${unpaired[side].relation} anti join ${certain}
       on ${all(others.map((column) => same(sideValueOf(column, side), valueOf(column))))})`,
     rows: unpaired[side].rows - paired,
   }));
@@ -60,21 +58,22 @@ const SAMPLE_ROWS = 100;
 
 /** The column without which most of a sample of removed rows equal an added one. Hashes only choose it. */
 async function likeliestColumn(
-  { engine, plan }: Evidence,
+  { connection, plan }: Evidence,
   unpaired: Both<Unpaired>,
 ): Promise<PlannedColumn | undefined> {
+  const { dialect } = connection;
   const rests = (side: Side, limit: Sql): Sql => {
-    const hashes = plan.columns.map(
-      (column) => sql`hash(xor(hash(${sideValueOf(column, side)}), hash(${literal(column.id + 1)})))`,
+    const hashes = plan.columns.map((column) =>
+      dialect.hash([dialect.hash([literal(column.id + 1), sideValueOf(column, side)])]),
     );
     return sql`(
       select place, total - part as rest from (
-        select list_sum(parts) as total, unnest(parts) as part, generate_subscripts(parts, 1) as place
-        from (select [${join(hashes)}] as parts from ${unpaired[side].relation} ${limit})))`;
+        select ${dialect.eachHash(sql`parts`)}
+        from (select ${dialect.list(hashes)} as parts from ${unpaired[side].relation} ${limit})))`;
   };
-  const [best] = await engine.rows<{ place: string }>(sql`
-    select place from ${rests('left', sql`order by hash(parts) limit ${literal(SAMPLE_ROWS)}`)}
+  const [best] = await connection.values(sql`
+    select place from ${rests('left', sql`order by ${dialect.hash([sql`parts`])} limit ${literal(SAMPLE_ROWS)}`)}
     semi join ${rests('right', sql``)} using (place, rest)
     group by place order by count(*) desc, count(distinct rest) desc, place limit 1`);
-  return best && plan.columns[Number(best.place) - 1];
+  return best && plan.columns[Number(best['place'])];
 }

@@ -1,11 +1,12 @@
 import { literal, sql } from '#engine';
 import { counted, isExactNumber, scaleOf, type PlannedColumn, type Side } from '#model';
-import { double } from '#query';
+import { double, type Dialect } from '#query';
 import { isNearlyAll, MIN_ROWS, type Guess } from './claim.js';
-import { measuresOf, type Measures, type Move } from './measures.js';
+import { measuresOf, textOf, type Measures, type Move } from './measures.js';
 import { signedDuration } from './wording.js';
 
 interface Quantity extends Measures {
+  dialect: Dialect;
   column: PlannedColumn;
   /** From the smallest old value to the largest. */
   moves: Move[];
@@ -14,11 +15,11 @@ interface Quantity extends Measures {
 }
 
 /** How a number or a time may have changed, the most specific first. */
-export function quantityGuesses(column: PlannedColumn, moves: Move[]): Guess[] {
-  const measures = measuresOf(column);
+export function quantityGuesses(column: PlannedColumn, moves: Move[], dialect: Dialect): Guess[] {
+  const measures = measuresOf(column, dialect);
   if (!measures || moves.length < MIN_ROWS) return [];
   const isSingle = [column.left, column.right].some(({ type }) => type.kind === 'float' && type.bits < 64);
-  const quantity = { ...measures, column, moves, epsilon: isSingle ? 2 ** -22 : 2 ** -50 };
+  const quantity = { ...measures, dialect, column, moves, epsilon: isSingle ? 2 ** -22 : 2 ** -50 };
   const guesses = measures.isTime ? [shifted(quantity)] : [rounded(quantity), shifted(quantity), scaled(quantity)];
   return guesses.filter((guess) => guess !== undefined);
 }
@@ -26,7 +27,7 @@ export function quantityGuesses(column: PlannedColumn, moves: Move[]): Guess[] {
 const PLACES = Array.from({ length: 19 }, (_, index) => 12 - index);
 
 // A tie may go either way, since engines disagree on that.
-function rounded({ moves, near, exact, epsilon }: Quantity): Guess | undefined {
+function rounded({ dialect, moves, near, exact, epsilon }: Quantity): Guess | undefined {
   const fit = bestFit(PLACES, moves, (places, { before, after }) => {
     const [unit, error] = [10 ** -places, epsilon * Math.abs(after)];
     const isNear = Math.abs(after - before) <= unit / 2 + error;
@@ -40,7 +41,7 @@ function rounded({ moves, near, exact, epsilon }: Quantity): Guess | undefined {
   const holds = exact
     ? sql`round(${exact.right}, ${literal(places)}) = ${exact.right}
         and abs(${exact.right} - ${exact.left})::double <= ${half} * ${double(1 + epsilon)}`
-    : sql`${error} < ${half} / 5 and abs(round(${near.right}, ${literal(places)}) - ${near.right}) <= ${error}
+    : sql`${error} < ${half} / 5 and abs(${dialect.round(near.right, { kind: 'float', bits: 64 }, places)} - ${near.right}) <= ${error}
         and abs(${near.right} - ${near.left}) <= ${half} + ${error}`;
   const precision = places < 0 ? `the nearest ${10 ** -places}` : counted(places, 'decimal place');
   return { pattern: 'rounded', holds, text: `was rounded to ${precision}`, maskedText: 'was rounded' };
@@ -48,7 +49,7 @@ function rounded({ moves, near, exact, epsilon }: Quantity): Guess | undefined {
 
 const QUARTER_HOUR_NANOS = 900_000_000_000n;
 
-function shifted({ moves, near, exact, epsilon, isTime }: Quantity): Guess | undefined {
+function shifted({ dialect, moves, near, exact, epsilon, isTime }: Quantity): Guess | undefined {
   const guess = { pattern: 'shifted', maskedText: 'was shifted by a constant' };
   const by = (step: string): string => `was shifted by ${step.startsWith('-') ? '' : '+'}${step}`;
   if (exact) {
@@ -59,7 +60,7 @@ function shifted({ moves, near, exact, epsilon, isTime }: Quantity): Guess | und
     if (!isVaried(fit.moves) && !(isTime && BigInt(step) % QUARTER_HOUR_NANOS === 0n)) return undefined;
     const short = step.includes('.') ? step.replace(/\.?0+$/, '').replace(/^(-?)\./, '$10.') : step;
     const text = isTime ? `was shifted by ${signedDuration(BigInt(step))}` : by(short);
-    return { ...guess, holds: sql`(${exact.right} - ${exact.left})::varchar = ${literal(step)}`, text };
+    return { ...guess, holds: sql`${textOf(sql`${exact.right} - ${exact.left}`, dialect)} = ${literal(step)}`, text };
   }
   const steps = shortForms(pivots(moves).map(({ before, after }) => after - before));
   const fit = bestFit(steps, moves, (step, { before, after }) => {
@@ -86,17 +87,20 @@ function scaled(quantity: Quantity): Guess | undefined {
   const fit = loose && loose.moves.length > (strict?.moves.length ?? 0) ? loose : strict;
   if (!fit) return undefined;
   const { factor, divisor } = fit.candidate;
-  const isRounded = fit === loose;
+  const roundedTo = fit === loose ? places : undefined;
   // The sample may hold no row that the type had to round.
-  const unit = isRounded || (ownPlaces !== undefined && !Number.isInteger(factor)) ? 10 ** -places! : 0;
-  const { near, exact } = quantity;
+  const unitPlaces = roundedTo ?? (Number.isInteger(factor) ? undefined : ownPlaces);
+  const unit = unitPlaces === undefined ? 0 : 10 ** -unitPlaces;
+  const { dialect, near, exact } = quantity;
   const holds =
     exact && unit === 0 && Number.isSafeInteger(factor)
-      ? sql`${exact.left} * ${literal(factor)} = ${exact.right}`
-      : sql`isfinite(${near.left}) and isfinite(${near.right}) and abs(${near.right} - ${near.left} * ${double(factor)})
+      ? sql`${dialect.times(exact.left, factor)} = ${exact.right}`
+      : sql`${dialect.isFinite(near.left)} and ${dialect.isFinite(near.right)}
+          and abs(${near.right} - ${near.left} * ${double(factor)})
           <= ${double(slackOf(fit.candidate, unit))} + ${double(epsilon)} * abs(${near.right})`;
   const action = factor === -1 ? 'negated' : divisor ? `divided by ${divisor}` : `multiplied by ${factor}`;
-  const rounding = isRounded && ownPlaces === undefined ? ` and rounded to ${counted(places!, 'decimal place')}` : '';
+  const rounding =
+    roundedTo !== undefined && ownPlaces === undefined ? ` and rounded to ${counted(roundedTo, 'decimal place')}` : '';
   return { pattern: 'scaled', holds, text: `was ${action}${rounding}`, maskedText: 'was scaled by a constant' };
 }
 
@@ -153,7 +157,7 @@ function bestFit<T>(candidates: T[], moves: Move[], fits: (candidate: T, move: M
 
 /** The first moves, and some from further on in case those are the exceptions. */
 function pivots(moves: Move[]): Move[] {
-  return [0, 0.02, 0.12, 0.25, 0.5].map((share) => moves[Math.floor(share * moves.length)]!);
+  return [0, 0.02, 0.12, 0.25, 0.5].flatMap((share) => moves[Math.floor(share * moves.length)] ?? []);
 }
 
 /** The numbers to one significant digit, then to two, and so on. */

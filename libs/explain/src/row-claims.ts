@@ -1,8 +1,6 @@
 import { sql, type Sql } from '#engine';
 import { counted, formatNumber, type Side } from '#model';
-import { sideValueOf } from '#query';
-import { all, same } from '#query';
-import { valueOf, type Both } from '#query';
+import { all, countEach, same, sideValueOf, valueOf, type Both } from '#query';
 import { MIN_ROWS, type Claim, type Evidence } from './claim.js';
 
 /** Rows of one side with no partner, in the shape of a table of `differences`. */
@@ -27,16 +25,18 @@ export async function rowClaims(evidence: Evidence, unpaired: Both<Unpaired>): P
 }
 
 async function findCopies(
-  { engine, workspace, plan, counts, compared, hasRepeats }: Evidence,
+  { connection, plan, counts, compared, hasRepeats }: Evidence,
   added: Unpaired,
 ): Promise<{ claim: Claim; rest: Unpaired } | undefined> {
   // By position, a row inserted near the top pushes an old row off the end, and that is no copy.
   const mayHaveCopies = plan.mode === 'position' ? counts.changed === 0 : hasRepeats;
   if (added.rows === 0 || !mayHaveCopies) return undefined;
   const isCopy = all(plan.columns.map((column) => same(sideValueOf(column, 'right'), valueOf(column))));
-  const relation = await workspace.store('copies', sql`from ${added.relation} semi join ${compared.left} on ${isCopy}`);
-  const [count] = await engine.rows<{ rows: string }>(sql`select count(*) as rows from ${relation}`);
-  const rows = Number(count!.rows);
+  const relation = await connection.store(
+    'copies',
+    sql`select * from ${added.relation} semi join ${compared.left} on ${isCopy}`,
+  );
+  const { rows } = await countEach(connection, { rows: sql`count(*)` }, relation);
   // With no key, a few new rows may equal old ones by chance.
   const isTelling =
     plan.mode === 'keyed' ? rows > 0 : rows === added.rows || (rows >= MIN_ROWS && rows * 10 >= added.rows);
@@ -54,6 +54,9 @@ async function findCopies(
   );
   return {
     claim: { pattern: 'duplicated', columns: [], relation, rows, side: 'right', text },
-    rest: { relation: sql`(from ${added.relation} a anti join ${relation} c on ${isSame})`, rows: added.rows - rows },
+    rest: {
+      relation: sql`(select a.* from ${added.relation} a anti join ${relation} c on ${isSame})`,
+      rows: added.rows - rows,
+    },
   };
 }

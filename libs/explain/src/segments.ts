@@ -1,10 +1,7 @@
-import { join, literal, name, sql, type Sql } from '#engine';
+import { join, literal, name, sql, zip, type Sql } from '#engine';
 import { cellOf, isWideDecimal, type Cell, type Plan, type PlannedColumn } from '#model';
-import { readValues } from '#engines';
-import { sideValueOf } from '#query';
-import { same } from '#query';
-import { valueOf } from '#query';
-import { MIN_ROWS, type Claim, type Evidence, type FileSplit } from './claim.js';
+import { aggregateEach, same, sideValueOf, valueOf, type FileSplit } from '#query';
+import { MIN_ROWS, type Claim, type Evidence } from './claim.js';
 
 /** The rows of a table that have one value in a column. */
 export interface Segment {
@@ -32,11 +29,12 @@ export async function findSegments(evidence: Evidence, claims: Claim[]): Promise
   for (const side of ['left', 'right'] as const) {
     const candidates = shared.filter(({ claim }) => claim.side === side);
     if (candidates.length === 0) continue;
-    const conditions = [...new Set(candidates.map(({ segment }) => segment.holds))];
-    const counts = join([sql`count(*)`, ...conditions.map((holds) => sql`count_if(${holds})`)]);
-    const result = await evidence.engine.read(sql`select ${counts} from ${evidence.compared[side]}`);
-    const [total = 0, ...sizes] = result.getRows()[0]!.map(Number);
-    const sized = candidates.map((one) => ({ ...one, size: sizes[conditions.indexOf(one.segment.holds)]! }));
+    const everyRow = sql`true`;
+    const conditions = [...new Set([everyRow, ...candidates.map(({ segment }) => segment.holds)])];
+    const count = (holds: Sql): Sql => sql`count_if(${holds})`;
+    const sizes = new Map(await aggregateEach(evidence.connection, conditions, count, evidence.compared[side]));
+    const total = Number(sizes.get(everyRow));
+    const sized = candidates.map((one) => ({ ...one, size: Number(sizes.get(one.segment.holds)) }));
     for (const { claim, segment, size } of sized.sort((one, other) => one.size - other.size)) {
       if (found.has(claim) || (claim.rows < HANDFUL && claim.rows < size)) continue;
       const { outside, unknown } = unreadRows(evidence.files[side], segment.column[side].name);
@@ -76,7 +74,7 @@ function chanceOf(rows: number, size: number, total: number): number {
 }
 
 async function sharedValues(
-  { engine, workspace, narrowed }: Evidence,
+  { connection, widen }: Evidence,
   claims: Claim[],
   columns: PlannedColumn[],
 ): Promise<{ claim: Claim; segment: Unsized }[]> {
@@ -89,20 +87,24 @@ async function sharedValues(
       const isShared = claim.columns.length > 0 ? sql`${isOne} and bool_and(${isKept})` : isOne;
       return sql`min(${value}) as ${valueOf(column)}, ${isShared} as ${name(`shared${column.id}`)}`;
     });
-    return sql`select ${literal(index)} as claim, ${join(parts)} from ${narrowed?.widen(claim.relation, claim.side, columns) ?? claim.relation}`;
+    return sql`select ${literal(index)} as claim, ${join(parts)} from ${widen(claim.relation, claim.side, columns)}`;
   });
-  const table = await workspace.store('shared_values', join(summaries, sql` union all `));
+  const table = await connection.store('shared_values', join(summaries, sql` union all `));
   const segments = new Map<string, Unsized>();
-  return (await readValues(engine, sql`from ${table} order by claim`)).flatMap((row, index) =>
+  const readable = columns.map(
+    (one) => sql`${connection.dialect.readable(valueOf(one), one.form)} as ${name(`shown${one.id}`)}`,
+  );
+  const found = await connection.values(sql`select *, ${join(readable)} from ${table} order by claim`);
+  return zip(claims, found).flatMap(([claim, row], index) =>
     columns.flatMap((column) => {
       if (row[`shared${column.id}`] !== true) return [];
-      const value = cellOf(row[`value${column.id}`] ?? null, column.form);
+      const value = cellOf(row[`shown${column.id}`] ?? null, column.form);
       const identity = JSON.stringify([column.id, value]);
       if (identity.length > MAX_VALUE_LENGTH) return [];
       const stored = sql`(select shared.${valueOf(column)} from ${table} shared where claim = ${literal(index)})`;
       const segment = segments.get(identity) ?? { column, value, holds: same(valueOf(column), stored) };
       segments.set(identity, segment);
-      return [{ claim: claims[index]!, segment }];
+      return [{ claim, segment }];
     }),
   );
 }

@@ -1,18 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  diffSchemas,
-  sameType,
-  schemaChanged,
-  settingsUsed,
-  tableDiffOf,
-  type ColumnProfile,
-  type DiffOptions,
-  type NumericProfile,
-  type Problem,
-  type Profile,
-  type TableDiff,
-  type TableSide,
-} from '#model';
+import { diffSchemas, sameType, schemaChanged, settingsUsed, tableDiffOf } from '#model';
+import type { ColumnProfile, DiffOptions, NumericProfile, Problem, Profile, TableDiff, TableSide } from '#model';
+import { sourceOf } from '#sources';
 import { hasExactSum } from './numeric.js';
 
 export interface ProfiledSide {
@@ -35,7 +24,7 @@ export function compareProfiles(
 ): TableDiff {
   const schema = diffSchemas(left.profile.columns, right.profile.columns);
   // A CSV column's type is inferred from its values, so it moves as they grow.
-  if (left.side.format === 'csv' || right.side.format === 'csv') schema.retyped = [];
+  if ([left, right].some(({ side }) => sourceOf(side).types === 'inferred')) schema.retyped = [];
   schema.retyped = schema.retyped.filter(({ name: column }) => !isGuessed(left, column) && !isGuessed(right, column));
   const sameCount = left.profile.rows === right.profile.rows;
   const warnings = sameCount ? columnWarnings(left.profile, right.profile, options) : [];
@@ -48,7 +37,11 @@ export function compareProfiles(
 
 /** The writer of a Parquet file guesses the type of a column that holds only NULL. */
 function isGuessed({ side, profile: { rows, columns } }: ProfiledSide, column: string): boolean {
-  return side.format === 'parquet' && rows > 0 && columns.some(({ name, nulls }) => name === column && nulls === rows);
+  return (
+    sourceOf(side).types === 'written' &&
+    rows > 0 &&
+    columns.some(({ name, nulls }) => name === column && nulls === rows)
+  );
 }
 
 function columnWarnings(left: Profile, right: Profile, { exclude = [] }: DiffOptions): Problem[] {

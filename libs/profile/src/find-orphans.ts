@@ -1,9 +1,8 @@
-import { join, literal, name, sql, type Engine, type Sql } from '#engine';
+import { join, literal, name, sql, zip, type Engine, type Sql } from '#engine';
+import { LOCAL_DIALECT, readValues } from '#engines';
 import { cellOf, commonForm, formOf, requireKey, type DataType, type Orphans } from '#model';
+import { all, canonical } from '#query';
 import { columnAt, readError, type Table } from '#sources';
-import { canonical } from '#query';
-import { readValues } from '#engines';
-import { all } from '#query';
 
 const SAMPLES = 5;
 const MAX_SAMPLE_LENGTH = 60;
@@ -19,15 +18,14 @@ export interface KeyedTable {
  */
 export async function findOrphans(engine: Engine, child: KeyedTable, parent: KeyedTable): Promise<Orphans> {
   const [own, theirs] = [keyColumns(child), keyColumns(parent)];
-  const parts = own.map(({ value, type }, index) => {
-    const other = theirs[index]!;
+  const parts = zip(own, theirs).map(([{ value, type }, other], index) => {
     const [form, shownForm] = [commonForm(type, other.type), formOf(type)];
     return {
       shownForm,
       present: sql`${value} is not null`,
-      shown: sql`${canonical(value, type, shownForm)} as ${name(`shown${index}`)}`,
-      inChild: sql`${canonical(value, type, form)} as ${name(`child${index}`)}`,
-      inParent: sql`${canonical(other.value, other.type, form)} as ${name(`parent${index}`)}`,
+      shown: sql`${canonical(value, type, shownForm, LOCAL_DIALECT)} as ${name(`shown${index}`)}`,
+      inChild: sql`${canonical(value, type, form, LOCAL_DIALECT)} as ${name(`child${index}`)}`,
+      inParent: sql`${canonical(other.value, other.type, form, LOCAL_DIALECT)} as ${name(`parent${index}`)}`,
       match: sql`${name(`child${index}`)} = ${name(`parent${index}`)}`,
     };
   });
@@ -48,7 +46,7 @@ export async function findOrphans(engine: Engine, child: KeyedTable, parent: Key
       rows: Number(found[0]?.['rows'] ?? 0),
       keys: Number(found[0]?.['keys'] ?? 0),
       samples: found.map((row) =>
-        parts.map(({ shownForm }, index) => cellOf(row[`shown${index}`]!, shownForm, MAX_SAMPLE_LENGTH)),
+        parts.map(({ shownForm }, index) => cellOf(row[`shown${index}`] ?? null, shownForm, MAX_SAMPLE_LENGTH)),
       ),
     };
   } catch (error) {
@@ -58,8 +56,6 @@ export async function findOrphans(engine: Engine, child: KeyedTable, parent: Key
 
 function keyColumns({ table: { pin, columns }, key }: KeyedTable): { value: Sql; type: DataType }[] {
   requireKey(key, { uri: pin.uri, columns });
-  return key.map((wanted) => {
-    const index = columns.findIndex((column) => column.name === wanted);
-    return { value: columnAt(index), type: columns[index]!.type };
-  });
+  const all = columns.map(({ name, type }, index) => ({ name, type, value: columnAt(index) }));
+  return key.flatMap((wanted) => all.filter((column) => column.name === wanted));
 }

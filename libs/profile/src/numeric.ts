@@ -1,6 +1,6 @@
-import { join, literal, sql, type Sql } from '#engine';
+import { literal, only, sql, type Sql } from '#engine';
 import { isWideDecimal, type Cell, type DataType, type NumericProfile, type Row } from '#model';
-import { double } from '#query';
+import { double, ifFinite, type Dialect } from '#query';
 import { perGroup, type Groups } from './groups.js';
 
 // A sum of floats depends on the order in which threads add them, and can overflow. So values are scaled to at most
@@ -16,14 +16,14 @@ export interface Range {
   high: number;
 }
 
+type Numbers = { value: Sql; type: DataType };
+
 const NO_RANGE: Range = { count: 0, low: 0, high: 0 };
 
 /** A canonical number as a double, or NULL if it is not finite. */
-export function finiteDouble(value: Sql, type: DataType): Sql {
-  if (type.kind === 'decimal' && isWideDecimal(type)) {
-    return finite(sql`try_cast(${value}::varchar || ${literal(`e-${type.scale}`)} as double)`);
-  }
-  return type.kind === 'float' ? finite(sql`${value}::double`) : sql`${value}::double`;
+export function finiteDouble(dialect: Dialect, value: Sql, type: DataType): Sql {
+  const number = dialect.toDouble(value, type);
+  return type.kind === 'float' || (type.kind === 'decimal' && isWideDecimal(type)) ? ifFinite(number, dialect) : number;
 }
 
 export function hasExactSum(type: DataType): boolean {
@@ -35,12 +35,12 @@ export function unscaledOf(value: Cell): bigint {
   return BigInt(String(value as string | number).replace('.', ''));
 }
 
-export function rangeAggregates(value: Sql, type: DataType): Record<string, Sql> {
+export function rangeAggregates(dialect: Dialect, { value, type }: Numbers): Record<string, Sql> {
   if (hasExactSum(type)) {
     // DuckDB works out an aggregate once, however often a query names it.
     return { finite: sql`count(${value})`, low: sql`min(${value})::double`, high: sql`max(${value})::double` };
   }
-  const number = finiteDouble(value, type);
+  const number = finiteDouble(dialect, value, type);
   return { finite: sql`count(${number})`, low: sql`min(${number})`, high: sql`max(${number})` };
 }
 
@@ -54,45 +54,54 @@ export function rangeOf({ finite: count, low, high }: Row): Range | undefined {
  * `draw` of `withDraws`. With `points`, there are that many quantiles.
  */
 export function numericAggregates(
-  value: Sql,
-  type: DataType,
+  dialect: Dialect,
+  { value, type }: Numbers,
   groups: Groups,
   ranges: (Range | undefined)[],
   sampleSize: number,
   points?: number,
 ): Record<string, Sql> {
-  const number = finiteDouble(value, type);
+  const number = finiteDouble(dialect, value, type);
+  const { aggregates } = dialect;
   const frames = ranges.map((range = NO_RANGE) => ({ ...range, ...frameOf(range) }));
-  const ofGroup = (pick: (frame: (typeof frames)[number]) => number): Sql => perGroup(groups, frames.map(pick));
+  const ofGroup = (pick: (frame: (typeof frames)[number]) => number): Sql =>
+    perGroup(dialect, groups, frames.map(pick));
   const scaled = sql`(${number} / ${ofGroup(({ scale }) => scale)})`;
   const offset = sql`((${scaled} - ${ofGroup(({ middle }) => middle)}) / ${ofGroup(({ reach }) => reach)})`;
-  const total = (term: Sql): Sql => sql`sum((${term} * ${double(UNITS)})::bigint)`;
+  const total = (term: Sql): Sql => aggregates.roundedSum(sql`${term} * ${double(UNITS)}`);
   const limitOf = ({ count }: Range): number => Math.ceil(Math.min(1, sampleSize / count) * 2 ** 32);
-  const chosen = sql`draw < ${groups.segmented ? ofGroup(limitOf) : literal(limitOf(frames[0]!))}`;
+  const chosen = sql`draw < ${groups.segmented ? ofGroup(limitOf) : literal(limitOf(only(frames)))}`;
   const isSampled = frames.some(({ count }) => count > sampleSize);
-  const [sampled, isChosen] = isSampled ? [sql`filter (where ${chosen})`, chosen] : [sql``, sql`true`];
+  const quantiles = ({ ofMany } = aggregates): Sql => {
+    const shares =
+      points === undefined ? QUANTILES : Array.from({ length: points }, (_, index) => (index + 1) / points);
+    if ('estimated' in ofMany)
+      return isSampled ? ofMany.estimated(number, shares) : aggregates.quantiles(number, shares);
+    if (points !== undefined) return ofMany.sampled(number, isSampled ? chosen : sql`true`, points);
+    return sql`${aggregates.quantiles(number, shares)} ${isSampled ? sql`filter (where ${chosen})` : sql``}`;
+  };
   return {
-    ...(hasExactSum(type) ? { exactSum: sql`sum(${value})` } : { scaledSum: total(scaled) }),
+    ...(hasExactSum(type)
+      ? { exactSum: aggregates.exactSum(value, type.kind === 'decimal' ? type.scale : 0) }
+      : { scaledSum: total(scaled) }),
     offsets: total(offset),
     squares: total(sql`${offset} * ${offset}`),
-    quantiles:
-      points === undefined
-        ? sql`quantile_disc(${number}, [${join(QUANTILES.map(literal))}]) ${sampled}`
-        : evenlySpaced(sql`list(${number}) filter (where ${number} is not null and ${isChosen})`, points),
+    quantiles: quantiles(),
   };
 }
 
-/** The groups' rows, each with a `draw` below 2^32. */
-export function withDraws(groups: Groups): Sql {
+/** The groups' rows, each with a `draw` below 2^32 where quantiles come from a sample. */
+export function withDraws({ aggregates }: Dialect, groups: Groups): Sql {
+  if ('estimated' in aggregates.ofMany) return groups.relation();
   // Multiplying by 2^32 over the golden ratio spreads the low draws evenly, in step with no period of the data.
   return sql`(select *, (("position" & 2147483647) * 2654435761) & 4294967295 as draw
     from ${groups.relation({ position: true, anyOrder: true })})`;
 }
 
 /** All of a column's finite values, for `fromListed`. It takes the place of both sets of aggregates. */
-export function listingAggregates(value: Sql, type: DataType): Record<string, Sql> {
+export function listingAggregates(dialect: Dialect, { value, type }: Numbers): Record<string, Sql> {
   return {
-    numbers: sql`list(${finiteDouble(value, type)})`,
+    numbers: sql`list(${finiteDouble(dialect, value, type)})`,
     ...(hasExactSum(type) && { exactSum: sql`sum(${value})` }),
   };
 }
@@ -100,8 +109,9 @@ export function listingAggregates(value: Sql, type: DataType): Record<string, Sq
 /** What `rangeAggregates` and `numericAggregates` give for these values. */
 export function fromListed(listed: (number | null)[] | null): Row {
   const numbers = Float64Array.from(listed?.filter((number) => number !== null) ?? []).sort();
-  const range = { count: numbers.length, low: numbers[0]!, high: numbers.at(-1)! };
-  if (range.count === 0) return {};
+  const [low, high] = [numbers[0], numbers.at(-1)];
+  if (low === undefined || high === undefined) return {};
+  const range = { count: numbers.length, low, high };
   const { scale, middle, reach } = frameOf(range);
   const total = (term: (scaled: number) => number): string =>
     String(numbers.reduce((sum, number) => sum + toBigint(term(number / scale) * UNITS), 0n));
@@ -113,19 +123,13 @@ export function fromListed(listed: (number | null)[] | null): Row {
     scaledSum: total((scaled) => scaled),
     offsets: total(offset),
     squares: total((scaled) => offset(scaled) * offset(scaled)),
-    quantiles: QUANTILES.map((_, index) => numbers[Math.ceil(((index + 1) * range.count) / 20) - 1]!),
+    quantiles: QUANTILES.flatMap((_, index) => numbers[Math.ceil(((index + 1) * range.count) / 20) - 1] ?? []),
   };
 }
 
 /** As DuckDB's cast, which rounds a half to the even side. */
 function toBigint(number: number): bigint {
   return BigInt(Math.abs(number % 1) === 0.5 ? 2 * Math.round(number / 2) : Math.round(number));
-}
-
-/** As `quantile_disc` at 1/`points`, 2/`points`, … 1, which takes several times as long for so many. */
-function evenlySpaced(list: Sql, points: number): Sql {
-  const places = sql`list_transform(range(1, ${literal(points + 1)}), lambda step: (step * len(sorted) + ${literal(points - 1)}) // ${literal(points)})`;
-  return sql`list_transform([list_sort(${list})], lambda sorted: list_select(sorted, ${places}))[1]`;
 }
 
 /** Reads the results of both sets of aggregates. A sum past the largest double is given as that double. */
@@ -150,10 +154,6 @@ export function numericProfile(found: Row): NumericProfile | null {
 export function frameOf({ low, high }: Range): { scale: number; middle: number; reach: number } {
   const scale = 2 ** clamp(Math.ceil(Math.log2(Math.max(-low, high))), -1022, 1023);
   return { scale, middle: (low / scale + high / scale) / 2, reach: high / scale - low / scale || 1 };
-}
-
-function finite(number: Sql): Sql {
-  return sql`(case when isfinite(${number}) then ${number} end)`;
 }
 
 // Adding 0 turns -0 into 0.

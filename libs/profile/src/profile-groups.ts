@@ -1,36 +1,29 @@
-import type { Engine } from '#engine';
-import type { ColumnProfile, DiffOptions, RowsProfile } from '#model';
-import { readError, type Table } from '#sources';
+import { only } from '#engine';
+import type { ColumnProfile, RowsProfile } from '#model';
+import type { Connection, OpenTable } from '#query';
+import { readError } from '#sources';
+import { inBatches, profiledColumns, type ProfileOptions } from './columns.js';
 import type { Groups } from './groups.js';
-import { inBatches, profileColumns, profiledColumns } from './profile-columns.js';
+import { profileColumns } from './profile-columns.js';
 import { repeatedKeys } from './repeated-keys.js';
-
-export interface ProfileOptions extends Pick<DiffOptions, 'key' | 'mask'> {
-  /** The columns whose distinct values are counted exactly, however large the table. */
-  counted?: string[];
-}
 
 /** Each group's statistics, from two scans and one more of the key. */
 export async function profileGroups(
-  engine: Engine,
-  table: Table,
+  connection: Connection,
+  table: OpenTable,
   groups: Groups,
   options: ProfileOptions,
 ): Promise<RowsProfile[]> {
-  const columns = profiledColumns(table, options);
+  const columns = profiledColumns(connection.dialect, table, options);
   try {
-    const batches: ColumnProfile[][][] = [];
-    for (const batch of inBatches(columns)) batches.push(await profileColumns(engine, table, groups, batch));
+    const byColumn: ColumnProfile[][] = [];
+    for (const batch of inBatches(columns)) byColumn.push(...(await profileColumns(connection, table, groups, batch)));
     const key = columns.filter(({ name }) => options.key?.includes(name));
-    const profiles = groups.rows.map((rows, group) => ({ rows, columns: batches.flatMap((batch) => batch[group]!) }));
-    const known = key.length === 1 ? profiles.map((profile) => repeatsOf(profile, key[0]!.name)) : [undefined];
+    const profiles = groups.rows.map((rows, group) => ({ rows, columns: byColumn.flatMap((all) => all[group] ?? []) }));
+    const known = key.length === 1 ? profiles.map((profile) => repeatsOf(profile, only(key).name)) : [undefined];
     const repeats =
-      key.length > 0 && known.includes(undefined) ? await repeatedKeys(engine, table, groups, key) : known;
-    return profiles.map((profile, group) => ({
-      rows: profile.rows,
-      repeatedKeys: repeats[group] ?? null,
-      columns: profile.columns,
-    }));
+      key.length > 0 && known.includes(undefined) ? await repeatedKeys(connection, table, groups, key) : known;
+    return profiles.map(({ rows, columns }, group) => ({ rows, repeatedKeys: repeats[group] ?? null, columns }));
   } catch (error) {
     throw readError([table], error);
   }
@@ -38,6 +31,6 @@ export async function profileGroups(
 
 /** Where a key's one column was counted exactly. NULL is a key too. */
 function repeatsOf({ rows, columns }: Omit<RowsProfile, 'repeatedKeys'>, key: string): number | undefined {
-  const { distinct, distinctIsExact, nulls } = columns.find(({ name }) => name === key)!;
-  return distinctIsExact ? rows - distinct - Math.sign(nulls) : undefined;
+  const column = columns.find(({ name }) => name === key);
+  return column?.distinctIsExact ? rows - column.distinct - Math.sign(column.nulls) : undefined;
 }

@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Engine } from '#engine';
+import { zip, type Engine } from '#engine';
+import { engineFor, PASSING_FAULTS } from '#engines';
 import { DEFAULT_MAX_SEGMENTS, isNested, NO_ROWS, problemOf, suggestion } from '#model';
 import type { InputPath, NodeConfig, Profile, Row, RowsProfile, Segments, Tally, Total, Unmeasured } from '#model';
+import { isReadable, type Connection, type OpenTable } from '#query';
 import { readError, type Table } from '#sources';
-import { aggregateTable } from '#engines';
+import type { ProfileOptions } from './columns.js';
 import { findSegments, type FoundSegments } from './find-segments.js';
-import { profileGroups, type ProfileOptions } from './profile-groups.js';
+import { profileGroups } from './profile-groups.js';
 import { digestOf, tallyTable, type Previous } from './tally/tally-table.js';
 
 /** The last digits of a sum of floats depend on the order in which threads add them. */
@@ -39,59 +41,89 @@ export async function tallyNode(
   engine: Engine,
   table: Table,
   node: NodeConfig,
-  { earlier = [], previous, placeOf }: NodeProfileOptions = {},
+  given: NodeProfileOptions = {},
 ): Promise<{ profile: Profile; tally?: Tally }> {
+  const chosen = engineFor(node);
   const options = profileOptionsOf(table, node);
-  const { mask } = options;
-  const onSpark = node.engine === 'spark' && (await import('./tally-on-spark.js'));
-  const { profile: whole, tally } = onSpark
-    ? await onSpark.tallyOnSpark(table, { ...options, exclude: node.exclude, signal: engine.signal }, previous)
-    : await tallyTable(engine, table, options, previous);
+  const { previous } = given;
+  const { by = [], measures = {}, exclude = [] } = node;
+  const digest = digestOf(table, table.files, options);
+  const of = chosen.isLocal ? digest : digest && JSON.stringify([chosen.name, digest, exclude]);
+  // With exactly the files of the last profile, only segments and measures can need a row.
+  const known = previous && previous.tally.of === of ? previous : undefined;
+  const same = known && { profile: wholePart(known.profile), tally: known.tally };
+  if (same && hasSameSegments(node, known.profile))
+    return { ...same, profile: { ...same.profile, segments: known.profile.segments } };
+  if (same && by.length + Object.keys(measures).length === 0) return same;
 
+  return chosen.with(engine, async (connection) => {
+    const open = connection.open(table);
+    const columns = table.columns.flatMap(({ name }, at) =>
+      !exclude.includes(name) || isReadable(open, at) ? at : [],
+    );
+    const read: OpenTable = {
+      ...open,
+      relation: (shape) => open.relation({ ...shape, columns: shape?.columns ?? columns }),
+    };
+    const { profile, tally } = same ?? (await tallyTable(connection, read, { ...options, columns }, of, previous));
+    return {
+      profile: await withParts(
+        connection,
+        read,
+        node,
+        { ...given, ...options, columns, signal: engine.signal },
+        profile,
+      ),
+      tally,
+    };
+  });
+}
+
+const wholePart = ({ rows, repeatedKeys, columns }: Profile): RowsProfile => ({ rows, repeatedKeys, columns });
+
+/** The profile of the `whole` table, with its segments and measures. */
+async function withParts(
+  connection: Connection,
+  table: OpenTable,
+  node: NodeConfig,
+  { earlier = [], placeOf, signal, ...options }: NodeProfileOptions & ProfileOptions & { signal?: AbortSignal },
+  whole: RowsProfile,
+): Promise<Profile> {
+  const { mask } = options;
   const unmeasured: Unmeasured[] = [];
   const giveUp = (path: string[], problem: Omit<Unmeasured, 'setting'>): void => {
     const message = placeOf ? `${placeOf(path)}: ${problem.message}` : problem.message;
     unmeasured.push({ ...problem, setting: path.join('.'), message });
   };
   const { by = [], maxSegments: most = DEFAULT_MAX_SEGMENTS } = node;
-  if (onSpark) {
-    const measures = Object.keys(node.measures ?? {}).map((name) => ['measures', name]);
-    for (const path of [...(by.length > 0 ? [['by']] : []), ...measures]) {
-      const message = `Spark cannot compute "${path.join('.')}". Remove it, or use the engine "duckdb".`;
-      giveUp(path, { code: 'unsupported_on_spark', message });
-    }
-    return { profile: { ...whole, ...(unmeasured.length > 0 && { unmeasured }) }, tally };
-  }
-  if (previous && tally === previous.tally && hasSameSegments(node, previous.profile))
-    return { profile: { ...whole, segments: previous.profile.segments }, tally };
   const unfit = by.map((column) => unfitForSegments(table, column, mask)).find(Boolean);
   if (unfit) giveUp(['by'], unfit);
   const found =
     by.length === 0 || unfit
       ? undefined
-      : await findSegments(engine, table, { by, most, followed: largestOf(earlier, by, most) }).catch(
+      : await findSegments(connection, table, { by, most, followed: largestOf(earlier, by, most) }).catch(
           (error: unknown) => Promise.reject(readError([table], error)),
         );
-  const parts = found?.rows.length ? await profileGroups(engine, table, found, options) : [];
+  const parts = found?.rows.length ? await profileGroups(connection, table, found, options) : [];
 
   for (const [name, { sql }] of Object.entries(node.measures ?? {})) {
     const aggregate = { sql, setting: `measures.${name}`, mask };
     try {
-      const totals = await aggregateTable(engine, table, aggregate);
-      if (parts.length > 0) totals.push(...(await aggregateTable(engine, table, aggregate, found!.relation())));
-      for (const [index, part] of [whole, ...parts].entries())
-        part.measures = { ...part.measures, [name]: { sql, value: numberOf(totals[index]!) } };
+      const totals = await connection.aggregate(table, aggregate);
+      if (found && parts.length > 0) totals.push(...(await connection.aggregate(table, aggregate, found.relation)));
+      for (const [part, total] of zip([whole, ...parts], totals))
+        part.measures = { ...part.measures, [name]: { sql, value: numberOf(total) } };
     } catch (error) {
-      engine.signal?.throwIfAborted();
+      signal?.throwIfAborted();
+      if (PASSING_FAULTS.includes(problemOf(error).code)) throw error;
       giveUp(['measures', name], problemOf(error));
     }
   }
-  const profile = {
+  return {
     ...whole,
     ...(found && { segments: segmentsOf(by, found, parts, whole) }),
     ...(unmeasured.length > 0 && { unmeasured }),
   };
-  return { profile, tally };
 }
 
 /** A tally of some Parquet files, as one of a `copy` of them. */
@@ -116,7 +148,7 @@ function hasSameSegments(node: NodeConfig, { segments, measures }: Profile): boo
 }
 
 function isCounted({ rules, columns = {}, exclude = [] }: NodeConfig, column: string): boolean {
-  const own = Object.hasOwn(columns, column) ? columns[column]!.rules.distinctCount : undefined;
+  const own = Object.hasOwn(columns, column) ? columns[column]?.rules.distinctCount : undefined;
   return (own ?? rules?.distinctCount ?? 'off') !== 'off' && !exclude.includes(column);
 }
 
@@ -150,9 +182,11 @@ function largestOf(profiles: readonly Profile[], by: string[], most: number): Ro
 
 function segmentsOf(by: string[], found: FoundSegments, parts: RowsProfile[], whole: RowsProfile): Segments {
   // In a small segment every column has few values. Only those that have few in the whole table are categories.
-  const items = parts.map((part, index) => {
-    const columns = part.columns.map((column, at) => (whole.columns[at]!.top.length ? column : { ...column, top: [] }));
-    return { values: found.values[index]!, profile: { ...part, columns } };
+  const items = zip(parts, found.values).map(([part, values]) => {
+    const columns = zip(part.columns, whole.columns).map(([column, { top }]) =>
+      top.length ? column : { ...column, top: [] },
+    );
+    return { values, profile: { ...part, columns } };
   });
   // A complete list says by itself which segments are gone.
   const gone = items.length < found.total ? found.gone.map((values) => ({ values, profile: NO_ROWS })) : [];

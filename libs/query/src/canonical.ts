@@ -1,14 +1,13 @@
 import { sql, type Sql } from '#engine';
 import { isExactNumber, isNested, isWideDecimal, type DataType, type Form, type Leaf, type ScalarType } from '#model';
 import type { Dialect } from './dialect.js';
-import { DUCKDB } from '#engines';
 import { field, unlessNull } from './expressions.js';
 
 /**
  * A value of `type` in `form`, where the engine's equality and the dialect's `sortKey` are those of the diff. A map becomes the sorted
  * list of its entries. A value that needs no change is returned itself.
  */
-export function canonical(value: Sql, type: DataType, form: Form, dialect: Dialect = DUCKDB): Sql {
+export function canonical(value: Sql, type: DataType, form: Form, dialect: Dialect): Sql {
   if (type.kind === 'null') return sql`null::${dialect.typeOf(form)}`;
   if (type.kind === 'list' && form.kind === 'list') {
     let changed = false;

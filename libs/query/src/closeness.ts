@@ -2,11 +2,10 @@ import { sql, type Sql } from '#engine';
 import { areNear, covers, EXACT_WHOLES, isExact, isExactNumber, isNested, isRounded, leavesOf } from '#model';
 import type { FloatGauge, Form, Gauge, Leaf, Tolerance } from '#model';
 import type { Dialect } from './dialect.js';
-import { DUCKDB } from '#engines';
 import { all, double, field, same, unlessNull } from './expressions.js';
 
 /** Whether two canonical values are equal under a tolerance: their outlines are the same and their measures near. */
-export function close(left: Sql, right: Sql, form: Form, tolerance: Tolerance, dialect: Dialect = DUCKDB): Sql {
+export function close(left: Sql, right: Sql, form: Form, tolerance: Tolerance, dialect: Dialect): Sql {
   if (isExact(tolerance)) return same(left, right);
   const [only] = tolerance.gauges;
   if (only && !isNested(form))
@@ -70,7 +69,7 @@ export function measures(value: Sql, form: Form, gauge: Gauge, dialect: Dialect)
   }
 }
 
-/** A measure as `Workbench.tuples` gives it: whole numbers, NaN and the infinities are strings. */
+/** A measure as `Connection.tuples` gives it: whole numbers, NaN and the infinities are strings. */
 export type Measure = number | string | null;
 
 /** `near`, for measures that were read out of the engine. */

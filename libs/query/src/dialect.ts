@@ -1,7 +1,7 @@
 import type { Sql } from '#engine';
-import type { Cell, DataType, Form, Leaf, NumberType, Row, ScalarType, Side } from '#model';
+import type { DataType, Form, Leaf, NumberType, ScalarType, Side } from '#model';
 
-/** What the reference query cannot say in the same words to every engine. A struct's field n is `fn`. */
+/** What a query cannot say in the same words to every engine. A struct's field n is `fn`. */
 export interface Dialect {
   /** The type of a `Table`'s scalar in a relation. */
   scalarType(type: ScalarType): Sql;
@@ -39,19 +39,46 @@ export interface Dialect {
   copies(count: Sql): Sql;
   /** The rows of two queries. Both have the `shared` columns, and each has NULL in the other's `own`. */
   unite(queries: Record<Side, Sql>, shared: Sql[], own: Record<Side, Sql[]>): Sql;
-  /** A canonical value, to be selected for `Workbench.values`. */
+  /** A canonical value, to be selected for `Connection.values`. */
   readable(value: Sql, form: Form): Sql;
+  /** A canonical number as the nearest double. */
+  toDouble(number: Sql, type: DataType): Sql;
+  /** Any value as text. Unlike `asText`, engines may spell it differently. */
+  toText(value: Sql, type: DataType): Sql;
+  /** A double from 0 up to 1, drawn anew for each row. */
+  random: Sql;
+  /** A whole number from 0 up to 2^64. Engines hash differently. */
+  hash(values: Sql[]): Sql;
+  /** In a select list: repeats the row for each `part` of a list of hashes, with its `place` from 0 and their `total`. */
+  eachHash(list: Sql): Sql;
+  /** The number at an index from 0. */
+  numberAt(numbers: number[], index: Sql): Sql;
+  /** At most so many of a query's rows, chosen at random and alike each time. */
+  sample(query: Sql, rows: number): Sql;
+  /** A number in a type with room for exact differences, or NULL if it does not fit. */
+  roomy(number: Sql, type: NumberType): Sql;
+  /** The product of a `roomy` number and a whole one. */
+  times(number: Sql, factor: number): Sql;
+  /** Arithmetic on doubles and `roomy` numbers, with NULL in place of an overflow. */
+  attempt(arithmetic: Sql): Sql;
+  aggregates: Aggregators;
 }
 
-/** An engine for the length of one diff. */
-export interface Workbench {
-  dialect: Dialect;
-  /** Stores a query's rows, and gives the name of their table. */
-  store(hint: string, query: Sql): Promise<Sql>;
-  /** A table of the whole numbers (`place`, `partner`). */
-  storePairs(pages: AsyncIterable<[string, string][]>): Promise<Sql>;
-  /** A query's rows for `cellOf`. A count may be a string. */
-  values(query: Sql): Promise<Row[]>;
-  /** The rows of a query of numbers, text and lists of them, as JSON. */
-  tuples(query: Sql): Promise<Cell[][]>;
+/** The aggregates of a profile. Where an optional one is absent, the profile takes another way to the same answer. */
+export interface Aggregators {
+  /** A `readable` sum with every digit. */
+  exactSum(number: Sql, scale: number): Sql;
+  /** The same, of doubles that are each rounded to 64 bits, halves to the even side. */
+  roundedSum(double: Sql): Sql;
+  /** About how many distinct values there are. */
+  estimate: (value: Sql, type: DataType) => Sql;
+  /** The first value with at least that share at or below it, for each share. */
+  quantiles(double: Sql, shares: number[]): Sql;
+  /** Estimates of `quantiles` over all rows, or the means to take `points` even ones from the rows of a sample. */
+  ofMany:
+    { estimated(double: Sql, shares: number[]): Sql } | { sampled(double: Sql, chosen: Sql, points: number): Sql };
+  /** The registers behind `estimate`, with which a profile can be added to. */
+  sketch?: (value: Sql, type: DataType) => Sql;
+  /** A map of each value to its rows, in the order of the values. */
+  histogram?: (value: Sql) => Sql;
 }

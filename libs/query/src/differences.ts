@@ -1,11 +1,12 @@
-import { join, literal, name, sql, type Engine, type Sql } from '#engine';
+import { join, literal, name, sql, type Sql } from '#engine';
 import type { Counts, Plan, PlannedColumn, Side } from '#model';
 import { close } from './closeness.js';
-import type { Dialect, Workbench } from './dialect.js';
-import { DUCKDB } from '#engines';
+import type { Connection, Exporter } from './connection.js';
+import type { Dialect } from './dialect.js';
 import { all, same } from './expressions.js';
 import type { Pairing } from './pairing.js';
-import { originalOf, POSITION, valueOf } from './rows.js';
+import type { Narrowed } from './reference.js';
+import { both, originalOf, POSITION, valueOf } from './rows.js';
 
 export const sideValueOf = ({ id }: PlannedColumn, side: Side): Sql => name(`${side}_value${id}`);
 
@@ -20,19 +21,14 @@ export const changedIn = ({ id }: PlannedColumn): Sql => name(`changed${id}`);
  * those outside the key, and in position mode the `position`. Rows that are `addressed` also have an `address`, which
  * gives `addressOf` each side. Of rows in step it has only the `changed` pairs.
  */
-export function differences(plan: Plan, pairings: Pairing[], addressed = false, dialect: Dialect = DUCKDB): Sql {
+export function differences(dialect: Dialect, plan: Plan, pairings: Pairing[], addressed = false): Sql {
   const flags = plan.values.map((column) => {
-    const equal = close(
-      sideValueOf(column, 'left'),
-      sideValueOf(column, 'right'),
-      column.form,
-      column.tolerance,
-      dialect,
-    );
+    const { left, right } = both((side) => sideValueOf(column, side));
+    const equal = close(left, right, column.form, column.tolerance, dialect);
     return sql`not ${equal} as ${changedIn(column)}`;
   });
   const unequal = join(
-    pairings.map((pairing) => unequalPairs(plan, pairing, addressed)),
+    pairings.map((pairing) => unequalPairs(dialect, plan, pairing, addressed)),
     sql` union all `,
   );
   return sql`
@@ -46,20 +42,25 @@ export function differences(plan: Plan, pairings: Pairing[], addressed = false, 
 
 /** A table of `differences`, while it exists. */
 export interface Differences {
-  engine: Engine;
+  connection: Connection;
   plan: Plan;
   table: Sql;
   counts: Counts;
+  /** Some rows of `table`, which a shortcut may have left columns out of, with these as `side` has them. */
+  widen: Narrowed['widen'];
 }
 
-export type Inspector = (differences: Differences) => Promise<void>;
+/** With all the plan's columns in `table`, on an engine that can give them out. */
+export type Exportable = Differences & { exporter: Exporter };
+
+export type Inspector = (differences: Exportable) => Promise<void>;
 
 /** Counts a table of `differences`. `changedByColumn` leaves out the columns with no change. */
-export async function countDifferences(workspace: Workbench, plan: Plan, table: Sql): Promise<Counts> {
+export async function countDifferences(connection: Connection, plan: Plan, table: Sql): Promise<Counts> {
   const keys = new Set(plan.key);
   const values = plan.columns.filter((column) => !keys.has(column));
-  const counts = [sql`count(*)`, ...values.map((column) => sql`count_if(${changedIn(column)})`)];
-  const result = await workspace.tuples(sql`select outcome, ${join(counts)} from ${table} group by outcome`);
+  const counts = [sql`count(*)`, ...values.map((column) => sql`count_if(${changedIn(column)}) as ${valueOf(column)}`)];
+  const result = await connection.tuples(sql`select outcome, ${join(counts)} from ${table} group by outcome`);
   const byOutcome = new Map(result.map(([outcome, ...numbers]) => [outcome, numbers.map(Number)]));
   const count = (outcome: string, index = 0): number => byOutcome.get(outcome)?.[index] ?? 0;
   const byColumn = values.map((column, index) => [column.name, count('changed', index + 1)] as const);
@@ -78,11 +79,13 @@ export function allSame(columns: readonly PlannedColumn[]): Sql {
 }
 
 /** The same, within their tolerances. */
-export function allClose(columns: readonly PlannedColumn[]): Sql {
-  return all(columns.map((one) => close(sql`l.${valueOf(one)}`, sql`r.${valueOf(one)}`, one.form, one.tolerance)));
+export function allClose(dialect: Dialect, columns: readonly PlannedColumn[]): Sql {
+  return all(
+    columns.map((one) => close(sql`l.${valueOf(one)}`, sql`r.${valueOf(one)}`, one.form, one.tolerance, dialect)),
+  );
 }
 
-function unequalPairs(plan: Plan, { left, right, on, inStep }: Pairing, addressed: boolean): Sql {
+function unequalPairs(dialect: Dialect, plan: Plan, { left, right, on, inStep }: Pairing, addressed: boolean): Sql {
   const columns = plan.columns.flatMap((column) => [
     sql`l.${valueOf(column)} as ${sideValueOf(column, 'left')}`,
     sql`${inStep && plan.key.includes(column) ? sql`l` : sql`r`}.${valueOf(column)} as ${sideValueOf(column, 'right')}`,
@@ -93,7 +96,7 @@ function unequalPairs(plan: Plan, { left, right, on, inStep }: Pairing, addresse
     // The join holds the right side in memory, so it takes nothing from there that the left one can give.
     columns.push(sql`l.address as left_address, l.address + ${literal(inStep.shift)} as right_address`);
     return sql`select true as in_left, true as in_right, ${join(columns)} from ${left} l positional join ${right} r
-      where not ${allClose(plan.values)}`;
+      where not ${allClose(dialect, plan.values)}`;
   }
   if (addressed) columns.push(sql`l.address as left_address, r.address as right_address`);
   return sql`

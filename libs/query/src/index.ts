@@ -1,5 +1,6 @@
 export * from './canonical.js';
 export * from './closeness.js';
+export * from './connection.js';
 export * from './dialect.js';
 export * from './differences.js';
 export * from './expressions.js';

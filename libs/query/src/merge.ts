@@ -1,7 +1,7 @@
 import { join, literal, sql, type Sql } from '#engine';
 import type { Gauge, Plan, Side } from '#model';
 import { isNear, measures, outline, type Measure } from './closeness.js';
-import type { Workbench } from './dialect.js';
+import type { Connection } from './connection.js';
 import { valueOf, valueOrder } from './rows.js';
 
 const PAGE_ROWS = 50_000;
@@ -14,17 +14,17 @@ type Candidate = [place: string, group: string, side: Side, ...measures: (Measur
  * equal. Rows with the same outline are merged in value order. Each step of a merge depends on the one before, which
  * SQL cannot say, so the rows' measures pass through here a page at a time.
  */
-export async function mergeWithinTolerance(workspace: Workbench, plan: Plan, rows: Sql): Promise<Sql> {
-  const { dialect } = workspace;
+export async function mergeWithinTolerance(connection: Connection, plan: Plan, rows: Sql): Promise<Sql> {
+  const { dialect } = connection;
   const outlines = join(plan.values.map((column) => outline(valueOf(column), column.form, column.tolerance, dialect)));
-  const sorted = await workspace.store(
+  const sorted = await connection.store(
     'sorted',
     sql`select *, row_number() over (order by outline_group, ${valueOrder(plan.values, dialect)}) as place
         from (select *, dense_rank() over (order by ${outlines}) as outline_group from ${rows})`,
   );
   const gauged = plan.values.flatMap((column) => column.tolerance.gauges.map((gauge) => ({ column, gauge })));
   const lists = gauged.map(({ column, gauge }) => measures(valueOf(column), column.form, gauge, dialect));
-  const candidates = await workspace.store(
+  const candidates = await connection.store(
     'candidates',
     sql`select ${join([sql`place, outline_group, side`, ...lists.map((list, index) => sql`${list} as measures${literal(index)}`)])}
         from ${sorted}
@@ -34,15 +34,15 @@ export async function mergeWithinTolerance(workspace: Workbench, plan: Plan, row
 
   const merge = merger(gauged.map(({ gauge }) => gauge));
   async function* pairs(): AsyncGenerator<[string, string][]> {
-    const [extent] = await workspace.values(sql`select max(place) as last from ${candidates}`);
+    const [extent] = await connection.values(sql`select max(place) as last from ${candidates}`);
     for (let first = 1; first <= Number(extent?.['last']); first += PAGE_ROWS) {
       const query = sql`select * from ${candidates}
         where place between ${literal(first)} and ${literal(first + PAGE_ROWS - 1)} order by place`;
-      const page = ((await workspace.tuples(query)) as Candidate[]).flatMap(merge);
+      const page = ((await connection.tuples(query)) as Candidate[]).flatMap(merge);
       if (page.length > 0) yield page;
     }
   }
-  const matches = await workspace.storePairs(pairs());
+  const matches = await connection.storePairs(pairs());
   return sql`(select *, coalesce(partner, place) as pair from ${sorted} left join ${matches} using (place))`;
 }
 

@@ -1,6 +1,7 @@
 import { join, literal, sql, type Sql } from '#engine';
 import { isExact, type Plan } from '#model';
-import type { Dialect, Workbench } from './dialect.js';
+import { countEach, type Connection } from './connection.js';
+import type { Dialect } from './dialect.js';
 import { all, same } from './expressions.js';
 import { mergeWithinTolerance } from './merge.js';
 import { both, originalOf, POSITION, valueOf, valueOrder, type Both } from './rows.js';
@@ -22,22 +23,24 @@ export interface Pairings {
 }
 
 /** Decides which left row is compared with which right row. */
-export async function pairRows(workspace: Workbench, plan: Plan, rows: Both<Sql>): Promise<Pairings> {
-  if (plan.mode === 'keyed') return pairByKey(workspace, plan, rows);
+export async function pairRows(connection: Connection, plan: Plan, rows: Both<Sql>): Promise<Pairings> {
+  if (plan.mode === 'keyed') return pairByKey(connection, plan, rows);
   const repeatedKeys = { left: 0, right: 0 };
   if (plan.mode === 'position') return { pairings: [{ ...rows, on: [POSITION] }], repeatedKeys };
-  const unequal = await workspace.store(
+  const unequal = await connection.store(
     'unequal',
-    sql`select * from ${withoutEqualRows(plan, rows, workspace.dialect)}`,
+    sql`select * from ${withoutEqualRows(plan, rows, connection.dialect)}`,
   );
-  const [counts] = await workspace.tuples(sql`
-    select count(*) filter (where on_both_sides and copy_number = 0), count(*) filter (where side = 'left'), count(*)
-    from ${unequal}`);
-  const [multiplicityChanged, left, total] = counts!.map(Number);
-  const mayBeClose = left! > 0 && left! < total! && !plan.values.every((column) => isExact(column.tolerance));
+  const counts = {
+    multiplicityChanged: sql`count(*) filter (where on_both_sides and copy_number = 0)`,
+    left: sql`count(*) filter (where side = 'left')`,
+    total: sql`count(*)`,
+  };
+  const { multiplicityChanged, left, total } = await countEach(connection, counts, unequal);
+  const mayBeClose = left > 0 && left < total && !plan.values.every((column) => isExact(column.tolerance));
   // Rows of different sides never agree on `side`, so that pairs none.
   const pairing = mayBeClose
-    ? { ...bySide(await mergeWithinTolerance(workspace, plan, unequal)), on: [sql`pair`] }
+    ? { ...bySide(await mergeWithinTolerance(connection, plan, unequal)), on: [sql`pair`] }
     : { ...bySide(unequal), on: [sql`side`] };
   return { pairings: [pairing], repeatedKeys, multiplicityChanged };
 }
@@ -46,9 +49,9 @@ export function pairByUniqueKey({ key }: Plan, rows: Both<Sql>): Pairings {
   return { pairings: [{ ...rows, on: key.map(valueOf) }], repeatedKeys: { left: 0, right: 0 } };
 }
 
-async function pairByKey(workspace: Workbench, plan: Plan, rows: Both<Sql>): Promise<Pairings> {
+async function pairByKey(connection: Connection, plan: Plan, rows: Both<Sql>): Promise<Pairings> {
   const key = plan.key.map(valueOf);
-  const { repeated, repeatedKeys } = await findRepeatedKeys(workspace, plan, rows);
+  const { repeated, repeatedKeys } = await findRepeatedKeys(connection, plan, rows);
   if (repeatedKeys.left + repeatedKeys.right === 0) return pairByUniqueKey(plan, rows);
 
   const sameKey = all(key.map((column) => same(sql`candidate.${column}`, sql`repeated.${column}`)));
@@ -56,11 +59,11 @@ async function pairByKey(workspace: Workbench, plan: Plan, rows: Both<Sql>): Pro
     both(
       (side) => sql`(select candidate.* from ${rows[side]} candidate ${kind} join ${repeated} repeated on ${sameKey})`,
     );
-  const order = valueOrder([...plan.values, ...plan.key], workspace.dialect);
-  const ranked = await workspace.store(
+  const order = valueOrder([...plan.values, ...plan.key], connection.dialect);
+  const ranked = await connection.store(
     'ranked',
     sql`select *, row_number() over (partition by side, ${join(key)} order by ${order}) as place
-        from ${withoutEqualRows(plan, joined(sql`semi`), workspace.dialect)}`,
+        from ${withoutEqualRows(plan, joined(sql`semi`), connection.dialect)}`,
   );
   const pairings = [
     { ...joined(sql`anti`), on: key },
@@ -71,7 +74,7 @@ async function pairByKey(workspace: Workbench, plan: Plan, rows: Both<Sql>): Pro
 
 /** A table of the keys that a side holds more than once, and how many each side has. */
 export async function findRepeatedKeys(
-  workspace: Workbench,
+  connection: Connection,
   plan: Plan,
   rows: Both<Sql>,
 ): Promise<{ repeated: Sql; repeatedKeys: Both<number> }> {
@@ -79,8 +82,8 @@ export async function findRepeatedKeys(
   const repeats = both(
     (side) => sql`select ${literal(side)} as side, ${key} from ${rows[side]} group by ${key} having count(*) > 1`,
   );
-  const repeated = await workspace.store('repeated_keys', sql`${repeats.left} union all ${repeats.right}`);
-  const counts = await workspace.values(sql`select side, count(*) as keys from ${repeated} group by side`);
+  const repeated = await connection.store('repeated_keys', sql`${repeats.left} union all ${repeats.right}`);
+  const counts = await connection.values(sql`select side, count(*) as keys from ${repeated} group by side`);
   return {
     repeated,
     repeatedKeys: both((side) => Number(counts.find((count) => count['side'] === side)?.['keys'] ?? 0)),

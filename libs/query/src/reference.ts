@@ -1,9 +1,39 @@
 import type { Sql } from '#engine';
-import type { Counts, Plan, PlannedColumn, Samples, Side } from '#model';
-import type { Workbench } from './dialect.js';
-import { differences } from './differences.js';
+import type { Counts, Plan, PlannedColumn, Samples, Side, Work } from '#model';
+import type { DataFile } from '#sources';
+import type { Connection } from './connection.js';
+import { differences, type Differences, type Inspector } from './differences.js';
 import { pairByUniqueKey, pairRows } from './pairing.js';
 import type { Both } from './rows.js';
+
+export interface Handling {
+  /** Is shown every differing row, with all its columns, where the engine can export rows. */
+  inspect?: Inspector;
+  /** Is shown the differences on every engine, and costs no shortcut. It is not called where no row had to be read. */
+  observe?: (differences: Differences) => Promise<void>;
+  /** `none` runs the reference query on the whole tables, and `all` takes each shortcut however few the rows. */
+  shortcuts?: 'none' | 'all';
+  /** Columns in which no two rows of a side agree, in that side's own names and types. */
+  uniqueKeys?: Partial<Both<string[]>>;
+}
+
+/** What a diff read of two tables, and what it found there. */
+export interface Search {
+  sources: Both<RowSource>;
+  found?: Found;
+  work?: Work;
+}
+
+/** Rows in the shape of `Table.relation`: a whole table or any part of one. */
+export interface RowSource {
+  relation: Sql;
+  /** With any rows left out of `relation` because the other side has the very same. */
+  rows: number;
+  /** Set when `relation` holds only some of the table's files. */
+  files?: FileSplit;
+}
+
+export type FileSplit = Record<'read' | 'unread', DataFile[]>;
 
 export interface Found {
   /** A table of `differences`. */
@@ -25,7 +55,7 @@ export interface Narrowed {
   /** Those of `columns` that the table holds, or that may have one value throughout one of these sets of its rows. */
   mayBeShared(sets: { relation: Sql; side: Side }[], columns: PlannedColumn[]): Promise<PlannedColumn[]>;
   /** Some of the table's rows with these columns too, as `side` has them. */
-  widen(relation: Sql, side: Side, columns: PlannedColumn[]): Sql;
+  widen: (relation: Sql, side: Side, columns: PlannedColumn[]) => Sql;
 }
 
 /**
@@ -33,12 +63,12 @@ export interface Narrowed {
  * With `isUnique`, neither side is searched for repeated keys.
  */
 export async function findByValue(
-  workspace: Workbench,
+  connection: Connection,
   plan: Plan,
   rows: Both<Sql>,
   isUnique: boolean = false,
 ): Promise<Found> {
-  const { pairings, ...repeats } = isUnique ? pairByUniqueKey(plan, rows) : await pairRows(workspace, plan, rows);
-  const query = differences(plan, pairings, false, workspace.dialect);
-  return { table: await workspace.store('differences', query), tolerated: 0, ...repeats };
+  const { pairings, ...repeats } = isUnique ? pairByUniqueKey(plan, rows) : await pairRows(connection, plan, rows);
+  const query = differences(connection.dialect, plan, pairings);
+  return { table: await connection.store('differences', query), tolerated: 0, ...repeats };
 }

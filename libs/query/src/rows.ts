@@ -3,7 +3,6 @@ import { formOf, type Plan, type PlannedColumn, type Side } from '#model';
 import { columnAt } from '#sources';
 import { canonical } from './canonical.js';
 import type { Dialect } from './dialect.js';
-import { DUCKDB } from '#engines';
 
 /** Something of each side, such as its rows. */
 export type Both<T> = Record<Side, T>;
@@ -22,13 +21,7 @@ export const valueOf = ({ id }: PlannedColumn): Sql => name(`value${id}`);
 export const originalOf = ({ id }: PlannedColumn, side: Side): Sql => name(`${side}_original${id}`);
 
 /** A `Table`'s relation as the rows that are compared: `valueOf` and `originalOf` each column, and any `position`. */
-export function comparedRows(
-  plan: Plan,
-  side: Side,
-  relation: Sql,
-  extras: Sql[] = [],
-  dialect: Dialect = DUCKDB,
-): Sql {
+export function comparedRows(dialect: Dialect, plan: Plan, side: Side, relation: Sql, extras: Sql[] = []): Sql {
   const columns = plan.columns.flatMap((column) => {
     const { index, type } = column[side];
     const value = sql`${canonical(columnAt(index), type, column.form, dialect)} as ${valueOf(column)}`;
@@ -43,3 +36,6 @@ export function comparedRows(
 export function valueOrder(columns: PlannedColumn[], dialect: Dialect): Sql {
   return join(columns.map((column) => dialect.sortKey(valueOf(column), column.form)));
 }
+
+/** The indexes of these columns in one side's table. */
+export const indexesOf = (columns: PlannedColumn[], side: Side): number[] => columns.map((one) => one[side].index);

@@ -1,10 +1,9 @@
 import { join, literal, name, sql, type Sql } from '#engine';
 import { cellOf, formOf, MASKED } from '#model';
 import type { Cell, Counts, DifferingRow, Form, Plan, PlannedColumn, Row, Samples, Side } from '#model';
-import { streamValues } from '#engines';
-import type { Dialect, Workbench } from './dialect.js';
-import { changedIn, sideValueOf, type Differences } from './differences.js';
-import { DUCKDB } from '#engines';
+import type { Connection } from './connection.js';
+import type { Dialect } from './dialect.js';
+import { changedIn, sideValueOf, type Exportable } from './differences.js';
 import { originalOf, POSITION } from './rows.js';
 
 type Change = DifferingRow['change'];
@@ -12,10 +11,10 @@ type Change = DifferingRow['change'];
 const SIDES: Record<Change, Side[]> = { changed: ['left', 'right'], removed: ['left'], added: ['right'] };
 
 /** The first rows of each kind in a table of `differences`, by key or position and then by value. */
-export async function takeSamples(workspace: Workbench, plan: Plan, table: Sql, counts: Counts): Promise<Samples> {
+export async function takeSamples(connection: Connection, plan: Plan, table: Sql, counts: Counts): Promise<Samples> {
   const first = async (change: Change): Promise<Pair[]> => {
     if (plan.samples === 0 || counts[change] === 0) return [];
-    const rows = await workspace.values(firstPairs(plan, table, change, plan.samples, workspace.dialect));
+    const rows = await connection.values(firstPairs(plan, table, change, plan.samples, connection.dialect));
     return rows.map((values) => pairOf(plan, values));
   };
   return {
@@ -31,7 +30,7 @@ export async function takeSamples(workspace: Workbench, plan: Plan, table: Sql, 
 
 /** Up to `limit` whole rows, in batches: the changed ones, then the removed and the added, each in sample order. */
 export async function* differingRows(
-  { engine, plan, table, counts }: Differences,
+  { connection, exporter, plan, table, counts }: Exportable,
   limit: number,
 ): AsyncGenerator<DifferingRow[]> {
   let room = limit;
@@ -39,12 +38,18 @@ export async function* differingRows(
     const wanted = Math.min(room, counts[change]);
     if (wanted === 0) continue;
     room -= wanted;
-    for await (const batch of streamValues(engine, firstPairs(plan, table, change, wanted, DUCKDB))) {
+    for await (const batch of exporter.stream(firstPairs(plan, table, change, wanted, connection.dialect))) {
       yield batch.map((values) => {
         const { key, changed, row } = pairOf(plan, values, Infinity);
         const whole = (side: Side): Row | null => (sides.includes(side) ? row(plan.columns, side) : null);
         const changedColumns = change === 'changed' ? changed.map((column) => column.name) : [];
-        return { change, key: key(sides.at(-1)!), before: whole('left'), after: whole('right'), changedColumns };
+        return {
+          change,
+          key: key(change === 'removed' ? 'left' : 'right'),
+          before: whole('left'),
+          after: whole('right'),
+          changedColumns,
+        };
       });
     }
   }

@@ -1,6 +1,7 @@
 import { join, literal, sql, type Sql } from '#engine';
 import { isNested, isNumeric, type DataType } from '#model';
-import { eachItem, field, unlessNull } from '#query';
+import { field, unlessNull } from '#query';
+import { eachItem } from './expressions.js';
 
 /** A value as text, for two types with no better common form. A nested value is written as JSON without spaces. */
 export function asText(value: Sql, type: DataType): Sql {

@@ -1,9 +1,9 @@
-import { join, literal, sql, type Sql } from '#engine';
-import { isWideDecimal, type Form, type Leaf, type NumberType } from '#model';
+import { join, literal, sql, value, type Sql } from '#engine';
+import { isNested, isWideDecimal, scaleOf, type DataType, type Form, type Leaf, type NumberType } from '#model';
+import type { Dialect } from '#query';
 import { engineType, fieldAt } from '#sources';
 import { asText } from './as-text.js';
-import type { Dialect } from '#query';
-import { bignum, eachItem, nanos, struct, unscaled } from '#query';
+import { bignum, eachItem, nanos, struct, unscaled } from './expressions.js';
 
 export const DUCKDB: Dialect = {
   scalarType: engineType,
@@ -28,7 +28,43 @@ export const DUCKDB: Dialect = {
   copies: (count) => sql`unnest(range(${count}))`,
   unite: ({ left, right }) => sql`${left} union all by name ${right}`,
   readable: (value) => value,
+  toDouble: (number, type) =>
+    type.kind === 'decimal' && isWideDecimal(type)
+      ? sql`try_cast(${number}::varchar || ${literal(`e-${type.scale}`)} as double)`
+      : sql`${number}::double`,
+  toText: asText,
+  random: sql`random()`,
+  hash: (values) => sql`hash(${join(values)})`,
+  eachHash: (list) =>
+    sql`list_sum(${list}) as total, unnest(${list}) as part, generate_subscripts(${list}, 1) - 1 as place`,
+  numberAt: (numbers, index) => sql`(${value(numbers.map(String))}::double[])[${index} + 1]`,
+  sample: (query, rows) => sql`from (${query}) using sample reservoir(${literal(rows)} rows) repeatable (1)`,
+  roomy: (number, type) =>
+    sql`try_cast(${number} as ${type.kind === 'integer' ? sql`hugeint` : sql`decimal(38, ${literal(scaleOf(type))})`})`,
+  times: (number, factor) => sql`${number} * ${literal(factor)}`,
+  attempt: (arithmetic) => sql`try(${arithmetic})`,
+  aggregates: {
+    exactSum: (number) => sql`sum(${number})`,
+    roundedSum: (double) => sql`sum((${double})::bigint)`,
+    estimate,
+    quantiles: (double, shares) => sql`quantile_disc(${double}, [${join(shares.map(literal))}])`,
+    ofMany: { sampled: evenlySpaced },
+    sketch: (value, type) => sql`${estimate(value, type)} export_state`,
+    histogram: (value) => sql`histogram(${value})`,
+  },
 };
+
+function estimate(value: Sql, type: DataType): Sql {
+  // DuckDB's hash, which its estimate rests on, confuses nested values that their text tells apart.
+  return sql`approx_count_distinct(${isNested(type) ? sql`${value}::varchar` : value})`;
+}
+
+/** As `quantile_disc` at 1/`points`, 2/`points`, … 1, which takes several times as long for so many. */
+function evenlySpaced(double: Sql, chosen: Sql, points: number): Sql {
+  const list = sql`list(${double}) filter (where ${double} is not null and ${chosen})`;
+  const places = sql`list_transform(range(1, ${literal(points + 1)}), lambda step: (step * len(sorted) + ${literal(points - 1)}) // ${literal(points)})`;
+  return sql`list_transform([list_sort(${list})], lambda sorted: list_select(sorted, ${places}))[1]`;
+}
 
 function nearestDouble(value: Sql, type: NumberType): Sql[] {
   const digits = sql`${value}::varchar`;

@@ -1,7 +1,8 @@
 import { join, literal, sql, type Engine, type Sql } from '#engine';
 import { byName, isWideDecimal, type DataType, type Field, type ScalarType } from '#model';
+import { field, unlessNull } from '#query';
 import { asText } from './as-text.js';
-import { eachItem, field, struct, unlessNull } from '#query';
+import { eachItem, struct } from './expressions.js';
 
 /** How a column's wide timestamps and intervals are stored, since no one Parquet type holds all of them. */
 export type Encoding = 'native' | 'microseconds' | 'text';

@@ -1,11 +1,14 @@
 import { sql, value, type Engine, type Sql } from '#engine';
-import type { Cell, Row } from '#model';
+import type { Cell, Row, Total } from '#model';
+import type { Aggregate, Connection, FilterOptions } from '#query';
+import type { Table } from '#sources';
 import { readValues } from './cell.js';
-import type { Workbench } from '#query';
 import { DUCKDB } from './dialect.js';
+import { aggregateTable } from './user-sql/aggregate.js';
+import { filterTable } from './user-sql/filter.js';
 
 /** The temporary tables of one diff. They spill to disk like any other work of the engine. */
-export class Workspace implements Workbench {
+export class Workspace implements Connection {
   readonly dialect = DUCKDB;
   private readonly tables: Sql[] = [];
 
@@ -19,6 +22,18 @@ export class Workspace implements Workbench {
     } finally {
       for (const table of workspace.tables) await engine.run(sql`drop table ${table}`);
     }
+  }
+
+  open(table: Table): Table {
+    return table;
+  }
+
+  filter(table: Table, where: string, options: FilterOptions): Promise<Table> {
+    return filterTable(this.engine, table, where, options);
+  }
+
+  aggregate(table: Table, aggregate: Aggregate, segmented?: Table['relation']): Promise<Total[]> {
+    return aggregateTable(this.engine, table, aggregate, segmented?.());
   }
 
   async store(hint: string, query: Sql): Promise<Sql> {

@@ -1,23 +1,10 @@
-import { join, literal, sql, type Sql } from '#engine';
+import { join, literal, sql, type Engine, type Sql } from '#engine';
 import { MASKED, type DataType, type PlannedColumn, type Side } from '#model';
+import { originalOf, sideValueOf, type Differences } from '#query';
 import { columnAt, writeParquet } from '#sources';
-import { sideValueOf, type Differences } from '#query';
-import { originalOf } from '#query';
 import { exactEncoding, storable } from './storable.js';
 
-/**
- * Writes every removed row and the before of every changed row to one Parquet file, and every added row and the after
- * of every changed row to the other. Each has the compared columns, under its own side's names and types.
- */
-export async function writeDifferences(
-  differences: Differences,
-  paths: { leftOnly: string; rightOnly: string },
-): Promise<void> {
-  await writeSide(differences, 'left', paths.leftOnly);
-  await writeSide(differences, 'right', paths.rightOnly);
-}
-
-async function writeSide({ engine, plan, table }: Differences, side: Side, path: string): Promise<void> {
+export async function writeSide(engine: Engine, { plan, table }: Differences, side: Side, path: string): Promise<void> {
   const rows = sql`${table} where outcome in ('changed', ${literal(side === 'left' ? 'removed' : 'added')})`;
   const columns = plan.columns.toSorted((one, other) => one[side].index - other[side].index);
   const outputs: Sql[] = [];

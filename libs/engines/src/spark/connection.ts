@@ -1,29 +1,70 @@
-import { randomUUID } from 'node:crypto';
-import { join, literal, name, sql, type Sql } from '#engine';
-import type { Cell, Row } from '#model';
-import type { SparkSession } from '#spark';
-import type { Workbench } from '#query';
-import { sparkText } from './quoting.js';
+import { join, literal, name, only, sql, type Engine, type Sql } from '#engine';
+import { DriftlineError, type Cell, type Plan, type Row, type Total } from '#model';
+import { canonical, close, countEach, POSITION } from '#query';
+import type { Aggregate, Connection, FilterOptions, OpenTable } from '#query';
+import { columnAt, engineType, type Table } from '#sources';
+import { aggregateTable } from '../duckdb/user-sql/aggregate.js';
+import { filterTable } from '../duckdb/user-sql/filter.js';
+import { parseExpression } from '../duckdb/user-sql/syntax.js';
+import { WHERE, type Usage } from '../duckdb/user-sql/usage.js';
+import { SparkSession } from './client/session.js';
+import { ExpressionReader } from './condition.js';
 import { SPARK } from './dialect.js';
+import { digitsOf, sparkNumber } from './measure.js';
+import { openOnSpark } from './relation.js';
+import { sparkRows, sparkText, uniqueName } from './statements.js';
 
-/** A name that nothing else in any session has. */
-export const uniqueName = (hint: string): string => `${hint}_${randomUUID().replaceAll('-', '')}`;
-
-/** The cached tables of one diff. They stay on the executors, in memory or on disk. */
-export class SparkWorkspace implements Workbench {
+/** A session with its cached tables. They stay on the executors, in memory or on disk. */
+export class SparkConnection implements Connection {
   readonly dialect = SPARK;
+  readonly vet = requireExact;
   private readonly tables: Sql[] = [];
 
-  private constructor(private readonly session: SparkSession) {}
+  private constructor(
+    private readonly local: Engine,
+    private readonly session: SparkSession,
+  ) {}
 
   /** Drops every table when `work` ends. After a failure that is only tried, since the session may be gone. */
-  static async with<T>(session: SparkSession, work: (workspace: SparkWorkspace) => Promise<T>): Promise<T> {
-    const workspace = new SparkWorkspace(session);
-    try {
-      return await work(workspace);
-    } finally {
-      await Promise.all(workspace.tables.map((table) => session.cleanUp(sparkText(sql`drop view ${table}`))));
-    }
+  static with<T>(local: Engine, work: (connection: SparkConnection) => Promise<T>): Promise<T> {
+    return SparkSession.with({ signal: local.signal }, async (session) => {
+      const connection = new SparkConnection(local, session);
+      try {
+        return await work(connection);
+      } finally {
+        await Promise.all(connection.tables.map((table) => session.cleanUp(sparkText(sql`drop view ${table}`))));
+      }
+    });
+  }
+
+  open(table: Table): OpenTable {
+    return openOnSpark(this.session, table);
+  }
+
+  async filter(table: OpenTable, where: string, options: FilterOptions): Promise<OpenTable> {
+    await filterTable(this.local, withoutRows(table), where, options);
+    const reader = new ExpressionReader(this.local, table, { ...options, usage: WHERE });
+    const test = await reader.condition(await parseExpression(this.local, where));
+    const relation: OpenTable['relation'] = ({ columns = [...table.columns.keys()], ...shape } = {}) => {
+      const position = shape.position ? [sql`row_number() over (order by ${POSITION})::bigint - 1 as ${POSITION}`] : [];
+      const rows = table.relation({ ...shape, columns: [...new Set([...columns, ...reader.columns])] });
+      return sql`(select ${join([...columns.map(columnAt), ...position, sql`true as present`])} from ${rows} where ${test})`;
+    };
+    return { ...table, ...(await countEach(this, { rows: sql`count(*)` }, relation({ columns: [] }))), relation };
+  }
+
+  async aggregate(table: OpenTable, aggregate: Aggregate, segmented?: OpenTable['relation']): Promise<Total[]> {
+    const { exact } = only(await aggregateTable(this.local, withoutRows(table), aggregate));
+    const usage: Usage = { kind: 'aggregate', setting: aggregate.setting };
+    const reader = new ExpressionReader(this.local, table, { usage });
+    const digits = digitsOf(await sparkNumber(reader, await parseExpression(this.local, aggregate.sql, usage)));
+    const rows = (segmented ?? table.relation)({ columns: [...reader.columns] });
+    const groups = segmented ? sql`group by segment order by segment` : sql``;
+    const found = await sparkRows<Pick<Total, 'digits'>>(
+      this.session,
+      sql`select ${digits} as digits from ${rows} ${groups}`,
+    );
+    return found.map((total) => ({ ...total, exact }));
   }
 
   async store(hint: string, query: Sql): Promise<Sql> {
@@ -31,7 +72,7 @@ export class SparkWorkspace implements Workbench {
     const table = name(unique);
     // All sessions share one cache, in which equal queries are one entry even when the files have changed between.
     const own = sql`select * from (${query}) where ${literal(unique)} is not null`;
-    await this.session.run(sparkText(sql`cache lazy table ${table} as ${own}`));
+    await sparkRows(this.session, sql`cache lazy table ${table} as ${own}`);
     this.tables.push(table);
     return table;
   }
@@ -46,10 +87,29 @@ export class SparkWorkspace implements Workbench {
 
   async values(query: Sql): Promise<Row[]> {
     const json = sql`select to_json(struct(*), map('ignoreNullFields', 'false')) as json from (${query})`;
-    return (await this.session.rows<{ json: string }>(sparkText(json))).map((row) => JSON.parse(row.json) as Row);
+    return (await sparkRows<{ json: string }>(this.session, json)).map((row) => JSON.parse(row.json) as Row);
   }
 
   async tuples(query: Sql): Promise<Cell[][]> {
-    return (await this.session.rows(sparkText(query))).map((row) => Object.values(row) as Cell[]);
+    return (await sparkRows<Row>(this.session, query)).map((row) => Object.values(row));
+  }
+}
+
+/** For DuckDB to check a user's SQL against. */
+function withoutRows(table: Table): Table {
+  const nulls = table.columns.map(({ type }, index) => sql`null::${engineType(type)} as ${columnAt(index)}`);
+  return { ...table, relation: () => sql`(select ${join(nulls)} where false)` };
+}
+
+/** Writes each column's comparison once, so that what the dialect refuses is refused early and with the column's name. */
+function requireExact({ columns }: Plan): void {
+  for (const { name, left, right, form, tolerance } of columns) {
+    try {
+      const [one, other] = [canonical(sql`l`, left.type, form, SPARK), canonical(sql`r`, right.type, form, SPARK)];
+      close(one, other, form, tolerance, SPARK);
+    } catch (cause) {
+      if (!(cause instanceof DriftlineError)) throw cause;
+      throw new DriftlineError(cause.code, `In the column "${name}", ${cause.message}`, { cause });
+    }
   }
 }

@@ -1,8 +1,7 @@
 import { join, literal, sql, type Sql } from '#engine';
 import { INFINITE_NANOS, isNested, MAX_DECIMAL_DIGITS, scaleOf, typeName } from '#model';
 import type { DataType, Form, Leaf, NumberType, ScalarType } from '#model';
-import type { Dialect } from '#query';
-import { double, field, unlessNull } from '#query';
+import { double, field, unlessNull, type Dialect } from '#query';
 import { notOnSpark } from './refusal.js';
 import { formType, sparkType, WHOLE_NUMBER } from './types.js';
 
@@ -39,6 +38,31 @@ export const SPARK: Dialect = {
       union all select ${join([...shared, ...nulls(own.left), ...own.right])} from (${right})`;
   },
   readable,
+  toDouble: (number) => sql`${number}::double`,
+  toText: (value) => sql`${value}::string`,
+  random: sql`rand()`,
+  // Spark's hash passes over a NULL.
+  hash: (values) => sql`shiftrightunsigned(xxhash64(${join(values.map((one) => sql`${one}, ${one} is null`))}), 1)`,
+  eachHash: (list) =>
+    sql`aggregate(${list}, ${whole(0n)}, (total, item) -> total + item) as total, posexplode(${list}) as (place, part)`,
+  numberAt: (numbers, index) => sql`array(${join(numbers.map(double))})[(${index})::int]`,
+  sample: (query, rows) => sql`select * from (${query}) order by rand(1) limit ${literal(rows)}`,
+  // With a digit to spare, only a product can overflow.
+  roomy: (number, type) => sql`try_cast(${number} as decimal(37, ${literal(Math.min(scaleOf(type), 37))}))`,
+  times: (number, factor) => sql`try_multiply(${number}, ${literal(factor)})`,
+  attempt: (arithmetic) => sql`(${arithmetic})`,
+  aggregates: {
+    exactSum: (number, scale) => sql`sum(${number}::decimal(38, ${literal(scale)}))::string`,
+    roundedSum: (number) => sql`sum(rint(${number})::bigint::${WHOLE_NUMBER})::string`,
+    estimate: (value) => sql`approx_count_distinct(${value})`,
+    quantiles: (number, shares) =>
+      sql`transform(array(sort_array(collect_list(${number}))), sorted -> transform(array(${join(shares.map(literal))}),
+        share -> get(sorted, ceil(share * size(sorted))::int - 1)))[0]`,
+    // A rank is off by at most one row in 10,000.
+    ofMany: {
+      estimated: (number, shares) => sql`percentile_approx(${number}, array(${join(shares.map(double))}), 10000)`,
+    },
+  },
 };
 
 /** A double gives back any decimal of this many digits. Past them, Java 17 may print it with other digits than DuckDB. */
@@ -60,6 +84,8 @@ function eachItem(list: Sql, change: (item: Sql) => Sql): Sql {
   return sql`transform(${list}, item -> ${change(sql`item`)})`;
 }
 
+const formsOf = (fields: { form: Form }[]): Form[] => fields.map(({ form }) => form);
+
 // NaN is greater than infinity.
 function isFinite(number: Sql): Sql {
   return sql`(abs(${number}) < ${double(Infinity)})`;
@@ -75,12 +101,7 @@ function nullsLast(value: Sql, form: Form): Sql {
     case 'map':
       return flagged(eachItem(value, (entry) => fields(entry, [form.key, form.value])));
     case 'struct':
-      return flagged(
-        fields(
-          value,
-          form.fields.map((inner) => inner.form),
-        ),
-      );
+      return flagged(fields(value, formsOf(form.fields)));
     case 'mixed':
       return flagged(fields(value, [{ kind: 'float', bits: 64 }, { kind: 'text' }]));
     default:
@@ -148,13 +169,7 @@ function readable(value: Sql, form: Form): Sql {
     case 'map':
       return eachItem(value, (entry) => fields(entry, [form.key, form.value]));
     case 'struct':
-      return unlessNull(
-        value,
-        fields(
-          value,
-          form.fields.map((inner) => inner.form),
-        ),
-      );
+      return unlessNull(value, fields(value, formsOf(form.fields)));
     case 'integer':
       return form.bits < 64 ? value : sql`${value}::string`;
     case 'float':

@@ -1,55 +1,45 @@
 import { join, literal, name, sql, type Sql } from '#engine';
 import type { Field } from '#model';
-import type { SparkSession } from '#spark';
-import { columnAt, type DataFile, type StoredTable, type Table } from '#sources';
 import { POSITION } from '#query';
+import { columnAt, sourceOf, type Column, type DataFile, type StoredTable, type Table } from '#sources';
+import type { SparkSession } from './client/session.js';
 import { CURRENT_FILE, exactSparkPath, fileKey } from './paths.js';
 import { notOnSpark } from './refusal.js';
-import { uniqueName } from './connection.js';
+import { viewOf } from './statements.js';
 import { fromStored, fromText, holdsInt96, readSchema } from './stored-values.js';
 import { sparkType } from './types.js';
 
-interface Wanted {
-  columns: number[];
+export interface Wanted {
+  /** Each with its index. */
+  columns: [number, Column][];
+  files?: DataFile[];
   position: boolean;
 }
 
 /** Exactly the table's files, under the types in their footers. Spark lists, infers and merges nothing. */
-export async function filesRelation(
-  session: SparkSession,
-  table: Table,
-  stored: StoredTable,
-  wanted: Wanted,
-): Promise<Sql> {
+export function filesRelation(session: SparkSession, table: Table, stored: StoredTable, wanted: Wanted): Sql {
   let rows = 0;
   const offsets = new Map(table.files.map((file) => [file.path, (rows += file.rows) - file.rows]));
 
-  async function selectFrom({ fields, files }: StoredTable['groups'][number]): Promise<Sql> {
+  function selectFrom({ fields, files }: StoredTable['groups'][number]): Sql {
     const byName = new Map(fields.map((field) => [field.name, field]));
     const partitioned = new Set(files.flatMap((file) => [...(file.partition?.keys() ?? [])]));
     const read: Field[] = [];
     const perFile: ((file: DataFile) => Sql)[] = [];
     const ofFile = (value: (file: DataFile) => Sql): Sql => name(`fact${perFile.push(value) - 1}`);
 
-    const outputs = wanted.columns.map((index) => {
-      const column = table.columns[index]!;
+    const outputs = wanted.columns.map(([index, column]) => {
       const { name: storedName, type } = stored.columns[index]!;
       const field = byName.get(storedName);
       const as = (value: Sql): Sql => sql`${value} as ${columnAt(index)}`;
-      if (partitioned.has(column.name)) {
-        return as(
-          fromText(
-            ofFile((file) => textOf(file.partition?.get(column.name))),
-            column.type,
-          ),
-        );
-      }
+      const partition = (file: DataFile): Sql => textOf(file.partition?.get(column.name));
+      if (partitioned.has(column.name)) return as(fromText(ofFile(partition), column.type));
       if (files.some(({ counter }) => counter?.name === column.name)) {
         const what = `read the index "${column.name}", which pandas kept only in the footer of ${table.pin.uri}`;
         throw notOnSpark(what, 'Write the file with index=True');
       }
       if (!field || field.type.kind === 'null') return as(sql`null::${sparkType(column.type)}`);
-      if (table.pin.format === 'parquet' && holdsInt96(field.type) && !files.every((file) => file.bySpark)) {
+      if (sourceOf(table.pin).types === 'written' && holdsInt96(field.type) && !files.every((file) => file.bySpark)) {
         const what = `read the nanoseconds that another writer's INT96 may hold in the column "${column.name}" of ${table.pin.uri}`;
         throw notOnSpark(what, 'Exclude the column');
       }
@@ -63,9 +53,8 @@ export async function filesRelation(
       );
     }
 
-    const view = uniqueName('files');
     const locations = new Set(files.map((file) => file.location));
-    await session.createView(view, {
+    const view = viewOf(session, {
       format: 'parquet',
       paths: [...locations].map(exactSparkPath),
       schema: JSON.stringify(readSchema(read)),
@@ -73,7 +62,7 @@ export async function filesRelation(
       options: { recursiveFileLookup: 'true' },
     });
     const select = sql`select ${join([...outputs, sql`true as present`])}`;
-    const scan = read.length > 0 ? sql`${name(view)} stored(${join(read.map((_, at) => columnAt(at)))})` : name(view);
+    const scan = read.length > 0 ? sql`${view} stored(${join(read.map((_, at) => columnAt(at)))})` : view;
     // A snapshot keeps equal files once, and the join gives their rows back once for each.
     if (perFile.length === 0 && locations.size === files.length) return sql`${select} from ${scan}`;
     const facts = files.map(
@@ -87,10 +76,14 @@ export async function filesRelation(
       join (values ${join(facts)}) facts(${names}) using (file)`;
   }
 
-  const selects = [];
-  for (const group of stored.groups) selects.push(await selectFrom(group));
+  const paths = new Set((wanted.files ?? table.files).map(({ path }) => path));
+  const groups = stored.groups.map(({ fields, files }) => ({
+    fields,
+    files: files.filter(({ path }) => paths.has(path)),
+  }));
+  const selects = groups.filter(({ files }) => files.length > 0).map(selectFrom);
   if (selects.length > 0) return sql`(${join(selects, sql` union all `)})`;
-  const nulls = wanted.columns.map((at) => sql`null::${sparkType(table.columns[at]!.type)} as ${columnAt(at)}`);
+  const nulls = wanted.columns.map(([at, { type }]) => sql`null::${sparkType(type)} as ${columnAt(at)}`);
   return sql`(select ${join([...nulls, sql`0::bigint as ${POSITION}`])} where false)`;
 }
 

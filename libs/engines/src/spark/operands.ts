@@ -1,10 +1,9 @@
-import { literal, sql, type Engine, type Sql } from '#engine';
+import { literal, only, sql, type Engine, type Sql } from '#engine';
 import { typeName, type ScalarType } from '#model';
 import { engineType } from '#sources';
-import { nanos } from '#query';
+import { nanos } from '../duckdb/expressions.js';
 import { instantNanos } from '../duckdb/user-sql/operand.js';
 import { mapOperands, printExpression, type Expression } from '../duckdb/user-sql/syntax.js';
-import { notOnSpark } from './refusal.js';
 import { SPARK, whole } from './dialect.js';
 import { sparkType } from './types.js';
 
@@ -18,14 +17,19 @@ export interface Constant {
 const EXACT_NUMBER = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL.*)$/;
 
 /** Only a constant that a column of this type could hold, so that Spark never has to choose a type for the two. */
-export async function constant(engine: Engine, node: Expression, type: ScalarType): Promise<Constant> {
+export async function constant(
+  engine: Engine,
+  node: Expression,
+  type: ScalarType,
+  refused: (what: string) => Error,
+): Promise<Constant> {
   if (holds(node, (part) => part.class === 'COLLATE')) throw refused('COLLATE');
   const given = await printExpression(engine, node);
   const isMoment = type.kind === 'date' || type.kind === 'timestamp';
   const isNanos = type.kind === 'timestamp' && type.unit === 'ns';
   const typed = sql`try_cast(${given} as ${type.kind === 'timestamp' && type.zoned ? sql`timestamptz` : engineType(type)})`;
   const exact = isNanos ? instantNanos(given) : isMoment ? nanos(typed, type) : typed;
-  const [found] = await engine.rows<{
+  const found = await engine.rows<{
     text: string | null;
     absent: boolean;
     fits: boolean;
@@ -34,7 +38,7 @@ export async function constant(engine: Engine, node: Expression, type: ScalarTyp
   }>(sql`
     select (${exact})::varchar as text, ${given} is null as absent, typeof(${given}) as "from", typeof(${typed}) as "to",
       ${isNanos ? sql`true` : sql`try(${typed} = ${given})`} as fits`);
-  const { text, absent, fits, from, to } = found!;
+  const { text, absent, fits, from, to } = only(found);
   const kind = from === to || from.includes('NULL') ? 'own' : from === 'VARCHAR' ? 'text' : 'other';
   // Against any other type DuckDB would convert the column, which may lose something.
   const isAkin = isMoment
@@ -58,9 +62,4 @@ export function holds(node: Expression, test: (part: Expression) => boolean): bo
   let found = test(node);
   mapOperands(node, (part) => ((found ||= holds(part, test)), part));
   return found;
-}
-
-export function refused(what: string): Error {
-  const remedy = 'Compare columns with constants of their own types, using =, <, IN, BETWEEN, IS NULL, AND, OR and NOT';
-  return notOnSpark(`evaluate ${what} in "where"`, remedy);
 }

@@ -1,9 +1,9 @@
 import { literal, sql, type Sql } from '#engine';
 import { isDuration, isNested, partsOf, schemaElements, typeName, type DataType, type Field } from '#model';
 import { field, unlessNull } from '#query';
-import { sparkText } from './quoting.js';
-import { notOnSpark } from './refusal.js';
 import { SPARK } from './dialect.js';
+import { notOnSpark } from './refusal.js';
+import { sparkText } from './statements.js';
 import { sparkType } from './types.js';
 
 /** The schema with which Spark reads these fields of a Parquet file. It is JSON, so their names need no quoting. */

@@ -1,17 +1,9 @@
-import {
-  cellOf,
-  type Cell,
-  type ColumnProfile,
-  type ColumnTally,
-  type CountsTally,
-  type DataType,
-  type NumbersTally,
-  type SketchTally,
-} from '#model';
-import { mergeNumbers, POINTS, quantilesOf, thinned } from './merge-numbers.js';
+import { cellOf } from '#model';
+import type { Cell, ColumnProfile, ColumnTally, CountsTally, DataType, NumbersTally, SketchTally } from '#model';
+import { MAX_COUNTED_VALUES, MAX_TEXT_LENGTH, MAX_TOP_VALUES, type ProfiledColumn } from '../columns.js';
 import { hasExactSum, unscaledOf } from '../numeric.js';
-import { MAX_COUNTED_VALUES, MAX_TEXT_LENGTH, MAX_TOP_VALUES, type ProfiledColumn } from '../profile-columns.js';
-import { estimateOf, mergeSketches } from './sketch.js';
+import { mergeNumbers, POINTS, quantilesOf, thinned } from './merge-numbers.js';
+import { estimateIn, mergeSketches } from './sketch.js';
 
 /** The profile of a column in `rows` rows. */
 export function profileOfTally(column: ProfiledColumn, tally: ColumnTally, rows: number): ColumnProfile {
@@ -23,7 +15,7 @@ export function profileOfTally(column: ProfiledColumn, tally: ColumnTally, rows:
     name,
     type,
     nulls: rows - present,
-    distinct: distinct ?? Math.min(estimateOf((tally as SketchTally).sketch), present),
+    distinct: distinct ?? Math.min(estimateIn(tally as SketchTally), present),
     distinctIsExact: distinct !== undefined,
     min: cell(min),
     max: cell(max),

@@ -1,5 +1,5 @@
 import type { DataType, NumbersTally } from '#model';
-import { clamp, frameOf } from '../numeric.js';
+import { clamp, frameOf, QUANTILES } from '../numeric.js';
 
 /** A fresh tally has this many points, and a merged one at most twice as many. */
 export const POINTS = 100;
@@ -13,9 +13,9 @@ export function mergeNumbers(parts: NumbersTally[], type: DataType): NumbersTall
   const count = total((part) => part.count);
   const [low, high] = [Math.min(...parts.map((part) => part.low)), Math.max(...parts.map((part) => part.high))];
   const { scale } = frameOf({ count, low, high });
-  const unscaledSum = parts.every((part) => part.unscaledSum !== undefined)
-    ? String(parts.reduce((sum, part) => sum + BigInt(part.unscaledSum!), 0n))
-    : undefined;
+  const sums = parts.flatMap((part) => part.unscaledSum ?? []);
+  const unscaledSum =
+    sums.length === parts.length ? String(sums.reduce((sum, one) => sum + BigInt(one), 0n)) : undefined;
   const scaledSum =
     unscaledSum === undefined
       ? total((part) => (Math.abs(part.sum) < Number.MAX_VALUE ? part.sum / scale : (part.mean / scale) * part.count))
@@ -48,10 +48,9 @@ export function thinned({ points, count }: NumbersTally): Points {
 
 /** At 5%, 10%, … 95%: the first point that has that many values at or below it, give or take `slack` of them. */
 export function quantilesOf({ points, count }: NumbersTally, slack: number): number[] {
-  if (points.length === 0) return [];
-  let [at, seen] = [0, points[0]![1]];
-  return Array.from({ length: 19 }, (_, index) => {
-    while (at < points.length - 1 && seen + slack < ((index + 1) * count) / 20) seen += points[++at]![1];
-    return points[at]![0];
-  });
+  let seen = 0;
+  const reached = points.map(([value, weight]) => ({ value, rank: (seen += weight) + slack }));
+  return QUANTILES.flatMap(
+    (_, index) => (reached.find(({ rank }) => rank >= ((index + 1) * count) / 20) ?? reached.at(-1))?.value ?? [],
+  );
 }

@@ -1,18 +1,7 @@
-import { sql, type Sql } from '#engine';
-import { isNested, type Cell, type DataType } from '#model';
+import type { Cell, SketchTally } from '#model';
 
 /** The character of an empty register. */
 const ZERO = 48;
-
-/** The state of DuckDB's own estimate of a column's distinct values. Read it with `sketchOf`. */
-export function sketchAggregate(value: Sql, type: DataType): Sql {
-  return sql`${estimateAggregate(value, type)} export_state`;
-}
-
-export function estimateAggregate(value: Sql, type: DataType): Sql {
-  // DuckDB's hash, which its estimate rests on, confuses nested values that their text tells apart.
-  return sql`approx_count_distinct(${isNested(type) ? sql`${value}::varchar` : value})`;
-}
 
 /** Empty where there were no values. */
 export function sketchOf(state: Cell | undefined): string {
@@ -23,7 +12,7 @@ export function sketchOf(state: Cell | undefined): string {
 /** Exactly the sketch that one scan of both sets of values gives. */
 export function mergeSketches(one: string, other: string): string {
   if (one === '' || other === '') return one || other;
-  return Array.from(one, (register, at) => (register > other[at]! ? register : other[at])).join('');
+  return Array.from(one, (register, at) => (register > other.charAt(at) ? register : other.charAt(at))).join('');
 }
 
 /** Ertl, "New cardinality estimation algorithms for HyperLogLog sketches" (2017), as DuckDB uses. */
@@ -37,3 +26,8 @@ export function estimateOf(sketch: string): number {
   for (let weight = 1; empty > 0; weight *= 2) sigma += (empty *= empty) * weight;
   return Math.round((size * size) / (2 * Math.LN2) / filled.reduce((sum, rank) => sum + 2 ** -rank, size * sigma));
 }
+
+/** An engine with no sketches gives its `estimate` instead. Such a tally cannot be added to, and is not stored. */
+export type Estimated = SketchTally & { estimate?: number };
+
+export const estimateIn = ({ estimate, sketch }: Estimated): number => estimate ?? estimateOf(sketch);

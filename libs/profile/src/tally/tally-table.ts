@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
-import { version } from '@duckdb/node-api';
-import type { Engine } from '#engine';
+import { engineVersion, only, zip } from '#engine';
 import type { ColumnTally, Profile, RowsProfile, Tally } from '#model';
+import type { Connection, OpenTable } from '#query';
 import { readError, type DataFile, type Table } from '#sources';
-import { areApart, mergeTallies, presentIn, profileOfTally } from './column-tally.js';
+import { inBatches, profiledColumns, SMALL_TABLE_ROWS, type ProfiledColumn, type ProfileOptions } from '../columns.js';
 import { filesOf, wholeOf } from '../groups.js';
-import { inBatches, profiledColumns, SMALL_TABLE_ROWS, type ProfiledColumn } from '../profile-columns.js';
-import { profileGroups, type ProfileOptions } from '../profile-groups.js';
+import { profileGroups } from '../profile-groups.js';
 import { repeatedKeys, sharedKeys } from '../repeated-keys.js';
-import { countValues, sketchColumns, tallyColumns, type Tallies } from './tally-columns.js';
+import { areApart, mergeTallies, presentIn, profileOfTally } from './column-tally.js';
+import { countColumns, sketchColumns, tallyColumns, type Tallies } from './tally-columns.js';
 
 /** Raise it when a profile of the same rows changes, so that no stored one is reused. */
 const METHOD = 1;
@@ -33,50 +33,53 @@ export interface Tallied {
 }
 
 /**
- * A table's statistics. Where it has exactly the files of `previous`, none is read, and where it has those and more,
- * only the new ones. Then the quantiles and the last digits of floats may differ from a fresh profile's, and nothing else.
+ * A table's statistics. Where it has the files of `previous` and more, only the new ones are read. `of` is its digest.
+ * Then the quantiles and the last digits of floats may differ from a fresh profile's, and nothing else.
  */
 export async function tallyTable(
-  engine: Engine,
-  table: Table,
+  connection: Connection,
+  table: OpenTable,
   options: ProfileOptions,
+  of?: string,
   previous?: Previous,
 ): Promise<Tallied> {
-  const of = digestOf(table, table.files, options);
-  if (previous && previous.tally.of === of) return unchanged(previous);
   const { rows } = table;
   if (rows <= SMALL_TABLE_ROWS) {
-    const [profile] = await profileGroups(engine, table, wholeOf(table), options);
-    return { profile: profile!, tally: of === undefined ? undefined : { of, rowsRead: rows } };
+    const profile = only(await profileGroups(connection, table, wholeOf(table), options));
+    return { profile, tally: of === undefined ? undefined : { of, rowsRead: rows } };
   }
-  const columns = profiledColumns(table, options);
+  const columns = profiledColumns(connection.dialect, table, options);
   const key = columns.filter(({ name }) => options.key?.includes(name));
   const old = previous && of !== undefined ? await filesKept(table, options, previous) : undefined;
   try {
-    const merged = old && (await addFiles(engine, table, old, columns, key, previous!));
+    const merged = previous && old && (await addFiles(connection, table, old, columns, key, previous));
     const tallies: Tallies = merged?.tallies ?? new Map();
     for (const batch of inBatches(columns.filter((column) => !tallies.has(column))))
-      for (const [column, tally] of await tallyColumns(engine, table, batch)) tallies.set(column, tally);
+      for (const [column, tally] of await tallyColumns(connection, table, batch)) tallies.set(column, tally);
+    const tallied = zip(
+      columns,
+      columns.flatMap((column) => tallies.get(column) ?? []),
+    );
     const profile = {
       rows,
       repeatedKeys:
-        key.length === 0 ? null : (merged?.repeats ?? (await repeatedKeys(engine, table, wholeOf(table), key))[0]!),
-      columns: columns.map((column) => profileOfTally(column, tallies.get(column)!, rows)),
+        key.length === 0 ? null : (merged?.repeats ?? only(await repeatedKeys(connection, table, wholeOf(table), key))),
+      columns: tallied.map(([column, tally]) => profileOfTally(column, tally, rows)),
     };
-    const rowsRead = merged ? previous!.tally.rowsRead : rows;
-    const kept = columns.map((column) => worthKeeping(tallies.get(column)!));
-    return { profile, tally: of === undefined ? undefined : { of, rowsRead, columns: kept } };
+    const rowsRead = merged?.rowsRead ?? rows;
+    const kept = connection.dialect.aggregates.sketch && { columns: tallied.map(([, tally]) => worthKeeping(tally)) };
+    return { profile, tally: of === undefined ? undefined : { of, rowsRead, ...kept } };
   } catch (error) {
     throw readError([table], error);
   }
 }
 
-export function unchanged({ profile: { rows, repeatedKeys, columns }, tally }: Previous): Tallied {
-  return { profile: { rows, repeatedKeys, columns }, tally };
-}
-
 /** The table's files that `previous` was made from, if it still has them all and reads them alike. */
-async function filesKept(table: Table, options: ProfileOptions, previous: Previous): Promise<DataFile[] | undefined> {
+async function filesKept(
+  table: OpenTable,
+  options: ProfileOptions,
+  previous: Previous,
+): Promise<DataFile[] | undefined> {
   const { tally, profile } = previous;
   if (!tally.columns || table.rows < profile.rows || table.rows > MAX_GROWTH * tally.rowsRead) return undefined;
   const identities = new Set((await previous.files())?.map(({ identity }) => identity));
@@ -86,45 +89,52 @@ async function filesKept(table: Table, options: ProfileOptions, previous: Previo
 
 /** Reads the files that are not `old`. It leaves out the columns whose tallies cannot be added to. */
 async function addFiles(
-  engine: Engine,
-  table: Table,
+  connection: Connection,
+  table: OpenTable,
   old: DataFile[],
   columns: ProfiledColumn[],
   key: ProfiledColumn[],
   previous: Previous,
-): Promise<{ tallies: Tallies; repeats?: number }> {
+): Promise<{ tallies: Tallies; rowsRead: number; repeats?: number }> {
   const isOld = new Set(old);
   const added = filesOf(
     table,
     table.files.filter((file) => !isOld.has(file)),
   );
   const before: Tallies = new Map();
-  for (const [index, tally] of previous.tally.columns!.entries()) if (tally) before.set(columns[index]!, tally);
-  const hasCounts = (column: ProfiledColumn): boolean => 'counts' in before.get(column)!;
+  const { columns: stored = [], rowsRead } = previous.tally;
+  for (const [column, tally] of zip(columns, stored)) if (tally) before.set(column, tally);
+  const counted = new Set([...before].flatMap(([column, tally]) => ('counts' in tally ? [column] : [])));
 
   // As dense a sample as a fresh profile takes.
-  const sampleSize = Math.max(MIN_SAMPLE_ROWS, (SMALL_TABLE_ROWS * added.rows[0]!) / table.rows);
+  const sampleSize = Math.max(MIN_SAMPLE_ROWS, (SMALL_TABLE_ROWS * only(added.rows)) / table.rows);
   const news: Tallies = new Map();
   for (const batch of inBatches([...before.keys()])) {
-    const counted = await countValues(engine, added, batch.filter(hasCounts));
-    const others = batch.filter((column) => !hasCounts(column));
-    for (const [column, tally] of [...counted, ...(await sketchColumns(engine, added, others, sampleSize))])
+    const recounted = await countColumns(
+      connection,
+      added,
+      batch.filter((column) => counted.has(column)),
+    );
+    const others = batch.filter((column) => !counted.has(column));
+    for (const [column, tally] of [...recounted, ...(await sketchColumns(connection, added, others, sampleSize))])
       news.set(column, tally);
   }
   const tallies: Tallies = new Map();
   for (const [column, tally] of news) {
-    const merged = mergeTallies(column.type, before.get(column)!, tally);
+    const was = before.get(column);
+    const merged = was && mergeTallies(column.type, was, tally);
     if (merged) tallies.set(column, merged);
   }
-  if (key.length === 0) return { tallies };
+  const { repeatedKeys: earlier } = previous.profile;
+  if (key.length === 0 || earlier === null) return { tallies, rowsRead };
 
   const isApart = key.some((column) => {
     const [was, now] = [before.get(column), news.get(column)];
     return was && now && presentIn(now) === added.rows[0] && areApart(column.type, was, now);
   });
-  const [within] = await repeatedKeys(engine, table, added, key);
-  const across = isApart ? 0 : await sharedKeys(engine, filesOf(table, old), added, key);
-  return { tallies, repeats: previous.profile.repeatedKeys! + within! + across };
+  const within = only(await repeatedKeys(connection, table, added, key));
+  const across = isApart ? 0 : await sharedKeys(connection, filesOf(table, old), added, key);
+  return { tallies, rowsRead, repeats: earlier + within + across };
 }
 
 function worthKeeping(tally: ColumnTally): ColumnTally | null {
@@ -136,7 +146,7 @@ export function digestOf({ columns }: Table, files: DataFile[], options: Profile
   if (files.some(({ identity }) => identity === undefined)) return undefined;
   const { key = [], mask = [], counted = [] } = options;
   // A sketch rests on DuckDB's hash, which may change with its version.
-  const hash = createHash('sha256').update(JSON.stringify([METHOD, version(), columns, key, mask, counted]));
+  const hash = createHash('sha256').update(JSON.stringify([METHOD, engineVersion(), columns, key, mask, counted]));
   for (const { identity, bytes, rows } of files) hash.update(JSON.stringify([identity, bytes, rows]));
   return hash.digest('base64url');
 }

@@ -1,7 +1,7 @@
-import { join, literal, sql, type Engine, type Sql } from '#engine';
+import { join, literal, only, sql, type Engine, type Sql } from '#engine';
 import type { Plan, PlannedColumn } from '#model';
-import type { IntegerRange } from '#sources';
 import { both, valueOf, type Both } from '#query';
+import type { IntegerRange } from '#sources';
 import type { Workspace } from '../workspace.js';
 import { hashOf } from './row-hash.js';
 
@@ -21,7 +21,7 @@ export async function inDifferingBuckets(
   const buckets = Math.ceil(count / BUCKET_ROWS);
   // Neighbouring integers are mostly stored together, and changed together.
   const bucket = range
-    ? sql`(${valueOf(plan.key[0]!)} >> ${literal(((range.max - range.min) / BigInt(buckets)).toString(2).length - 1)})`
+    ? sql`(${valueOf(only(plan.key))} >> ${literal(((range.max - range.min) / BigInt(buckets)).toString(2).length - 1)})`
     : sql`(${hashOf(plan.key)} % ${literal(buckets)})`;
   const hashed = both((side) => sql`select ${bucket} as bucket, ${hashOf(plan.columns)} as hash from ${rows[side]}`);
   const differing = await workspace.store(

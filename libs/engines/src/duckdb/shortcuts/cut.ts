@@ -1,8 +1,9 @@
 import { availableParallelism } from 'node:os';
 import { sql, type Sql } from '#engine';
 import { leavesOf, type Plan, type PlannedColumn, type Side, type Work } from '#model';
-import type { DataFile, Span, Table } from '#sources';
 import { both, comparedRows, type Both } from '#query';
+import type { DataFile, Span, Table } from '#sources';
+import { DUCKDB } from '../dialect.js';
 import { lineUp, type FilePair } from './line-up.js';
 import { sortShared, type FileSets } from './shared-files.js';
 
@@ -36,7 +37,7 @@ export const rowsIn = ({ files, spans }: Part): number => [...files, ...spans].r
 export function partReader(plan: Plan, tables: Both<Table>): (side: Side, part: Part) => Sql {
   const position = plan.mode === 'position';
   return (side, part) =>
-    comparedRows(plan, side, tables[side].relation({ ...part, position, address: true }), [sql`address`]);
+    comparedRows(DUCKDB, plan, side, tables[side].relation({ ...part, position, address: true }), [sql`address`]);
 }
 
 /** About the first `most` rows. A LIMIT would not do: DuckDB reads ahead of one on every thread. */
@@ -122,10 +123,8 @@ function stretchesOf(pair: FilePair): Stretch[] {
     add(differing === undefined ? 'loose' : differing.length > 0 ? 'inStep' : 'equal', { left: rows, right: rows });
     first += rows;
   }
-  add(
-    'loose',
-    both((side) => pair[side].rows - first),
-  );
+  const rest = both((side) => pair[side].rows - first);
+  add('loose', rest);
   return stretches;
 }
 
@@ -145,7 +144,10 @@ export function workOf(
   );
   const total = tables.left.rows + tables.right.rows;
   const hasLoose = !cut || rowsIn(cut.loose.left) + rowsIn(cut.loose.right) > 0;
-  const rows = Math.min(total, rowsIn(parts[0]!) + rowsIn(parts[1]!));
+  const rows = Math.min(
+    total,
+    parts.reduce((sum, part) => sum + rowsIn(part), 0),
+  );
   const decoded = {
     files: parts.reduce((sum, { files, spans }) => sum + files.length + new Set(spans.map(({ file }) => file)).size, 0),
     rows,

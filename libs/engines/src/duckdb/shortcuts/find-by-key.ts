@@ -1,9 +1,8 @@
 import { sql, type Sql } from '#engine';
 import type { Plan, PlannedColumn } from '#model';
+import { addressOf, both, differences, valueOf, type Both, type Found } from '#query';
 import { rangeOver, type IntegerRange, type Table } from '#sources';
-import { addressOf, differences } from '#query';
-import type { Found } from '#query';
-import { both, valueOf, type Both } from '#query';
+import { DUCKDB } from '../dialect.js';
 import type { Workspace } from '../workspace.js';
 import { differingSets, inDifferingBuckets } from './checksums.js';
 import { headOf, partReader, rowsIn, touched, type Cut, type Part } from './cut.js';
@@ -52,7 +51,7 @@ export async function findByKey(
     const narrow = onlyColumns(plan, [...(keysRise ? [] : plan.key), ...cut.differing, ...columns]);
     const rows = isSparse ? await inDifferingBuckets(workspace, narrow, loose, { count, range }) : loose;
     const joined = sizes.left + sizes.right > 0 || inStep.pairings.length === 0 ? [{ ...rows, on }] : [];
-    const pairs = differences(narrow, [...joined, ...inStep.pairings], true);
+    const pairs = differences(DUCKDB, narrow, [...joined, ...inStep.pairings], true);
     return { narrow, ...(await storePairs(workspace, pairs, probe.tolerated > MANY)) };
   }
 
@@ -66,7 +65,7 @@ export async function findByKey(
   if (!allColumns && !plan.key.some(({ masked }) => masked))
     return { ...found, narrowed: narrowedTo(workspace, plan, narrow, tables, rows, table) };
   const whole = both((side) => sql`(from ${rows[side]} semi join ${table} on address = ${addressOf(side)})`);
-  return { ...found, table: await workspace.store('differences', differences(plan, [{ ...whole, on }])) };
+  return { ...found, table: await workspace.store('differences', differences(DUCKDB, plan, [{ ...whole, on }])) };
 }
 
 /** The columns that the join did not carry, and in which a pair differs. */
@@ -82,23 +81,17 @@ async function missedColumns(
   const paired = both((side) => sql`(from ${rows[side]} anti join ${unpaired} on address = ${addressOf(side)})`);
   // One checksum of them all costs a third less than one of each, and is enough where the changes have been found.
   if (narrow.values.length > 0 && (await differingSets(engine, plan, paired, [others])).length === 0) return [];
-  return (
-    await differingSets(
-      engine,
-      plan,
-      paired,
-      others.map((column) => [column]),
-    )
-  ).flat();
+  const singles = others.map((column) => [column]);
+  return (await differingSets(engine, plan, paired, singles)).flat();
 }
 
 /** Roughly the bounds of a key that is one integer. They only size the buckets. */
 async function keyRangeOf({ key }: Plan, table: Table, { files, spans }: Part): Promise<IntegerRange | undefined> {
   const [column] = key;
-  if (key.length > 1 || column!.form.kind !== 'integer' || column!.retyped) return undefined;
+  if (key.length > 1 || column?.form.kind !== 'integer' || column.retyped) return undefined;
   const ranges = [];
   for (const file of new Set([...files, ...spans.map((span) => span.file)]))
-    ranges.push(await table.integerRange?.(file, column!.left.index));
+    ranges.push(await table.integerRange?.(file, column.left.index));
   return rangeOver(ranges);
 }
 

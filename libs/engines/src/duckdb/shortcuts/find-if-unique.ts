@@ -1,8 +1,8 @@
 import type { Sql } from '#engine';
 import type { Plan, Side } from '#model';
+import { comparedRows, type Both, type Found } from '#query';
 import type { Table } from '#sources';
-import type { Found } from '#query';
-import { comparedRows, type Both } from '#query';
+import { DUCKDB } from '../dialect.js';
 import type { Workspace } from '../workspace.js';
 import { partReader, rowsIn, type Cut } from './cut.js';
 import { findByKey } from './find-by-key.js';
@@ -23,7 +23,7 @@ export async function findIfUnique(
   // Rows in step have the same keys on both sides and cannot fan out, so they are paired while the keys are read.
   const isInStep = rowsIn(cut.loose.left) + rowsIn(cut.loose.right) === 0;
   if (isInStep && (await startsToRise(engine, plan, tables.left))) {
-    const order = await beginKeyOrder(engine, plan, comparedRows(plan, 'left', tables.left.relation()), false);
+    const order = await beginKeyOrder(engine, plan, comparedRows(DUCKDB, plan, 'left', tables.left.relation()), false);
     const found = await find(true);
     if ((await order()) === 'rising') return found;
   }

@@ -1,9 +1,7 @@
 import { sql, type Sql } from '#engine';
 import type { Plan, Side } from '#model';
+import { both, findByValue, findRepeatedKeys, type Both, type Found } from '#query';
 import type { Table } from '#sources';
-import { findRepeatedKeys } from '#query';
-import { findByValue, type Found } from '#query';
-import { both, type Both } from '#query';
 import type { Workspace } from '../workspace.js';
 import { partReader, rowsIn, touched, type Cut } from './cut.js';
 import { findIfUnique } from './find-if-unique.js';
@@ -51,18 +49,15 @@ export async function findInCut(
   if (byKey) return byKey;
 
   const hashed = (some: Sql): Sql => sql`(select *, ${hashOf(plan.columns)} as hash from ${some})`;
-  const unequal = await unequalRows(
-    workspace,
-    both((side) => hashed(rows[side])),
-    size / 4 + 1000,
-  );
+  const withHashes = both((side) => hashed(rows[side]));
+  const unequal = await unequalRows(workspace, withHashes, size / 4 + 1000);
+  const byValueOf = (rowsAt: (side: Side) => Sql): Promise<Found> => findByValue(workspace, plan, both(rowsAt));
   if (unequal === undefined) return byValue();
   if (plan.mode === 'keyed') {
-    const found = await findByValue(
-      workspace,
-      plan,
-      await stored(workspace, (side) => sql`from ${rows[side]} semi join ${unequal[side]} using (address)`),
-    );
+    const store = (side: Side): Promise<Sql> =>
+      workspace.store('rows', sql`from ${rows[side]} semi join ${unequal[side]} using (address)`);
+    const kept = { left: await store('left'), right: await store('right') };
+    const found = await findByValue(workspace, plan, kept);
     return { ...found, repeatedKeys: (await findRepeatedKeys(workspace, plan, withEqual)).repeatedKeys };
   }
   // Every copy of an unequal row is read, since the report says how many rows changed in their number of copies.
@@ -71,21 +66,8 @@ export async function findInCut(
     sql`select hash from ${unequal.left} union select hash from ${unequal.right}`,
   );
   const isEmpty = (await workspace.engine.rows(sql`select 1 from ${wanted} limit 1`)).length === 0;
-  if (isEmpty)
-    return findByValue(
-      workspace,
-      plan,
-      both((side) => rowsOf(side, { files: [], spans: [] })),
-    );
+  if (isEmpty) return byValueOf((side) => rowsOf(side, { files: [], spans: [] }));
   const copies = (some: Sql): Sql => sql`from ${hashed(some)} semi join ${wanted} using (hash)`;
   const shared = await workspace.store('shared', copies(equal));
-  return findByValue(
-    workspace,
-    plan,
-    both((side) => sql`(from ${shared} union all by name (${copies(rows[side])}))`),
-  );
-}
-
-async function stored(workspace: Workspace, query: (side: Side) => Sql): Promise<Both<Sql>> {
-  return { left: await workspace.store('rows', query('left')), right: await workspace.store('rows', query('right')) };
+  return byValueOf((side) => sql`(from ${shared} union all by name (${copies(rows[side])}))`);
 }

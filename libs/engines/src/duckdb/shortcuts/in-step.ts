@@ -1,11 +1,8 @@
 import { join, literal, sql, type Engine } from '#engine';
 import { isExact, type Plan } from '#model';
+import { all, allClose, allSame, both, plainlyClose, valueOf, type Both, type Pairing } from '#query';
 import { firstAddress, type Table } from '#sources';
-import { plainlyClose } from '#query';
-import { allClose, allSame } from '#query';
-import { all } from '#query';
-import type { Pairing } from '#query';
-import { both, valueOf, type Both } from '#query';
+import { DUCKDB } from '../dialect.js';
 import { partReader, type Cut } from './cut.js';
 
 export interface InStep {
@@ -28,7 +25,7 @@ export async function pairInStep(engine: Engine, plan: Plan, tables: Both<Table>
   const plainly = cut.differing.map((one) =>
     plainlyClose(sql`l.${valueOf(one)}`, sql`r.${valueOf(one)}`, one.form, one.tolerance),
   );
-  const isChanged = sql`case when ${all(plainly)} then false else not ${allClose(cut.differing)} end`;
+  const isChanged = sql`case when ${all(plainly)} then false else not ${allClose(DUCKDB, cut.differing)} end`;
   const counts = pairings.map(
     ({ left, right }, index) => sql`
       select ${literal(index)}, count_if(not ${allSame(cut.differing)}), count_if(${isChanged})

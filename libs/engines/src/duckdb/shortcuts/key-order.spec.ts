@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { printedSql, sql } from '#engine';
 import { planDiff } from '#model';
 import { queryTables } from '../../../../../test/support/query-tables.js';
-import { comparedRows } from '../../../../query/src/rows.js';
+import { comparedRows } from '#query';
+import { DUCKDB } from '../dialect.js';
 import { beginKeyOrder } from './key-order.js';
 
 const { engine, tableOf } = queryTables();
@@ -11,7 +12,7 @@ async function orderOf(query: string) {
   const table = await tableOf(query, 'row_group_size 2048');
   const schema = { uri: table.pin.uri, columns: table.columns };
   const plan = planDiff(schema, schema, { key: table.columns.map(({ name }) => name) });
-  return (await beginKeyOrder(engine(), plan, comparedRows(plan, 'left', table.relation()), false))();
+  return (await beginKeyOrder(engine(), plan, comparedRows(DUCKDB, plan, 'left', table.relation()), false))();
 }
 
 test.each([

@@ -1,7 +1,8 @@
-import { join, literal, sql, type Engine, type Sql } from '#engine';
+import { join, literal, only, sql, type Engine, type Sql } from '#engine';
 import type { Plan } from '#model';
-import { fileAt, type Table } from '#sources';
 import { comparedRows, valueOf } from '#query';
+import { fileAt, type Table } from '#sources';
+import { DUCKDB } from '../dialect.js';
 import { headOf } from './cut.js';
 
 /** Keys are unique if they are `rising` throughout, or in `runs` that do not overlap, as in sorted files in any order. */
@@ -39,18 +40,23 @@ export async function beginKeyOrder(
       select count(*) as edges, count(whole) < count(*) as has_null, list_sort(list(whole) filter (is_start)) as starts,
         list_sort(list_concat(list(previous) filter (is_start and previous is not null), list(whole) filter (is_last))) as ends
       from (${edges}))`);
-  return async () => (await result()).getRows()[0]![0] as KeyOrder;
+  return async () => only((await result()).getRows())[0] as KeyOrder;
 }
 
 /** Whether the left table is one file whose first keys rise. */
 export async function startsToRise(engine: Engine, plan: Plan, table: Table): Promise<boolean> {
   if (table.files.length !== 1) return false;
-  const head = comparedRows(plan, 'left', table.relation(headOf({ files: table.files, spans: [] }, GLANCE_ROWS)));
+  const head = comparedRows(
+    DUCKDB,
+    plan,
+    'left',
+    table.relation(headOf({ files: table.files, spans: [] }, GLANCE_ROWS)),
+  );
   const falls = sql`select 1 from (select ${wholeKey(plan)} as whole from ${head}) qualify lag(whole) over () >= whole`;
   return (await engine.rows(sql`${falls} limit 1`)).length === 0;
 }
 
 function wholeKey({ key }: Plan): Sql {
-  if (key.length === 1) return valueOf(key[0]!);
+  if (key.length === 1) return valueOf(only(key));
   return sql`create_sort_key(${join(key.map((column) => sql`${valueOf(column)}, 'asc nulls last'`))})`;
 }

@@ -1,8 +1,9 @@
 import pLimit from 'p-limit';
+import { only, zip } from '#engine';
 import type { Plan, PlannedColumn } from '#model';
-import { sameBytes, type RangePairs } from '#storage';
-import type { DataFile, FileChunks, RowGroup, Table } from '#sources';
 import { both, type Both } from '#query';
+import type { DataFile, FileChunks, RowGroup, Table } from '#sources';
+import { sameBytes, type RangePairs } from '#storage';
 
 const OPEN_FILES = 16;
 
@@ -32,8 +33,11 @@ export async function lineUp(
 ): Promise<FilePair[]> {
   if (files.left.length === 0 || files.right.length === 0) return [];
   const describe = async (table: Table, some: DataFile[]): Promise<Described[]> => {
-    const found = await pLimit(OPEN_FILES).map(some, (file) => table.chunksOf!(file));
-    return found.flatMap((chunks, index) => (chunks?.rowGroups.length ? { file: some[index]!, ...chunks } : []));
+    const describeOne = async (file: DataFile): Promise<Described[]> => {
+      const chunks = await table.chunksOf?.(file);
+      return chunks?.rowGroups.length ? [{ file, ...chunks }] : [];
+    };
+    return (await pLimit(OPEN_FILES).map(some, describeOne)).flat();
   };
   const described = { left: await describe(tables.left, files.left), right: await describe(tables.right, files.right) };
   const pairs = await pLimit(OPEN_FILES).map(likelyPairs(plan, described), (pair) => questionsOf(plan, pair));
@@ -65,7 +69,7 @@ function likelyPairs(plan: Plan, files: Both<Described[]>): Both<Described>[] {
     JSON.stringify(
       groups.map(({ rows, chunks }) => [
         rows,
-        columns.map((column) => chunks[column[side].index]!.ranges.map(({ length }) => length)),
+        columns.map((column) => chunks[column[side].index]?.ranges.map(({ length }) => length)),
       ]),
     );
   const signatures: ((side: 'left' | 'right', one: Described) => string)[] = [
@@ -76,7 +80,7 @@ function likelyPairs(plan: Plan, files: Both<Described[]>): Both<Described>[] {
   ];
   const pairs: Both<Described>[] = [];
   const unpaired = both((side) => new Set(files[side]));
-  if (files.left.length === 1 && files.right.length === 1) return [both((side) => files[side][0]!)];
+  if (files.left.length === 1 && files.right.length === 1) return [both((side) => only(files[side]))];
   for (const signatureOf of signatures) {
     const waiting = new Map<string, Described[]>();
     for (const left of [...unpaired.left].toReversed()) {
@@ -99,15 +103,16 @@ async function questionsOf(plan: Plan, { left, right }: Both<Described>): Promis
   const common = left.rowGroups.slice(0, end < 0 ? undefined : end);
   if (common.length === 0) return { left: left.file, right: right.file, groups: [] };
   const paths = await Promise.all([left.fetch(), right.fetch()]);
-  const groups = common.map((group, index) => {
+  const groups = zip(common, right.rowGroups).map(([group, counterpart]) => {
     const doubtful = new Map<PlannedColumn, RangePairs>();
     for (const column of plan.columns) {
-      const [one, other] = [group.chunks[column.left.index]!, right.rowGroups[index]!.chunks[column.right.index]!];
-      if (column.retyped || one.reading !== other.reading) continue;
-      if (one.ranges.some(({ length }, at) => length !== other.ranges[at]!.length)) continue;
+      const [one, other] = [group.chunks[column.left.index], counterpart.chunks[column.right.index]];
+      if (!one || column.retyped || one.reading !== other?.reading) continue;
+      const ranges = zip(one.ranges, other.ranges);
+      if (ranges.some(([first, second]) => first.length !== second.length)) continue;
       doubtful.set(column, {
         paths,
-        ranges: one.ranges.map(({ start, length }, at) => [start, other.ranges[at]!.start, length]),
+        ranges: ranges.map(([first, second]) => [first.start, second.start, first.length]),
       });
     }
     if (!linesUp(plan, doubtful)) doubtful.clear();
@@ -117,7 +122,7 @@ async function questionsOf(plan: Plan, { left, right }: Both<Described>): Promis
 }
 
 function bytesOf({ chunks }: RowGroup, columns: PlannedColumn[]): number {
-  return columns.flatMap(({ left }) => chunks[left.index]!.ranges).reduce((sum, { length }) => sum + length, 0);
+  return columns.flatMap(({ left }) => chunks[left.index]?.ranges ?? []).reduce((sum, { length }) => sum + length, 0);
 }
 
 function linesUp({ mode, key, columns }: Plan, same: { has(column: PlannedColumn): boolean }): boolean {

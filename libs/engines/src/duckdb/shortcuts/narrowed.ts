@@ -1,11 +1,9 @@
 import { join, literal, sql, type Sql } from '#engine';
 import type { Counts, Plan, PlannedColumn, Samples, Side } from '#model';
+import { addressOf, both, comparedRows, differences, same, sideValueOf, takeSamples, valueOf } from '#query';
+import type { Both, Narrowed } from '#query';
 import type { Table } from '#sources';
-import { addressOf, differences, sideValueOf } from '#query';
-import { same } from '#query';
-import type { Narrowed } from '#query';
-import { both, comparedRows, valueOf, type Both } from '#query';
-import { takeSamples } from '#query';
+import { DUCKDB } from '../dialect.js';
 import type { Workspace } from '../workspace.js';
 
 /** A column that varies nearly always does so within this many rows. */
@@ -55,7 +53,7 @@ export function narrowedTo(
     const found = (await engine.read(join(queries, sql` union all `))).getRows() as [number, bigint][];
     return choices.map(({ side }, index) => {
       const at = found.flatMap(([choice, address]) => (choice === index ? [address] : []));
-      return comparedRows(plan, side, tables[side].relation({ at }));
+      return comparedRows(DUCKDB, plan, side, tables[side].relation({ at }));
     });
   }
 
@@ -71,7 +69,7 @@ export function narrowedTo(
     if (plan.samples === 0 || counts[outcomes.left] + counts[outcomes.right] === 0)
       return { added: [], removed: [], changed: [] };
     const [left, right] = await rowsOf([choices.left, choices.right]);
-    const pairs = differences(shown, [{ left: left!, right: right!, on: plan.key.map(valueOf) }]);
+    const pairs = differences(DUCKDB, shown, [{ left: left!, right: right!, on: plan.key.map(valueOf) }]);
     return takeSamples(workspace, shown, await workspace.store('samples', pairs), wanted);
   }
 

@@ -1,7 +1,7 @@
-import { join, sql, type Engine, type Sql } from '#engine';
+import { join, only, sql, zip, type Engine, type Sql } from '#engine';
 import type { Plan, PlannedColumn } from '#model';
-import { allClose, allSame } from '#query';
-import type { Both } from '#query';
+import { allClose, allSame, type Both } from '#query';
+import { DUCKDB } from '../dialect.js';
 
 /** What the first rows suggest of all. It chooses a way to the answer, and is no part of one. */
 export interface Probe {
@@ -24,19 +24,19 @@ export async function probeChanges(
   mostRows: number,
 ): Promise<Probe> {
   const { key, values } = plan;
-  const counts = [sql`true`, allSame(values), allClose(values), ...values.map((column) => allSame([column]))];
-  let found: number[] = [];
+  const counts = [sql`true`, allSame(values), allClose(DUCKDB, values), ...values.map((column) => allSame([column]))];
+  let [pairs, equal, near, equalByColumn]: [number, number, number, number[]] = [0, 0, 0, []];
   for (const limit of TRIES) {
     const rows = firstRows(limit);
     const result = await engine.read(sql`
       select ${join(counts.map((condition) => sql`count_if(${condition})`))}
       from ${rows.left} l join ${rows.right} r on ${allSame(key)}`);
-    found = result.getRows()[0]!.map(Number);
-    if (found[0]! >= ENOUGH_PAIRS || found[1]! < found[0]! || limit >= mostRows) break;
+    [pairs = 0, equal = 0, near = 0, ...equalByColumn] = only(result.getRows()).map(Number);
+    if (pairs >= ENOUGH_PAIRS || equal < pairs || limit >= mostRows) break;
   }
-  const [pairs = 0, equal = 0, near = 0, ...equalByColumn] = found;
+
   return {
-    differing: values.filter((_, index) => equalByColumn[index]! < pairs),
+    differing: zip(values, equalByColumn).flatMap(([column, count]) => (count < pairs ? [column] : [])),
     unequal: (pairs - equal) / (pairs || 1),
     tolerated: (near - equal) / (pairs || 1),
   };

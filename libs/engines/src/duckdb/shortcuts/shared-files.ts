@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import type { Plan, Side } from '#model';
-import type { DataFile, IntegerRange, Table } from '#sources';
 import { both, type Both } from '#query';
+import type { DataFile, IntegerRange, Table } from '#sources';
 
 const OPEN_FILES = 16;
 

@@ -1,10 +1,9 @@
 import { setImmediate as pause } from 'node:timers/promises';
-import { join, sql, type Engine, type Sql } from '#engine';
+import { join, only, sql, type Engine, type Sql } from '#engine';
 import type { Plan, Side } from '#model';
+import { all, comparedRows, same, sideValueOf, valueOf } from '#query';
 import type { DataFile, Table } from '#sources';
-import { sideValueOf } from '#query';
-import { all, same } from '#query';
-import { comparedRows, valueOf } from '#query';
+import { DUCKDB } from '../dialect.js';
 import { HashSlices, slotOf } from './hash-slices.js';
 import { beginKeyOrder } from './key-order.js';
 import { hashOf } from './row-hash.js';
@@ -19,7 +18,7 @@ export async function hasUniqueKeys(
 ): Promise<boolean> {
   const byFile = table.chunksOf !== undefined && (files ?? table.files).length > 1;
   const relation = table.relation({ files, address: byFile });
-  const rows = comparedRows({ ...plan, mode: 'keyed' }, side, relation, byFile ? [sql`address`] : []);
+  const rows = comparedRows(DUCKDB, { ...plan, mode: 'keyed' }, side, relation, byFile ? [sql`address`] : []);
   const order = await beginKeyOrder(engine, plan, rows, byFile);
   return (await order()) !== 'unknown' || (await hashesDiffer(engine, plan, rows));
 }
@@ -40,7 +39,7 @@ export async function pairedOnce(
   const result = await engine.read(sql`
     select count_if(in_left is null), count_if(in_right is null), count(distinct row(${keys})) filter (in_left is null)
     from ${table} where in_left is null or in_right is null`);
-  const [added = 0, removed = 0, distinct] = result.getRows()[0]!.map(Number);
+  const [added = 0, removed = 0, distinct] = only(result.getRows()).map(Number);
   if (added - removed !== gainedRows || distinct !== added) return false;
   if (unjoined === undefined) return true;
   const sameKey = all(key.map((column) => same(valueOf(column), sideValueOf(column, 'right'))));
@@ -52,7 +51,7 @@ export async function pairedOnce(
 export async function hashesDiffer(engine: Engine, { key }: Plan, rows: Sql): Promise<boolean> {
   const hashes = new HashSlices(engine.scratchFolder, 2);
   try {
-    for await (const [words] of engine.words(sql`select ${hashOf(key)} from ${rows}`)) hashes.add(words!);
+    for await (const columns of engine.words(sql`select ${hashOf(key)} from ${rows}`)) hashes.add(only(columns));
     for (const { entries, table } of hashes.slices()) {
       if (hasRepeat(entries, table)) return false;
       await pause();

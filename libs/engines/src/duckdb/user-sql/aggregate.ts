@@ -1,6 +1,7 @@
 import { DuckDBTypeId } from '@duckdb/node-api';
 import { sql, type Engine, type Sql } from '#engine';
 import { DriftlineError, type Total } from '#model';
+import type { Aggregate } from '#query';
 import type { Table } from '#sources';
 import { compileExpression, reasonOf } from './compile.js';
 import { invalidExpression, type Usage } from './usage.js';
@@ -9,14 +10,6 @@ const { TINYINT, SMALLINT, INTEGER, BIGINT, HUGEINT, UTINYINT, USMALLINT, UINTEG
 const { DECIMAL, BIGNUM, FLOAT, DOUBLE } = DuckDBTypeId;
 const SIGNED = [TINYINT, SMALLINT, INTEGER, BIGINT, HUGEINT, BIGNUM];
 const EXACT = [...SIGNED, UTINYINT, USMALLINT, UINTEGER, UBIGINT, UHUGEINT, DECIMAL];
-
-export interface Aggregate {
-  /** A user's text, which can read nothing but the table's unmasked columns. */
-  sql: string;
-  /** The setting that errors name. */
-  setting: string;
-  mask?: string[];
-}
 
 /**
  * An aggregate's value over the table or, given the table's rows with a column `segment`, over each segment in order.

@@ -1,17 +1,14 @@
 import { name, sql, type Sql } from '#engine';
 import { requireColumns, type DataType, type Schema } from '#model';
+import { field, type FilterOptions } from '#query';
 import { columnAt } from '#sources';
-import { field, nanos } from '#query';
+import { nanos } from '../expressions.js';
 import { operand } from './operand.js';
 import { mapOperands, type Expression } from './syntax.js';
 import { maskedInExpression, type Usage } from './usage.js';
 
-export interface Scope extends Schema {
+export interface Scope extends Schema, FilterOptions {
   usage: Usage;
-  /** The columns that may not be read. */
-  mask?: string[];
-  /** The column that a name in the expression means. */
-  resolve?: (name: string) => string;
 }
 
 export interface Bound {
@@ -43,7 +40,7 @@ export function bind(root: Expression, scope: Scope, asNanos: (operand: Expressi
 
   function visit(node: Expression, locals: string[]): Expression {
     const referenceOf = ({ column_names: path }: Expression): Reference | undefined =>
-      path && !locals.includes(path[0]!) ? lookUp(path, scope) : undefined;
+      path && !locals.some((local) => local === path[0]) ? lookUp(path, scope) : undefined;
     if (node.column_names) {
       const found = referenceOf(node);
       if (found) return input(node, operand(found.value, found.type, scope.usage), found.rest);

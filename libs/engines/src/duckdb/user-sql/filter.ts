@@ -1,12 +1,10 @@
 import { DuckDBTypeId } from '@duckdb/node-api';
-import { join, sql, type Engine } from '#engine';
+import { join, only, sql, type Engine } from '#engine';
 import { DriftlineError } from '#model';
+import type { FilterOptions } from '#query';
 import { columnAt, readError, type Table } from '#sources';
-import type { Scope } from './bind.js';
 import { compileExpression, reasonOf } from './compile.js';
 import { invalidExpression, WHERE } from './usage.js';
-
-export type FilterOptions = Pick<Scope, 'mask' | 'resolve'>;
 
 /**
  * The table with only the rows for which `where` is true: `rows` counts them, and `position` numbers them anew.
@@ -36,8 +34,8 @@ export async function filterTable(
     if (probe.columnTypeId(0) !== DuckDBTypeId.BOOLEAN) {
       throw invalidExpression(WHERE, `gives ${probe.columnType(0).toString()}, not true or false`);
     }
-    const [count] = await engine.rows<{ rows: string }>(sql`select count(*) as rows from ${relation()}`);
-    return { ...table, rows: Number(count!.rows), relation, chunksOf: undefined };
+    const count = only(await engine.rows<{ rows: string }>(sql`select count(*) as rows from ${relation()}`));
+    return { ...table, rows: Number(count.rows), relation, chunksOf: undefined };
   } catch (error) {
     engine.signal?.throwIfAborted();
     const fault = readError([table], error);

@@ -1,6 +1,7 @@
 import { join, literal, name, sql, type Sql } from '#engine';
 import { isWideDecimal, MAX_DECIMAL_DIGITS, type DataType } from '#model';
-import { eachItem, field, nanos, unlessNull } from '#query';
+import { field, unlessNull } from '#query';
+import { eachItem, nanos } from '../expressions.js';
 import { invalidExpression, type Usage } from './usage.js';
 
 /** A value of a `Table.relation` as a user's SQL expects it: with its fields' real names, and a zone if it has one. */

@@ -1,4 +1,4 @@
-import { printedSql, sql, value, type Engine, type Sql } from '#engine';
+import { only, printedSql, sql, value, type Engine, type Sql } from '#engine';
 import { invalidExpression, WHERE, type Usage } from './usage.js';
 
 /** An expression in DuckDB's own syntax tree, with the members that are read here. */
@@ -10,6 +10,11 @@ export interface Expression {
   function_name?: string;
   qualified_name?: { path: string[] };
   syntax_type?: string;
+  literal?: { kind: string; text: string };
+  arguments?: { expression: Expression }[];
+  filter?: Expression | null;
+  case_checks?: Record<'when_expr' | 'then_expr', Expression>[];
+  else_expr?: Expression;
   [member: string]: unknown;
 }
 
@@ -32,10 +37,10 @@ export async function parseExpression(engine: Engine, text: string, usage: Usage
 
 /** The tree as SQL. Nothing of the text that it came from remains, such as a comment. */
 export async function printExpression(engine: Engine, expression: Expression): Promise<Sql> {
-  const [printed] = await engine.rows<{ text: string }>(
+  const printed = await engine.rows<{ text: string }>(
     sql`select json_deserialize_sql(${value(await selectOf(engine, expression))}::json) as text`,
   );
-  return sql`(${printedSql(printed!.text.replace(/^SELECT /, ''))})`;
+  return sql`(${printedSql(only(printed).text.replace(/^SELECT /, ''))})`;
 }
 
 /** A copy of a node in which each expression directly below it is changed. */
@@ -51,15 +56,15 @@ export function mapOperands(node: Expression, change: (operand: Expression) => E
 }
 
 async function parseSelect(engine: Engine, text: string): Promise<Parsed> {
-  const [row] = await engine.rows<{ tree: string }>(
+  const rows = await engine.rows<{ tree: string }>(
     sql`select json_serialize_sql(${value(`select ${text}`)}::varchar)::varchar as tree`,
   );
-  return JSON.parse(row!.tree, (key, member: unknown) => (key.startsWith('query_location') ? undefined : member));
+  return JSON.parse(only(rows).tree, (key, member: unknown) => (key.startsWith('query_location') ? undefined : member));
 }
 
 /** The tree, as JSON, of a statement that selects this expression and has no other clause. */
 async function selectOf(engine: Engine, expression: Expression): Promise<string> {
   const bare = await parseSelect(engine, '1');
-  bare.statements![0]!.node.select_list = [expression];
+  for (const { node } of bare.statements ?? []) node.select_list = [expression];
   return JSON.stringify(bare);
 }

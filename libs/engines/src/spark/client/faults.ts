@@ -19,7 +19,7 @@ export function isBrokenConnection({ code, details }: ServiceError): boolean {
 export function sparkError(error: ServiceError, { target, secrets }: Address): DriftlineError {
   const { details } = error;
   const shown = secrets.reduce((text, secret) => text.replaceAll(secret, MASKED), details);
-  const reason = shown.trim().split('\n')[0]!.slice(0, MAX_REASON_LENGTH);
+  const reason = shown.trim().replace(/\n.*/s, '').slice(0, MAX_REASON_LENGTH);
   const fault = (code: string, what: string, remedy: string): DriftlineError =>
     new DriftlineError(code, `Spark at ${target} ${what} (${reason}). ${remedy}`);
   if (error.code === status.UNAUTHENTICATED || error.code === status.PERMISSION_DENIED)

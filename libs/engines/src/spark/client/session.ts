@@ -1,7 +1,7 @@
 import { codeOf } from '#model';
 import { parseAddress, sparkUrl } from './address.js';
 import type { SparkValue } from './arrow-rows.js';
-import type { Connection } from './connection.js';
+import type { Link } from './link.js';
 
 export interface SparkOptions {
   /** `sc://host:port/;token=…;use_ssl=true`. The default is `DRIFTLINE_SPARK_URL`. */
@@ -13,7 +13,7 @@ export interface SparkOptions {
 }
 
 export interface ViewSource {
-  format: 'parquet' | 'delta';
+  format: string;
   /** As Spark should read them. It expands globs in Parquet paths. */
   paths: string[];
   /** Such as `versionAsOf`. */
@@ -27,7 +27,7 @@ const PATIENCE_MS = 60_000;
 /** A session on a Spark Connect server: in UTC, ANSI and case-sensitive. Several queries may run at once. */
 export class SparkSession {
   private constructor(
-    private readonly connection: Connection,
+    private readonly link: Link,
     readonly signal: AbortSignal | undefined,
   ) {}
 
@@ -36,14 +36,14 @@ export class SparkSession {
     const { url = sparkUrl(), signal, patienceMs = PATIENCE_MS } = options;
     const address = parseAddress(url);
     // gRPC and Arrow are loaded only here, so that importing this library costs nothing.
-    const { Connection } = await import('./connection.js');
+    const { Link } = await import('./link.js');
     const attempt = async (): Promise<T> => {
-      const connection = new Connection(address, patienceMs, signal);
+      const link = new Link(address, patienceMs, signal);
       try {
-        await connection.open();
-        return await work(new SparkSession(connection, signal));
+        await link.open();
+        return await work(new SparkSession(link, signal));
       } finally {
-        await connection.close();
+        await link.close();
       }
     };
     return attempt().catch((error: unknown) =>
@@ -57,7 +57,7 @@ export class SparkSession {
 
   /** For a statement that frees something. It runs after an abort too, and never fails. */
   async cleanUp(query: string): Promise<void> {
-    await this.connection.executeLast({ root: { sql: { query } } });
+    await this.link.executeLast({ root: { sql: { query } } });
   }
 
   /**
@@ -65,12 +65,12 @@ export class SparkSession {
    * since 1970, a timestamp its microseconds as a string, binary is hex, and a map is a list of `{key, value}`.
    */
   async rows<T = Record<string, SparkValue>>(query: string): Promise<T[]> {
-    return (await this.connection.execute({ root: { sql: { query } } })) as T[];
+    return (await this.link.execute({ root: { sql: { query } } })) as T[];
   }
 
   /** A temporary view of files, which replaces one of that name. */
   async createView(name: string, source: ViewSource): Promise<void> {
     const input = { read: { dataSource: source } };
-    await this.connection.execute({ command: { createDataframeView: { input, name, replace: true } } });
+    await this.link.execute({ command: { createDataframeView: { input, name, replace: true } } });
   }
 }

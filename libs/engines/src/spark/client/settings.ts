@@ -6,6 +6,8 @@ export const SETTINGS: Record<string, string> = {
   'spark.sql.caseSensitive': 'true',
   'spark.sql.timestampType': 'TIMESTAMP_LTZ',
   'spark.sql.datetime.java8API.enabled': 'true',
+  // Otherwise a product of wide decimals would lose places.
+  'spark.sql.decimalOperations.allowPrecisionLoss': 'false',
   // Otherwise `${…}` in a user's text would be replaced, even inside quotes.
   'spark.sql.variable.substitute': 'false',
   'spark.sql.parser.escapedStringLiterals': 'false',

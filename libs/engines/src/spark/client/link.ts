@@ -15,7 +15,7 @@ const CLEAN_UP_TIMEOUT_MS = 10_000;
 const MAX_PAUSE_MS = 2000;
 
 /** One session on the server, and the calls that survive a broken connection to it. */
-export class Connection {
+export class Link {
   private readonly channel: Channel;
   private readonly identity: object;
   /** With this in a request, a restarted server refuses it. Otherwise it would begin a session without our settings. */

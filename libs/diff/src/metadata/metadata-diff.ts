@@ -1,4 +1,3 @@
-import { withoutParameters } from '#delta';
 import type { Engine } from '#engine';
 import {
   columnMap,
@@ -9,13 +8,12 @@ import {
   schemaDetails,
   summaryOf,
   tableDiffOf,
-  type DiffOptions,
-  type TableDiff,
-  type TableSide,
 } from '#model';
-import { typeColumns, type Column, type Summaries, type TableSummary } from '#sources';
-import { withDeclaredRenames, withRenamedFields } from '../table/declared-renames.js';
-import { sideOf } from '../table/side.js';
+import type { DiffOptions, TableDiff, TableSide } from '#model';
+import { typeColumns, withoutParameters, type Column, type Summaries, type TableSummary } from '#sources';
+import { renamedStorage } from '../compared-tables.js';
+import { withDeclaredRenames, withRenamedFields } from '../declared-renames.js';
+import { sideOf } from '../side.js';
 import { metadataVerdict } from './metadata-verdict.js';
 
 /** Compares two tables by what their logs or footers say. No row is read. */
@@ -41,10 +39,7 @@ export async function compareSummaries(
   const map = columnMap(schemaOf(before), schemaOf(after), names);
   const left = await typed(engine, before, map.restored<Column>(after.table.columns));
   const right = await typed(engine, after, map.renamed<Column>(before.table.columns));
-  const storage = (left.from === 'footers' ? left.table.storage : undefined)?.map((entry) => ({
-    ...entry,
-    path: entry.path.with(0, map.rightName(entry.path[0]!)),
-  }));
+  const storage = renamedStorage(left.from === 'footers' ? left.table.storage : undefined, map);
   const columns = map.renamed<Column>(left.table.columns);
   const schema = {
     ...diffSchemas(columns, right.table.columns),
@@ -82,7 +77,15 @@ export function requireNoRowsNeeded(options: { where?: string; rules?: boolean; 
 export function summarySide(summary: TableSummary): TableSide {
   if (summary.from === 'footers') return sideOf(summary.table);
   const { pin, rows, files, bytes, columns } = summary.table;
-  return { uri: pin.uri, format: 'delta', version: pin.version, rows, files, bytes, columns: columns.map(summaryOf) };
+  return {
+    uri: pin.uri,
+    format: pin.format,
+    version: pin.version,
+    rows,
+    files,
+    bytes,
+    columns: columns.map(summaryOf),
+  };
 }
 
 async function typed(engine: Engine, summary: TableSummary, others: Column[]): Promise<TableSummary> {

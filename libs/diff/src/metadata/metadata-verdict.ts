@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { DeltaColumn, Passage } from '#delta';
 import type { ColumnMap, TableDiff } from '#model';
-import type { DeltaSummary, TableSummary } from '#sources';
+import type { LoggedColumn, LogSummary, Passage, TableSummary } from '#sources';
 
 type Verdict = Pick<TableDiff, 'status' | 'skippedReason'> & Partial<Pick<TableDiff, 'warnings'>>;
 
@@ -29,11 +28,11 @@ export async function metadataVerdict(
   return { status: 'different', warnings: [{ code: 'rows_not_compared', message }] };
 }
 
-function byName(columns: DeltaColumn[]): Map<string, unknown> {
+function byName(columns: LoggedColumn[]): Map<string, unknown> {
   return new Map(columns.map(({ name, type, stored, partitionKey }) => [name, [type, stored, partitionKey]]));
 }
 
-async function sameFiles(left: DeltaSummary, right: DeltaSummary): Promise<boolean> {
+async function sameFiles(left: LogSummary, right: LogSummary): Promise<boolean> {
   if (left.files !== right.files || left.bytes !== right.bytes) return false;
   return isDeepStrictEqual(await left.fileIdentities(), await right.fileIdentities());
 }

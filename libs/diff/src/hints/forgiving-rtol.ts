@@ -1,12 +1,10 @@
-import { join, sql, type Sql } from '#engine';
+import { sql, type Sql } from '#engine';
 import { TINY_RTOLS, withRtol, type Counts, type Plan, type PlannedColumn } from '#model';
-import { close } from '#query';
-import type { Workbench } from '#query';
-import { changedIn, sideValueOf } from '#query';
+import { aggregateEach, changedIn, close, sideValueOf, type Connection } from '#query';
 
 /** For each column of a table of `differences` whose changes are all tiny, the least `--rtol` that forgives them. */
 export async function forgivingRtols(
-  workspace: Workbench,
+  connection: Connection,
   plan: Plan,
   table: Sql,
   { changedByColumn }: Counts,
@@ -15,13 +13,12 @@ export async function forgivingRtols(
     const tolerance = withRtol(column.tolerance, rtol);
     if (!tolerance) return [];
     const [left, right] = [sideValueOf(column, 'left'), sideValueOf(column, 'right')];
-    const isClose = close(left, right, column.form, tolerance, workspace.dialect);
+    const isClose = close(left, right, column.form, tolerance, connection.dialect);
     return [sql`count_if(${changedIn(column)} and not ${isClose})`];
   };
   const areNone = async (counts: Sql[]): Promise<boolean[]> => {
-    if (counts.length === 0) return [];
-    const [row = []] = await workspace.tuples(sql`select ${join(counts)} from ${table} where outcome = 'changed'`);
-    return row.map((count) => Number(count) === 0);
+    const found = await aggregateEach(connection, counts, (count) => count, sql`${table} where outcome = 'changed'`);
+    return found.map(([, count]) => Number(count) === 0);
   };
 
   const loosest = Math.max(...TINY_RTOLS);

@@ -1,16 +1,15 @@
 import type { Engine } from '#engine';
-import { columnMap, planDiff, withRightNames, type DiffOptions, type Plan, type Schema } from '#model';
+import { filterTable } from '#engines';
+import { columnMap, planDiff, withRightNames, type ColumnMap, type DiffOptions, type Plan, type Schema } from '#model';
+import type { Both, Connection, OpenTable } from '#query';
 import { typeColumns, type Table } from '#sources';
 import { requireZoneFits } from './assumed-zone.js';
-import { renamedTable } from './column-map.js';
 import { withDeclaredRenames, withRenamedFields, type Rename } from './declared-renames.js';
-import { filterTable } from '#engines';
 import { requireComparable, requirePlannable } from './limits.js';
-import type { Both } from '#query';
 
 export interface ComparedTables {
   /** Typed from each other, under the right side's names, and filtered. */
-  tables: Both<Table>;
+  tables: Both<OpenTable>;
   /** The left table under its own names, with all its rows. */
   wholeLeft: Table;
   plan: Plan;
@@ -26,7 +25,10 @@ export async function comparedTables(
   left: Table,
   right: Table,
   asked: DiffOptions,
-  filter: typeof filterTable = filterTable,
+  reader: Pick<Connection, 'open' | 'filter'> = {
+    open: (table) => table,
+    filter: (...given) => filterTable(engine, ...given),
+  },
 ): Promise<ComparedTables> {
   requireComparable(schemaOf(left));
   requireComparable(schemaOf(right));
@@ -35,7 +37,8 @@ export async function comparedTables(
   const map = columnMap(schemaOf(left), schemaOf(right), given.map);
   const wholeLeft = await typeColumns(engine, left, map.restored(right.columns));
   const wholeRight = await typeColumns(engine, right, map.renamed(left.columns));
-  const fields = withRenamedFields(wholeLeft, right.columns);
+  const fields = withRenamedFields(reader.open(wholeLeft), right.columns);
+  const openRight = reader.open(wholeRight);
   const plan = planDiff(schemaOf(fields.table), schemaOf(wholeRight), given);
   requirePlannable(plan);
   for (const { left: before, right: after } of plan.columns) {
@@ -49,9 +52,9 @@ export async function comparedTables(
   const options = withRightNames(given, map);
   const { where, mask } = options;
   const filtered = async (table: Table): Promise<Table> =>
-    where === undefined ? table : filter(engine, table, where, { mask, resolve: (name) => map.resolve(name) });
+    where === undefined ? table : reader.filter(table, where, { mask, resolve: (name) => map.resolve(name) });
   return {
-    tables: { left: await filtered(renamedTable(fields.table, map)), right: await filtered(wholeRight) },
+    tables: { left: await filtered(renamedTable(fields.table, map)), right: await filtered(openRight) },
     wholeLeft,
     plan,
     renames: [...renames, ...fields.renames],
@@ -61,4 +64,13 @@ export async function comparedTables(
 
 function schemaOf({ pin, columns }: Table): Schema {
   return { uri: pin.uri, columns };
+}
+
+function renamedTable(left: Table, map: ColumnMap): Table {
+  return { ...left, columns: map.renamed(left.columns), storage: renamedStorage(left.storage, map) };
+}
+
+/** How the left table stores its columns, under their right names. */
+export function renamedStorage(storage: Table['storage'], map: ColumnMap): Table['storage'] {
+  return storage?.map((entry) => ({ ...entry, path: entry.path.map((part, at) => (at ? part : map.rightName(part))) }));
 }

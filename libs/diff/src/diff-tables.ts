@@ -1,12 +1,12 @@
 import { parse } from 'node:path';
-import { Engine, type EngineOptions } from '#engine';
+import { Engine, zip, type EngineOptions } from '#engine';
 import { DiffOptions, DriftlineError, parseInput, problemOf, settingsUsed, tableDiffOf } from '#model';
 import type { TableDiff, TableSide } from '#model';
+import type { Inspector } from '#query';
 import { openTable, operationsBetween, pinTable, summarizeTables, withoutCredentials } from '#sources';
 import type { Summaries, Table } from '#sources';
-import { compareSummaries } from '../version/metadata-diff.js';
-import { compareOnChosenEngine } from './chosen-engine.js';
-import type { Inspector } from '#query';
+import { compareOnChosenEngine } from './compare-tables.js';
+import { compareSummaries } from './metadata/metadata-diff.js';
 import { sideOf } from './side.js';
 
 export type DiffTablesOptions = DiffOptions & EngineOptions & { name?: string };
@@ -49,8 +49,7 @@ export async function openReferences(engine: Engine, references: string[]): Prom
   const pins = [];
   for (const reference of references) pins.push(await pinTable(engine, reference));
   const opened = [];
-  for (const [index, pin] of pins.entries())
-    opened.push({ reference: references[index]!, table: await openTable(engine, pin) });
+  for (const [reference, pin] of zip(references, pins)) opened.push({ reference, table: await openTable(engine, pin) });
   return opened;
 }
 
@@ -82,8 +81,10 @@ export async function compareMetadata(
   options: DiffOptions,
 ): Promise<TableDiff> {
   const diff = await compareSummaries(engine, name, found, options);
-  const [left, right] = [diff.left!, diff.right!].map((side, index) => sideCalled(references[index]!, side));
-  return { ...diff, left: left!, right: right!, settings: settingsUsed(options, 'metadata') };
+  const [left = null, right = null] = zip(references, [diff.left, diff.right]).map(
+    ([reference, side]) => side && sideCalled(reference, side),
+  );
+  return { ...diff, left, right, settings: settingsUsed(options, 'metadata') };
 }
 
 /** A side under the name that the user gave it, less its version. */
