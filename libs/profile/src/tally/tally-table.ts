@@ -145,8 +145,10 @@ function worthKeeping(tally: ColumnTally): ColumnTally | null {
 export function digestOf({ columns }: Table, files: DataFile[], options: ProfileOptions): string | undefined {
   if (files.some(({ identity }) => identity === undefined)) return undefined;
   const { key = [], mask = [], counted = [] } = options;
+  // What a writer may have guessed changes no value that is read.
+  const read = columns.map((column) => ({ ...column, blank: undefined, alternative: undefined }));
   // A sketch rests on DuckDB's hash, which may change with its version.
-  const hash = createHash('sha256').update(JSON.stringify([METHOD, engineVersion(), columns, key, mask, counted]));
+  const hash = createHash('sha256').update(JSON.stringify([METHOD, engineVersion(), read, key, mask, counted]));
   for (const { identity, bytes, rows } of files) hash.update(JSON.stringify([identity, bytes, rows]));
   return hash.digest('base64url');
 }
