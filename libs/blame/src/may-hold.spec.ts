@@ -1,6 +1,6 @@
 import { Engine } from '#engine';
 import type { DataType } from '#model';
-import { parseExpression } from '../../engines/src/duckdb/user-sql/syntax.js';
+import { parseExpression } from '../../diff/src/table/filter/syntax.js';
 import { comparisonsOf } from './comparisons.js';
 import { mayHold } from './may-hold.js';
 
