@@ -88,10 +88,7 @@ async function openSnapshot(engine: Engine, history: History, node: NodeRecord):
 
 function isSameCopy(one: NodeRecord, other: NodeRecord): boolean {
   const contentOf = ({ snapshot, pin }: NodeRecord): unknown =>
-    snapshot?.rows.kept === 'copied' && [
-      snapshot.rows.files.map(({ path, hash }) => [path, hash]),
-      pin && 'options' in pin && pin.options,
-    ];
+    snapshot?.rows.kept === 'copied' && [snapshot.rows.files.map(({ path, hash }) => [path, hash]), pin?.options];
   return contentOf(one) !== false && isDeepStrictEqual(contentOf(one), contentOf(other));
 }
 

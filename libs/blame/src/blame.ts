@@ -89,7 +89,8 @@ async function timelineOf(
 /** The config's nodes that name the table, then what it tells `diff` about a table of that name. */
 function configured(config: Config, pin: TablePin): Pick<TableSettings, 'key' | 'mask'>[] {
   const [nodes, { diff }] = [nodesNaming(config, pin), config];
-  const names = 'table' in pin ? [pin.table, `${pin.schema}.${pin.table}`] : [basename(pin.uri), parse(pin.uri).name];
+  const names =
+    pin.table !== undefined ? [pin.table, `${pin.schema}.${pin.table}`] : [basename(pin.uri), parse(pin.uri).name];
   return [...nodes, ...Object.entries(diff.tables).flatMap(([name, options]) => (names.includes(name) ? options : []))];
 }
 

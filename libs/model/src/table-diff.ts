@@ -16,7 +16,7 @@ const ColumnSummary = z.object({ name: z.string(), type: z.string() });
 export const TableSide = z
   .object({
     uri: z.string(),
-    format: z.enum(['parquet', 'delta', 'csv', 'duckdb', 'postgres']),
+    format: z.string().describe('Such as `parquet`, `delta`, `csv`, `duckdb` or `postgres`.'),
     version: z.int().nullable(),
     rows: z.int(),
     files: z.int(),

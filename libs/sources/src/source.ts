@@ -6,7 +6,7 @@ import type { Versions } from './versions.js';
 /** A table format. Code outside its folder asks what it can do, and never which one it is. */
 export interface Source<Pin extends TablePin = TablePin> {
   /** Stored in pins and shown in reports, so it never changes. */
-  format: Pin['format'];
+  format: string;
   /** For messages, as in "a Delta table". */
   noun: string;
   /** What a snapshot needs by default: the `pin` alone, where the table keeps its past, or a `copy` of its files. */

@@ -6,7 +6,8 @@ import { withoutParameters, type Versions } from './versions.js';
 
 /** Which table a pin is of, wherever it has been moved, and which version. Undefined where the source has no versions. */
 export function versionOf(pin: TablePin | null | undefined): { tableId: string; version: number } | undefined {
-  return pin && 'tableId' in pin ? { tableId: pin.tableId, version: pin.version } : undefined;
+  const { tableId, version } = pin ?? {};
+  return tableId === undefined || version === undefined ? undefined : { tableId, version };
 }
 
 /** Undefined where no table with versions is at this location. */

@@ -1,7 +1,6 @@
 import type { Sql } from '#engine';
 import type { Counter, DataType, Field, FieldStorage, GuessedField, Problem, TablePin } from '#model';
 import type { ByteRange } from '#storage';
-import type { Survey } from './formats/csv/survey.js';
 
 /** One state of a table, ready to be queried on the engine that opened it. */
 export interface Table {
@@ -99,8 +98,8 @@ export interface Column extends GuessedField {
   writerZone?: string | null;
   /** No type is declared, as for a Hive partition folder or a CSV column, so the other side of a diff may give one. */
   untyped?: boolean;
-  /** What a CSV column's values allow. */
-  survey?: Survey;
+  /** Where types are inferred: whether the column has no value, and what else its source has noted of the values. */
+  survey?: { empty: boolean };
 }
 
 export interface DataFile {

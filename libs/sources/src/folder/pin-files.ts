@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import pLimit from 'p-limit';
-import { DriftlineError, type CsvOptions, type PinnedFile, type TablePin } from '#model';
+import { DriftlineError, type PinnedFile, type TablePin } from '#model';
 import { isFolder, statObject } from '#storage';
 import { CSV_NAME, kindOfFile, type FileKind } from './file-kind.js';
 import { tableObjects } from './table-objects.js';
@@ -19,14 +19,14 @@ const OTHER_FILES: [name: RegExp, advice: string][] = [
   [/\.(orc|avro|json|jsonl|ndjson|arrow|feather)$/i, 'Write it as Parquet.'],
 ];
 
-/** Pins a file or folder. With `options`, text files of any name are CSV. */
-export async function pinFiles(uri: string, options?: CsvOptions): Promise<TablePin> {
+/** Pins a file or folder. With `isText`, text files of any name are CSV. */
+export async function pinFiles(uri: string, { isText = false } = {}): Promise<TablePin & Found> {
   const single = await statObject(uri);
   if (!single && !(await isFolder(uri))) throw tableNotFound(uri);
   const { format, files } = single
-    ? await loneFile({ path: basename(uri), location: uri, bytes: single.bytes, stamp: single.stamp }, options)
-    : await folderFiles(uri, options);
-  return format === 'csv' ? { format, uri, files, ...(options && { options }) } : { format, uri, files };
+    ? await loneFile({ path: basename(uri), location: uri, bytes: single.bytes, stamp: single.stamp }, isText)
+    : await folderFiles(uri, isText);
+  return { format, uri, files };
 }
 
 interface Found {
@@ -34,21 +34,21 @@ interface Found {
   files: PinnedFile[];
 }
 
-async function loneFile(file: PinnedFile, options?: CsvOptions): Promise<Found> {
+async function loneFile(file: PinnedFile, isText: boolean): Promise<Found> {
   const kind = await kindOfFile(file);
   if (kind === 'parquet') return { format: kind, files: [file] };
-  if (options || CSV_NAME.test(file.path)) return { format: 'csv', files: [file] };
+  if (isText || CSV_NAME.test(file.path)) return { format: 'csv', files: [file] };
   const advice = adviceOn(file);
   if (advice === undefined) return { format: 'parquet', files: [file] };
   throw new DriftlineError('unsupported_table', `${file.location} is neither Parquet nor named as CSV. ${advice}`);
 }
 
 /** A file that may hold rows is read or is an error, since passing over it would hide them. */
-async function folderFiles(uri: string, options?: CsvOptions): Promise<Found> {
+async function folderFiles(uri: string, isText: boolean): Promise<Found> {
   const objects = await tableObjects(uri);
   const kinds = await pLimit(OPEN_FILES).map(objects, async (object): Promise<FileKind> => {
     const kind = await kindOfFile(object);
-    return options && (kind === 'other' || kind === 'unknown') && TEXT_NAME.test(object.path) ? 'csv' : kind;
+    return isText && (kind === 'other' || kind === 'unknown') && TEXT_NAME.test(object.path) ? 'csv' : kind;
   });
   const format = kinds.includes('parquet') ? 'parquet' : 'csv';
   const stray = objects.find(({ bytes }, index) => bytes > 0 && kinds[index] !== format && kinds[index] !== 'note');

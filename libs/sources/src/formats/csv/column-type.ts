@@ -4,7 +4,7 @@ import { engineType } from '../../types/engine-type.js';
 import type { Column } from '../../table.js';
 import { numbersFit, numberType, readNumber } from './numbers.js';
 import { ambiguityOf, borrowStyle, isAmbiguous } from './styles.js';
-import { NOT_AVAILABLE, type Reading, type Survey } from './survey.js';
+import { isSurvey, NOT_AVAILABLE, type Reading, type Survey } from './survey.js';
 import { readStamp, readTime, stampsFit, stampType, unitOf } from './times.js';
 
 export interface Typing {
@@ -19,7 +19,8 @@ const AS_TEXT: Typing = { type: TEXT, read: (text) => text };
 
 /** How to read a CSV column, given its namesake in the other table. Two CSV columns always get the same type. */
 export function typingOf(name: string, survey: Survey, other?: Column): Typing {
-  if (other?.survey) return together(name, borrowStyle(survey, other.survey), borrowStyle(other.survey, survey));
+  if (other && isSurvey(other.survey))
+    return together(name, borrowStyle(survey, other.survey), borrowStyle(other.survey, survey));
   if (!other) return alone(survey);
   const { type, blank } = other;
   if (survey.empty) return type.kind === 'text' && !blank ? AS_TEXT : typed(survey, type);

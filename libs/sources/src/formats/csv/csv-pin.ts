@@ -1,10 +1,27 @@
-import { CsvOptions, DriftlineError, type TablePin } from '#model';
+import { z } from 'zod';
+import { DriftlineError, type PinnedFile, type TablePin } from '#model';
 import { exists, resolveLocation } from '#storage';
 import { pinFiles } from '../../folder/pin-files.js';
 import { hasNoVersions } from '../../missing-table.js';
 import type { PinOptions } from '../../source.js';
 
-export type CsvPin = Extract<TablePin, { format: 'csv' }>;
+/** What a reference such as `orders.csv#dates=dmy` settles about a CSV table. */
+export const CsvOptions = z
+  .strictObject({
+    dates: z.enum(['dmy', 'mdy']),
+    decimal: z.enum(['point', 'comma']),
+    delimiter: z.string().regex(/^[^"\r\n]$/),
+    /** The header's line, from 1. */
+    header: z.union([z.int().positive(), z.literal('none')]),
+    /** What stands for NULL in any column. */
+    null: z.array(z.string().min(1)),
+    quote: z.literal('none'),
+    encoding: z.string().min(1),
+  })
+  .partial();
+export type CsvOptions = z.infer<typeof CsvOptions>;
+
+export type CsvPin = TablePin & { files: PinnedFile[]; options?: CsvOptions };
 
 const DELIMITER_NAMES = new Map(Object.entries({ comma: ',', semicolon: ';', tab: '\t', '\\t': '\t', pipe: '|' }));
 const USAGE =
@@ -22,7 +39,7 @@ export async function pinCsvWithOptions(
   if (path === undefined || settings === undefined || (await exists(resolveLocation(baseFolder, reference))))
     return undefined;
   const uri = resolveLocation(baseFolder, path);
-  const pin = await pinFiles(uri, {});
+  const pin = await pinFiles(uri, { isText: true });
   if (pin.format !== 'csv') {
     throw new DriftlineError('invalid_reference', `${uri} is not a CSV table. Name it without "#${settings}".`);
   }

@@ -1,4 +1,4 @@
-import type { CsvOptions } from '#model';
+import type { CsvOptions } from './csv-pin.js';
 import { addNumber, noNumbers, type DecimalMark, type NumberNeeds } from './numbers.js';
 import { addStamp, addTime, noTimes, orderedBy, type DateOrder, type TimeNeeds } from './times.js';
 
@@ -41,6 +41,8 @@ const WORDS = {
   flag: /^(true|false|t|f|yes|no|y|n|1|0)$/i,
   uuid: /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i,
 };
+
+export const isSurvey = (survey: object | undefined): survey is Survey => survey !== undefined && 'readings' in survey;
 
 export function newSurvey({ decimal, dates }: CsvOptions): Survey {
   const marks: DecimalMark[] = decimal ? [decimal] : ['point', 'comma'];

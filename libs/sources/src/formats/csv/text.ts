@@ -1,8 +1,9 @@
 import { pipeline, Readable } from 'node:stream';
 import { TextDecoder } from 'node:util';
 import { createGunzip } from 'node:zlib';
-import { codeOf, DriftlineError, messageOf, type CsvOptions } from '#model';
+import { codeOf, DriftlineError, messageOf } from '#model';
 import { streamObject } from '#storage';
+import type { CsvOptions } from './csv-pin.js';
 
 export interface CsvFile {
   /** As the table names it. A snapshot's `location` has no extension. */

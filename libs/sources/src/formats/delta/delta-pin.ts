@@ -18,7 +18,7 @@ import { exists } from '#storage';
 import { tableNotFound } from '../../missing-table.js';
 import type { VersionChoice } from '../../reference.js';
 
-export type DeltaPin = Extract<TablePin, { format: 'delta' }>;
+export type DeltaPin = TablePin & { tableId: string; version: number };
 
 const OPEN_FILES = 16;
 const GONE = ['table_not_found', 'table_replaced', 'delta_version_not_found', 'delta_log_cleaned'];

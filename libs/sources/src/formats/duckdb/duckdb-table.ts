@@ -1,5 +1,5 @@
 import { join, name, sql, type Engine } from '#engine';
-import { DriftlineError, messageOf, type Problem, type TablePin } from '#model';
+import { DriftlineError, messageOf, type PinnedFile, type Problem, type TablePin } from '#model';
 import { currentRoots, exists, isRemote, resolveLocation, statObject } from '#storage';
 import { requireNoVersion } from '../../database/database-source.js';
 import type { PinOptions } from '../../source.js';
@@ -7,9 +7,17 @@ import { columnAt } from '../../types/engine-type.js';
 import { DUCKDB_SCHEMA, duckdbFiles, duckdbTables, isDuckdbFile, reasonOf, withDuckdb } from './duckdb-file.js';
 import { duckdbColumn } from './duckdb-types.js';
 import { writeExtract } from '../../database/extract.js';
-import { findTable, joinName, splitName, tableNotNamed } from '../../database/table-name.js';
+import { findTable, joinName, splitName, tableNotNamed, type TableName } from '../../database/table-name.js';
 
-export type DuckdbPin = Extract<TablePin, { format: 'duckdb' }>;
+export type DuckdbPin = TablePin &
+  TableName & {
+    file: string;
+    /** The name under which the file is attached, where the reference gives one. */
+    catalog?: string;
+    isView: boolean;
+    /** The database file and any write-ahead log, as they were pinned. */
+    sources: PinnedFile[];
+  };
 
 /** Pins `file#table`, `file#schema.table` or `file#catalog.schema.table`. */
 export async function pinDuckdb(

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Engine } from '#engine';
 import { AS_WRITTEN, DriftlineError, pandasIndex, requireWithinLimit, sameType, type TablePin } from '#model';
-import { storageOf, type FieldStorage } from '#model';
+import { storageOf, type FieldStorage, type PinnedFile } from '#model';
 import { inPathOrder } from '#storage';
 import { arrowFields } from '../../stored/arrow-schema.js';
 import { fileLabel } from '../../folder/file-label.js';
@@ -12,7 +12,7 @@ import { byLayout, inspectFiles } from '../../stored/stored-file.js';
 import type { Column, Table } from '../../table.js';
 import { uniteColumns, type Part } from './unite-columns.js';
 
-export type ParquetPin = Extract<TablePin, { format: 'parquet' }>;
+export type ParquetPin = TablePin & { files: PinnedFile[] };
 
 /** Unites the files by column name. Where a file has a column, a folder of the same name is ignored. */
 export async function openParquet(engine: Engine, pin: ParquetPin): Promise<Table> {

@@ -8,7 +8,8 @@ import { isPostgresView, lockedTables, postgresColumns, type PostgresColumn } fr
 import { withPostgres, type PostgresSession } from './postgres-session.js';
 import { withFixedSpelling } from './postgres-spelling.js';
 
-export type PostgresPin = Extract<TablePin, { format: 'postgres' }>;
+/** `url` has no password. `stamp` changes whenever the rows do, and is taken only where it is asked for. */
+export type PostgresPin = TablePin & { url: string; schema: string; table: string; stamp?: string };
 
 export interface DownloadedColumn extends PostgresColumn {
   /** How deep in lists its texts lie. 0 also for arrays that no list type can hold, which are one text each. */
