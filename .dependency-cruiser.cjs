@@ -12,14 +12,39 @@ const layers = [
   'rules',
   'causes',
   'diff',
-  'delta',
+  'profile',
+  'explain',
+  'engines',
+  'query',
   'sources',
-  'spark',
   'engine',
   'storage',
   'config',
   'metrics',
   'model',
+];
+
+const FORMATS = '^libs/sources/src/formats/';
+const ENGINES = '^libs/engines/src/';
+
+// Each driver, and the only places that may load it.
+const drivers = {
+  '@duckdb/node-api': ['^libs/engine/', `${ENGINES}duckdb/`, `${FORMATS}duckdb/`],
+  '@grpc/grpc-js|protobufjs': [`${ENGINES}spark/`],
+  'pg|pg-copy-streams': [`${FORMATS}postgres/`, '^libs/history/'],
+  'csv-parse': [`${FORMATS}csv/`],
+  'roaring-wasm|z85': [`${FORMATS}delta/`],
+};
+
+/** Only the seam's `list` imports a member's folder from outside. A member imports no other, but for the `shared` one. */
+const seam = (name, root, { list, shared = [] }) => [
+  { name, severity: 'error', from: { pathNot: [`${root}[^/]+/`, ...list] }, to: { path: `${root}[^/]+/` } },
+  {
+    name,
+    severity: 'error',
+    from: { path: `${root}([^/]+)/` },
+    to: { path: `${root}[^/]+/`, pathNot: [`${root}$1/`, ...shared] },
+  },
 ];
 
 module.exports = {
@@ -29,6 +54,21 @@ module.exports = {
       severity: 'error',
       from: { path: `^libs/${layer}/` },
       to: { path: `^libs/(${layers.slice(0, index + 1).join('|')})/` },
+    })),
+    ...seam('format-outside-its-folder', FORMATS, {
+      // SQLMesh keeps its state in a DuckDB file.
+      list: ['^libs/sources/src/sources\\.ts$', '^libs/sources/src/environments/sqlmesh-'],
+    }),
+    ...seam('engine-outside-its-folder', ENGINES, {
+      // The local engine parses users' SQL for every engine, and the index exports it for work that is always local.
+      list: [`${ENGINES}(engines|index)\\.ts$`],
+      shared: [`${ENGINES}duckdb/`],
+    }),
+    ...Object.entries(drivers).map(([packages, places]) => ({
+      name: 'driver-outside-its-folder',
+      severity: 'error',
+      from: { pathNot: places },
+      to: { path: `node_modules/(@types/)?(${packages})/` },
     })),
     { name: 'library-imports-app', severity: 'error', from: { path: '^libs/' }, to: { path: '^apps/' } },
     {
