@@ -1,8 +1,8 @@
-export { operations, versionAt, writerTimestamp } from './commits.js';
-export * from './data-commits.js';
-export { deletedRows, requireWithinFile, vectorPath } from './deletion-vector.js';
+export { operations, versionAt, writerTimestamp } from './commits/commits.js';
+export * from './commits/data-commits.js';
+export { deletedRows, requireWithinFile, vectorPath } from './vectors/deletion-vector.js';
 export { unsupportedFeature } from './errors.js';
-export * from './file-changes.js';
+export * from './commits/file-changes.js';
 export { vectorId } from './file-facts.js';
 export type { DeltaFile } from './file-set.js';
 export { columnMapping, requireReadable, type ColumnMapping } from './protocol.js';

@@ -1,7 +1,7 @@
 import type { Engine } from '#engine';
 import { readJsonActions, type Action, type Metadata, type Protocol } from './actions.js';
-import { readCheckpoint, type CheckpointContent } from './checkpoint.js';
-import { requireChecksum } from './checksum.js';
+import { readCheckpoint, type CheckpointContent } from './checkpoints/checkpoint.js';
+import { requireChecksum } from './checkpoints/checksum.js';
 import { corruptObject, unsupportedFeature } from './errors.js';
 import { addedFiles, applyCommit, type DeltaFile, type FileSet } from './file-set.js';
 import { inOrder } from './in-order.js';

@@ -1,11 +1,11 @@
 import type { Engine } from '#engine';
 import type { Passage } from '../../../versions.js';
 import { readJsonActions, type Action } from './actions.js';
-import { checkpointTotals, type CheckpointTotals, type Totals } from './checkpoint-totals.js';
-import { readCheckpoint } from './checkpoint.js';
-import { requireChecksum } from './checksum.js';
-import { changesRows, commitInfoOf, operationOf, type CommitInfo } from './commit-info.js';
-import { timedCommits } from './commits.js';
+import { checkpointTotals, type CheckpointTotals, type Totals } from './checkpoints/checkpoint-totals.js';
+import { readCheckpoint } from './checkpoints/checkpoint.js';
+import { requireChecksum } from './checkpoints/checksum.js';
+import { changesRows, commitInfoOf, operationOf, type CommitInfo } from './commits/commit-info.js';
+import { timedCommits } from './commits/commits.js';
 import { factsOf, vectorId, type FileFacts } from './file-facts.js';
 import { inOrder } from './in-order.js';
 import { decodePath } from './log-path.js';

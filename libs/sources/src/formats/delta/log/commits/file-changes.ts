@@ -1,11 +1,11 @@
 import type { Engine } from '#engine';
-import { readJsonActions } from './actions.js';
+import { readJsonActions } from '../actions.js';
 import { changesRows } from './commit-info.js';
-import { applyCommit, type DeltaFile } from './file-set.js';
-import { inOrder } from './in-order.js';
-import { logSegment } from './log-segment.js';
-import { headOf, readVersion, type DeltaHead } from './replay.js';
-import { labelOf, type DeltaSource } from './source.js';
+import { applyCommit, type DeltaFile } from '../file-set.js';
+import { inOrder } from '../in-order.js';
+import { logSegment } from '../log-segment.js';
+import { headOf, readVersion, type DeltaHead } from '../replay.js';
+import { labelOf, type DeltaSource } from '../source.js';
 
 export interface FileChange {
   /** Undefined for the commit that created the table. One object serves until a commit changes it. */

@@ -1,5 +1,5 @@
 import { MASKED, type Operation } from '#model';
-import type { Action } from './actions.js';
+import type { Action } from '../actions.js';
 
 export interface CommitInfo extends Pick<Operation, 'operation' | 'metrics' | 'parameters'> {
   inCommitTimestamp?: number;

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { codeOf, DriftlineError } from '#model';
 import { readObject } from '#storage';
-import { readJsonActions } from './actions.js';
+import { readJsonActions } from '../actions.js';
 import type { Totals } from './checkpoint-totals.js';
-import type { FileFacts } from './file-facts.js';
-import { versionPath } from './log-segment.js';
-import { labelOf, type DeltaSource } from './source.js';
+import type { FileFacts } from '../file-facts.js';
+import { versionPath } from '../log-segment.js';
+import { labelOf, type DeltaSource } from '../source.js';
 
 const Transaction = z.object({ txnId: z.string().nullish() });
 const Checksum = Transaction.extend({

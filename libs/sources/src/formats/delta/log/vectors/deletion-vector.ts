@@ -3,11 +3,11 @@ import { crc32 } from 'node:zlib';
 import z85 from 'z85';
 import { messageOf } from '#model';
 import { readRange } from '#storage';
-import type { VectorDescriptor } from './actions.js';
-import { corruptObject, unsupportedFeature } from './errors.js';
-import { decodePath, requireLocal } from './log-path.js';
-import { LOG_FOLDER } from './log-segment.js';
-import { labelOf, pinObject, type DeltaSource } from './source.js';
+import type { VectorDescriptor } from '../actions.js';
+import { corruptObject, unsupportedFeature } from '../errors.js';
+import { decodePath, requireLocal } from '../log-path.js';
+import { LOG_FOLDER } from '../log-segment.js';
+import { labelOf, pinObject, type DeltaSource } from '../source.js';
 
 const MAGIC = 1681511377;
 const UUID_CHARACTERS = 20;

@@ -1,8 +1,8 @@
 import { join, name, readParquet, sql, type Engine, type Sql } from '#engine';
 import { DriftlineError, messageOf } from '#model';
-import { parseAction, readJsonActions, type Action } from './actions.js';
-import { corruptObject } from './errors.js';
-import { labelOf, pinObject, type DeltaSource } from './source.js';
+import { parseAction, readJsonActions, type Action } from '../actions.js';
+import { corruptObject } from '../errors.js';
+import { labelOf, pinObject, type DeltaSource } from '../source.js';
 
 const FILE = sql`path varchar, size bigint, partitionValues map(varchar, varchar), deletionVector struct(
   storageType varchar, pathOrInlineDv varchar, "offset" bigint, sizeInBytes bigint, cardinality bigint)`;

@@ -1,9 +1,9 @@
 import { literal, sql, value, type Engine, type Sql } from '#engine';
-import { readJsonActions } from './actions.js';
+import { readJsonActions } from '../actions.js';
 import { queryCheckpoint } from './checkpoint.js';
-import { factsOf, LEADING_COUNT, type FileFacts } from './file-facts.js';
-import { decodePath } from './log-path.js';
-import { labelOf, type DeltaSource } from './source.js';
+import { factsOf, LEADING_COUNT, type FileFacts } from '../file-facts.js';
+import { decodePath } from '../log-path.js';
+import { labelOf, type DeltaSource } from '../source.js';
 
 export interface Totals {
   files: number;

@@ -1,10 +1,10 @@
 import { DriftlineError, type Operation } from '#model';
 import { statObject } from '#storage';
-import { readJsonActions, type Metadata } from './actions.js';
+import { readJsonActions, type Metadata } from '../actions.js';
 import { commitInfoOf, operationOf, type CommitInfo } from './commit-info.js';
-import { inOrder } from './in-order.js';
-import type { LogObject } from './log-segment.js';
-import type { DeltaSource } from './source.js';
+import { inOrder } from '../in-order.js';
+import type { LogObject } from '../log-segment.js';
+import type { DeltaSource } from '../source.js';
 
 interface Commit extends LogObject {
   version: number;

@@ -1,11 +1,11 @@
 import type { Engine } from '#engine';
-import type { DataCommit } from '../../../versions.js';
-import { readJsonActions, type Metadata } from './actions.js';
+import type { DataCommit } from '../../../../versions.js';
+import { readJsonActions, type Metadata } from '../actions.js';
 import { changesRows, commitInfoOf } from './commit-info.js';
 import { timedCommits } from './commits.js';
-import { inOrder } from './in-order.js';
-import { readHead } from './replay.js';
-import type { DeltaSource } from './source.js';
+import { inOrder } from '../in-order.js';
+import { readHead } from '../replay.js';
+import type { DeltaSource } from '../source.js';
 
 /** The commits up to `last` that changed rows or columns, oldest first, from the first that the log can replay. */
 export async function dataCommits(engine: Engine, source: DeltaSource, last: number): Promise<DataCommit[]> {
