@@ -17,5 +17,4 @@ export * from './sources.js';
 export * from './table-summary.js';
 export * from './table-versions.js';
 export * from './versions.js';
-export * from './former-names.js';
 export { rangeOver } from './stored/integer-range.js';

@@ -1,1 +1,0 @@
-export { withoutParameters, type LoggedColumn as DeltaColumn, type Passage } from '#sources';
