@@ -1,8 +1,6 @@
 import type { Engine } from '#engine';
 import { MASKED, requireKey, type BlamedField, type BlamedRow, type BlameReport, type Problem } from '#model';
-import { filterTable } from '#diff';
-import { parseExpression } from '#diff';
-import { Workspace } from '#diff';
+import { filterTable, parseExpression, Workspace } from '#engines';
 import { chooseKey, keyNeeded, keysIn, type Key } from './choose-key.js';
 import { comparisonsOf } from './comparisons.js';
 import { findDeletion } from './find-deletion.js';

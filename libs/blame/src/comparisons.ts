@@ -1,4 +1,4 @@
-import type { Expression } from '#diff';
+import type { Expression } from '#engines';
 
 /** A column against constants, as text. It holds where it is true of any one of them. */
 export interface Comparison {

@@ -1,6 +1,6 @@
 import type { BlamePoint } from '#model';
 import type { TableState } from '#sources';
-import { filterTable } from '#diff';
+import { filterTable } from '#engines';
 import type { Comparison } from './comparisons.js';
 import { mayHold } from './may-hold.js';
 import { asTrailEnd, type StateReader } from './state-reader.js';

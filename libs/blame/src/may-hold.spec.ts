@@ -1,6 +1,6 @@
 import { Engine } from '#engine';
 import type { DataType } from '#model';
-import { parseExpression } from '../../diff/src/table/filter/syntax.js';
+import { parseExpression } from '#engines';
 import { comparisonsOf } from './comparisons.js';
 import { mayHold } from './may-hold.js';
 

@@ -1,10 +1,8 @@
 import { join, literal, name, sql, type Sql } from '#engine';
 import { cellOf, commonForm, formOf, type Cell, type DataType, type Row } from '#model';
 import { columnAt, type StateColumn, type StateFile, type Table, type TableState } from '#sources';
-import { canonical } from '#diff';
-import { readValues } from '#diff';
-import { all, same } from '#diff';
-import type { Workspace } from '#diff';
+import { LOCAL_DIALECT, readValues, type Workspace } from '#engines';
+import { all, canonical, same } from '#query';
 import type { Comparison, Constant } from './comparisons.js';
 import { mayHold } from './may-hold.js';
 import type { StateReader } from './state-reader.js';
@@ -150,8 +148,8 @@ function sameValue({ at, present, place, column }: Followed): Sql {
   const typeOf = ({ physicalType, type }: StateColumn): DataType => (column.id === present.id && physicalType) || type;
   const form = commonForm(typeOf(column), typeOf(present));
   return same(
-    canonical(sql`past.${columnAt(place)}`, typeOf(column), form),
-    canonical(sql`present.${columnAt(at)}`, typeOf(present), form),
+    canonical(sql`past.${columnAt(place)}`, typeOf(column), form, LOCAL_DIALECT),
+    canonical(sql`present.${columnAt(at)}`, typeOf(present), form, LOCAL_DIALECT),
   );
 }
 
@@ -160,7 +158,7 @@ function cellIn(row: Row, { at, column }: Followed, maxLength?: number): Cell {
 }
 
 function shown(value: Sql, { type }: StateColumn): Sql {
-  return canonical(value, type, formOf(type));
+  return canonical(value, type, formOf(type), LOCAL_DIALECT);
 }
 
 function constantOf(cell: Cell, { type: { kind } }: StateColumn): Constant | undefined {

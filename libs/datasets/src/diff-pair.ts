@@ -4,15 +4,8 @@ import type { Config } from '#config';
 import { compareMetadata, compareReferences, namedSide, openReferences, sideCalled, summarySide } from '#diff';
 import { writeDifferences, type Inspector } from '#diff';
 import { Engine, type EngineOptions } from '#engine';
-import {
-  problemOf,
-  tableDiffOf,
-  type DiffOptions,
-  type Finding,
-  type Problem,
-  type TableDiff,
-  type TableSide,
-} from '#model';
+import { engineFor } from '#engines';
+import { problemOf, tableDiffOf, type DiffOptions, type Finding, type TableDiff, type TableSide } from '#model';
 import { reopenWithNulls, summarizeTables } from '#sources';
 import { judgeTable, requireJudgeable } from './judge-table.js';
 import type { Pair } from './pairs.js';
@@ -32,11 +25,7 @@ export interface PairResult {
   findings: Finding[];
 }
 
-const ROWS_NOT_WRITTEN: Problem = {
-  code: 'rows_not_written',
-  message:
-    'Spark gives only counts and samples, so the differing rows were not written. Use the engine "duckdb" for them.',
-};
+const ROWS_NOT_WRITTEN = 'rows_not_written';
 
 /** One table, on an engine of its own, so that whatever goes wrong with it is its `error` alone. */
 export async function diffPair(pair: Pair, context: PairContext): Promise<PairResult> {
@@ -47,7 +36,8 @@ export async function diffPair(pair: Pair, context: PairContext): Promise<PairRe
       return { table: tableDiffOf({ name: pair.name, status: 'error', error: problemOf(error) }), findings: [] };
     },
   );
-  const hasRows = table.status === 'different' && table.rows && !table.warnings.includes(ROWS_NOT_WRITTEN);
+  const hasRows =
+    table.status === 'different' && table.rows && !table.warnings.some(({ code }) => code === ROWS_NOT_WRITTEN);
   const output = context.output !== undefined && hasRows ? rowFilesOf(pair.name) : undefined;
   if (context.output !== undefined && !output) {
     for (const file of Object.values(rowFilesOf(pair.name))) await rm(join(context.output, file), { force: true });
@@ -72,11 +62,12 @@ async function compare(engine: Engine, pair: Pair, context: PairContext): Promis
   const tables = [left.table, right.table] as const;
   if (context.rules) requireJudgeable(settings.options);
   const diff = await compareReferences(engine, name, left, right, settings.options, writerFor(name, context.output));
-  const lacksRows = settings.options.engine === 'spark' && context.output !== undefined && diff.status === 'different';
-  const table = {
-    ...diff,
-    warnings: [...settings.warnings, ...diff.warnings, ...(lacksRows ? [ROWS_NOT_WRITTEN] : [])],
-  };
+  const table = { ...diff, warnings: [...settings.warnings, ...diff.warnings] };
+  const { title, can } = engineFor(settings.options);
+  if (!can.exportRows && context.output !== undefined && diff.status === 'different') {
+    const message = `${title} gives only counts and samples, so the differing rows were not written. Use the engine "duckdb" for them.`;
+    table.warnings.push({ code: ROWS_NOT_WRITTEN, message });
+  }
   const isJudged = context.rules && table.status === 'different';
   return isJudged ? judgeTable(engine, table, ...tables, settings) : { table, findings: [] };
 }

@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
-import { comparedTables, profileNode, withProfileProblems } from '#diff';
+import { comparedTables } from '#diff';
+import { profileNode, withProfileProblems } from '#profile';
 import { judgeNode, outcomeOf } from '#rules';
 import type { Engine } from '#engine';
+import { engineFor, notOn } from '#engines';
 import {
   DriftlineError,
   subjectOf,
@@ -30,7 +32,7 @@ export async function judgeTable(
   requireRuledColumns(settings, [left, right]);
   const { mask = [], exclude = [] } = options;
   const key = diff.rows?.key ?? [];
-  const node = { ...settings.node, key, mask, engine: options.engine, ...(options.engine === 'spark' && { exclude }) };
+  const node = { ...settings.node, key, mask, engine: options.engine, ...(!engineFor(options).isLocal && { exclude }) };
   const startedAt = new Date().toISOString();
   const stateOf = async (table: Table, earlier: Profile[] = []): Promise<NodeState & { profile: Profile }> => ({
     node: { name: diff.name, status: 'success' },
@@ -67,11 +69,9 @@ function requireRuledColumns({ levels }: TableOptions, tables: readonly Table[])
   }
 }
 
-/** Spark profiles a table as it is stored: whole, and under its own names. */
+/** A remote engine profiles a table as it is stored: whole, and under its own names. */
 export function requireJudgeable({ engine, where, map = {} }: DiffOptions): void {
-  if (engine !== 'spark' || (where === undefined && Object.keys(map).length === 0)) return;
-  throw new DriftlineError(
-    'unsupported_on_spark',
-    `Spark cannot apply "rules" together with "${where === undefined ? 'map' : 'where'}". Leave one out, or use the engine "duckdb".`,
-  );
+  const chosen = engineFor({ engine });
+  if (chosen.isLocal || (where === undefined && Object.keys(map).length === 0)) return;
+  throw notOn(chosen, `apply "rules" together with "${where === undefined ? 'map' : 'where'}"`, 'Leave one out');
 }

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import { keyOf, profileTable } from '#diff';
+import { keyOf } from '#diff';
+import { profileTable } from '#profile';
 import { Engine, type EngineOptions } from '#engine';
 import { DriftlineError, problemOf, type Profile } from '#model';
 import { isFolder, listEntries } from '#storage';
