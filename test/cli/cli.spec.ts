@@ -81,7 +81,7 @@ test.each([
   expect((await driftline(['check', '--json'], shop)).json).toMatchObject({
     status: 'error',
     nodes: [{ change: 'unknown', table: { error: { code } } }, { table: { rows: { removed: 180 } } }],
-    findings: [{ rule: 'rowCount' }],
+    findings: [{ rule: 'rowCount' }, { rule: 'tableUnreadable', node: 'raw' }],
   });
 });
 
