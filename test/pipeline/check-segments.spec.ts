@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { diffReport } from '#datasets';
-import { profileNode, profileTable } from '#diff';
+import { profileNode, profileTable } from '#profile';
 import { NodeConfig } from '#model';
 import { writeParquet } from '../support/parquet.js';
 import { newProject } from '../support/project.js';

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { compareTables, profileTable } from '#diff';
+import { compareTables } from '#diff';
+import { profileTable } from '#profile';
 import { judgeNode, outcomeOf } from '#rules';
 import { Engine, literal, printedSql, sql } from '#engine';
 import { Rules } from '#model';

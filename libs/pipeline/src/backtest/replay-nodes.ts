@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'safe-stable-stringify';
 import { nodeConfigOf } from '#config';
-import { profileNode } from '#diff';
+import { profileNode } from '#profile';
 import { Engine } from '#engine';
 import type { NodeRecord, SnapshottedNode, UnsavedNode } from '#history';
 import { DEFAULT_MAX_SEGMENTS, TableSettings } from '#model';

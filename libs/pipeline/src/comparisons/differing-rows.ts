@@ -5,6 +5,7 @@ import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { compareTables, declaredRenames, differingRows, type Differences } from '#diff';
 import type { Engine } from '#engine';
+import { engineFor } from '#engines';
 import { pageOf, readCursor, type History, type PageRequest, type SnapshottedNode } from '#history';
 import { DriftlineError, type DifferingRow, type DifferingRows, type Page } from '#model';
 import { statObject, streamObject } from '#storage';
@@ -20,10 +21,11 @@ export async function storeDifferingRows(
   before: SnapshottedNode,
   after: SnapshottedNode,
 ): Promise<DifferingRows> {
-  if (after.settings.engine === 'spark') {
+  const chosen = engineFor(after.settings);
+  if (!chosen.can.exportRows) {
     throw new DriftlineError(
-      'unsupported_on_spark',
-      `${after.name} is compared on Spark, which gives only counts and samples. Its report has them.`,
+      `unsupported_on_${chosen.name}`,
+      `${after.name} is compared on ${chosen.title}, which gives only counts and samples. Its report has them.`,
     );
   }
   const left = await openRows(engine, history, before, after.pin);

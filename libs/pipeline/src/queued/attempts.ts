@@ -1,17 +1,11 @@
+import { PASSING_FAULTS } from '#engines';
 import { DriftlineError, problemOf, type Problem } from '#model';
 
 /** A crash counts as an attempt, so that a table which kills its worker cannot do so for ever. */
 const MAX_ATTEMPTS = 5;
 
-/** Faults of the worker or its disks, or of Spark, which another try may not meet. */
-const PASSING = [
-  'file_unreadable',
-  'snapshot_failed',
-  'store_full',
-  'history_unavailable',
-  'spark_unavailable',
-  'spark_session_lost',
-];
+/** Faults of the worker or its disks, or of an engine, which another try may not meet. */
+const PASSING = ['file_unreadable', 'snapshot_failed', 'store_full', 'history_unavailable', ...PASSING_FAULTS];
 
 export type Outcome<T> = { value: T } | { error: Problem };
 

@@ -1,4 +1,5 @@
-import { compareOnChosenEngine, compareProfiles, declaredRenames } from '#diff';
+import { compareOnChosenEngine, declaredRenames } from '#diff';
+import { compareProfiles } from '#profile';
 import type { Engine } from '#engine';
 import type { History, Snapshot, SnapshottedNode, UnsavedNode } from '#history';
 import {

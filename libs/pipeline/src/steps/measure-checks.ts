@@ -1,6 +1,7 @@
 import { stringify } from 'safe-stable-stringify';
 import { pipelineConfigOf, type Config } from '#config';
-import { aggregateTable, findOrphans } from '#diff';
+import { aggregateTable } from '#engines';
+import { findOrphans } from '#profile';
 import type { Engine } from '#engine';
 import type { UnsavedNode } from '#history';
 import { DriftlineError, maskedColumns, problemOf, sidesOfCheck, suggestion } from '#model';

@@ -1,6 +1,7 @@
 import { nodeConfigOf, pipelineConfigOf, type Config } from '#config';
-import { tallyNode, tallyOfCopy, type NodeProfileOptions } from '#diff';
+import { tallyNode, tallyOfCopy, type NodeProfileOptions } from '#profile';
 import type { Engine } from '#engine';
+import { engineFor } from '#engines';
 import { earlierNode, findRun, isStillPinned, nodesOf } from '#history';
 import type { Db, History, NodeRecord, PinnedNode, Snapshot, SnapshottedNode, UnsavedNode } from '#history';
 import { DriftlineError, maskedColumns, type NodeConfig, type PinnedFile, type Profile } from '#model';
@@ -63,7 +64,7 @@ export async function profileSnapshot(
 /** The node's files, if they are local, large and all new. One as long as a stored file may have been profiled already. */
 function longToCopy({ pin, settings }: UnsavedNode, before: Snapshot['rows'] | undefined): PinnedFile[] | undefined {
   if (!pin?.files || sourceOf(pin).rowsIn !== 'columnar' || isRemote(pin.uri)) return undefined;
-  if (settings.snapshot === 'profile' || settings.engine === 'spark') return undefined;
+  if (settings.snapshot === 'profile' || !engineFor(settings).isLocal) return undefined;
   const storedSizes = new Set(before?.kept === 'copied' ? before.files.map(({ bytes }) => bytes) : []);
   const sizes = pin.files.map(({ bytes }) => bytes);
   const isLarge = sizes.reduce((sum, bytes) => sum + bytes, 0) >= LONG_COPY_BYTES;

@@ -1,5 +1,5 @@
 import { nodeConfigOf } from '#config';
-import { profileNode } from '#diff';
+import { profileNode } from '#profile';
 import type { Engine } from '#engine';
 import type { UnsavedNode } from '#history';
 import { DriftlineError, maskedColumns, type Profile } from '#model';

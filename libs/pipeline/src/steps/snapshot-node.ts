@@ -1,5 +1,6 @@
 import { sideOf } from '#diff';
 import type { Engine } from '#engine';
+import { engineFor } from '#engines';
 import {
   assertStillPinned,
   earlierNode,
@@ -44,7 +45,7 @@ export async function pinNode(engine: Engine, planned: PlannedNode): Promise<Unp
 /** Keeps the pinned rows as the node's settings say, and profiles them. */
 export async function snapshotNode(engine: Engine, context: Context, record: PinnedNode): Promise<Snapshot> {
   const { history } = context;
-  const { key, engine: engineName } = record.settings;
+  const { key } = record.settings;
   const { pin } = record;
   const last = await history.read((db) => earlierNode(db, record, ['good', 'doubtful', 'failing']));
   const keeping = keepRows(engine, history, record, last);
@@ -58,8 +59,9 @@ export async function snapshotNode(engine: Engine, context: Context, record: Pin
   const side = { ...sideOf(await opening), uri: record.node.table ?? pin.uri };
   const { profile, tally } = await profiling;
   const restated = await restateBaseline(engine, context, record, profile);
-  // Other formats take their types from the table that they are compared with, and Spark has its own equality.
-  const isUnique = profile.repeatedKeys === 0 && sourceOf(pin).rowsIn === 'columnar' && engineName !== 'spark';
+  // Other formats take their types from the table that they are compared with, and another engine has its own equality.
+  const isUnique =
+    profile.repeatedKeys === 0 && sourceOf(pin).rowsIn === 'columnar' && engineFor(record.settings).isLocal;
   return {
     side,
     profile: { ...profile, ...(restated && { restated }) },

@@ -1,6 +1,6 @@
 import { ruleLevelsOf, type Config } from '#config';
 import { compareNodes } from '#causes';
-import { compareProfiles } from '#diff';
+import { compareProfiles } from '#profile';
 import { judgeNode } from '#rules';
 import {
   findNode,

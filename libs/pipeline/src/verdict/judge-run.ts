@@ -1,6 +1,6 @@
 import { pipelineConfigOf, ruleLevelsOf, type Config } from '#config';
 import { compareNodes, traceRun, type Trace } from '#causes';
-import { withProfileProblems } from '#diff';
+import { withProfileProblems } from '#profile';
 import { judgeError, judgeNode, outcomeOf, type Evidence, type Past, type Verdict } from '#rules';
 import { stateOf, type RunRecord, type UnsavedNode } from '#history';
 import {
