@@ -281,8 +281,8 @@ describeInBrowser('--html', () => {
   });
 
   test('a table with a bad measure keeps its distributions', async () => {
-    const measures = { total: 'sum(nothing)' };
-    const { folder: cwd } = await newProject('', { pipelines: { shop: { nodes: { orders: { measures } } } } });
+    const measures = { total: { sql: 'sum(nothing)' } };
+    const { folder: cwd } = await newProject('', { pipelines: { [PIPELINE]: { nodes: { orders: { measures } } } } });
     for (const [index, scale] of [1, 100].entries()) {
       writeFileSync(join(cwd, 'run.json'), JSON.stringify(await describedRun(cwd, index + 1, scale)));
       expect((await driftline(['check', '--run', 'run.json', '--html', 'run.html'], { cwd })).exit).toBe(2);
