@@ -1,11 +1,11 @@
 import type { Engine } from '#engine';
 import { filterTable } from '#engines';
-import { columnMap, planDiff, withRightNames, type ColumnMap, type DiffOptions, type Plan, type Schema } from '#model';
+import { columnMap, isExact, partsOf, planDiff, requireWithinLimit, withRightNames } from '#model';
+import type { ColumnMap, DataType, DiffOptions, Plan, Schema } from '#model';
 import type { Both, Connection, OpenTable } from '#query';
 import { typeColumns, type Table } from '#sources';
 import { requireZoneFits } from './assumed-zone.js';
 import { withDeclaredRenames, withRenamedFields, type Rename } from './declared-renames.js';
-import { requireComparable, requirePlannable } from './limits.js';
 
 export interface ComparedTables {
   /** Typed from each other, under the right side's names, and filtered. */
@@ -73,4 +73,29 @@ function renamedTable(left: Table, map: ColumnMap): Table {
 /** How the left table stores its columns, under their right names. */
 export function renamedStorage(storage: Table['storage'], map: ColumnMap): Table['storage'] {
   return storage?.map((entry) => ({ ...entry, path: entry.path.map((part, at) => (at ? part : map.rightName(part))) }));
+}
+
+/** Refuses a table that is too wide or too deep for the engine to plan its diff. */
+function requireComparable({ uri, columns }: Schema): void {
+  requireWithinLimit(uri, 'columns', columns.length);
+  for (const { name, type } of columns) {
+    requireWithinLimit(`The column "${name}" of ${uri}`, 'levels of nesting', depthOf(type));
+  }
+}
+
+/** DuckDB's planning time and memory double with each list or map whose items have to be converted or measured. */
+function requirePlannable({ columns }: Plan): void {
+  for (const { name, right } of columns.filter(({ retyped, tolerance }) => retyped || !isExact(tolerance))) {
+    const label = `The column "${name}", which is retyped or has a tolerance,`;
+    requireWithinLimit(label, 'levels of lists and maps', collectionDepth(right.type));
+  }
+}
+
+function collectionDepth(type: DataType): number {
+  const own = type.kind === 'struct' ? 0 : 1;
+  return partsOf(type).reduce((deepest, part) => Math.max(deepest, own + collectionDepth(part.type)), 0);
+}
+
+function depthOf(type: DataType): number {
+  return partsOf(type).reduce((deepest, part) => Math.max(deepest, 1 + depthOf(part.type)), 0);
 }

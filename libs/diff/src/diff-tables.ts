@@ -6,7 +6,7 @@ import type { Inspector } from '#query';
 import { openTable, operationsBetween, pinTable, summarizeTables, withoutCredentials } from '#sources';
 import type { Summaries, Table } from '#sources';
 import { compareOnChosenEngine } from './compare-tables.js';
-import { compareSummaries } from './metadata/metadata-diff.js';
+import { compareSummaries } from './metadata-diff.js';
 import { sideOf } from './side.js';
 
 export type DiffTablesOptions = DiffOptions & EngineOptions & { name?: string };

@@ -7,8 +7,6 @@ import type { Groups } from './groups.js';
 /** An earlier segment is known only as a report shows it, so the smaller ones are read in pages to find it. */
 const PAGE = 50_000;
 
-type Shape = Parameters<OpenTable['relation']>[0];
-
 export interface FoundSegments extends Groups {
   /** Of each group. */
   values: Row[];
@@ -74,14 +72,12 @@ export async function findSegments(
     from ${ranked} where place in (${join([0, ...chosen.map(({ place }) => place)].map(literal))})`,
   );
 
-  const withOwn: (options?: Shape) => Shape = (options) => ({
-    ...options,
-    columns: options?.columns?.concat(columns.map(({ index }) => index)),
-  });
+  const own = columns.map(({ index }) => index);
   const matches: Sql = all(columns.map(({ value, label }) => same(value, label)));
   return {
     segmented: true,
-    relation: (options) => sql`(select * from ${table.relation(withOwn(options))} join ${kept} on ${matches})`,
+    relation: (options) =>
+      sql`(select * from ${table.relation({ ...options, columns: options?.columns?.concat(own) })} join ${kept} on ${matches})`,
     rows: chosen.map(({ rows }) => rows),
     values: chosen.map(({ values }) => values),
     total,

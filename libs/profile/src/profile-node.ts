@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { zip, type Engine } from '#engine';
-import { engineFor, PASSING_FAULTS } from '#engines';
-import { DEFAULT_MAX_SEGMENTS, isNested, NO_ROWS, problemOf, suggestion } from '#model';
+import { engineFor, PASSING_FAULTS, withConnection } from '#engines';
+import { DEFAULT_MAX_SEGMENTS, isNested, NO_ROWS, problemOf, requireColumns, requireKey, suggestion } from '#model';
 import type { InputPath, NodeConfig, Profile, Row, RowsProfile, Segments, Tally, Total, Unmeasured } from '#model';
 import { isReadable, type Connection, type OpenTable } from '#query';
 import { readError, type Table } from '#sources';
@@ -159,11 +159,8 @@ function unfitForSegments(
 ): Omit<Unmeasured, 'setting'> | undefined {
   const type = columns.find(({ name }) => name === column)?.type;
   if (type === undefined) {
-    const advice = suggestion(
-      column,
-      columns.map(({ name }) => name),
-    );
-    const message = `"by" names "${column}", and ${pin.uri} has no such column.${advice}`;
+    const names = columns.map(({ name }) => name);
+    const message = `"by" names "${column}", and ${pin.uri} has no such column.${suggestion(column, names)}`;
     return { code: 'unknown_column', message, column };
   }
   if (mask.includes(column)) {
@@ -197,4 +194,12 @@ function numberOf({ digits, exact }: Total): number | null {
   const number = Number(digits ?? Number.NaN);
   if (!Number.isFinite(number)) return null;
   return (exact ? number : Number(number.toPrecision(FLOAT_DIGITS))) + 0;
+}
+
+/** A table's statistics. The same files always give the same profile. */
+export async function profileTable(engine: Engine, table: Table, options: ProfileOptions = {}): Promise<Profile> {
+  const schema = { uri: table.pin.uri, columns: table.columns };
+  requireKey(options.key ?? [], schema);
+  requireColumns('mask', options.mask ?? [], [schema]);
+  return (await withConnection(engine, {}, (connection) => tallyTable(connection, table, options))).profile;
 }

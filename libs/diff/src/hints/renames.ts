@@ -1,17 +1,7 @@
 import { join, only, sql, type Sql } from '#engine';
 import type { Cell, Plan, Side } from '#model';
-import {
-  aggregateEach,
-  all,
-  both,
-  canonical,
-  indexesOf,
-  isReadable,
-  POSITION,
-  same,
-  unlessNull,
-  valueOf,
-} from '#query';
+import { aggregateEach, all, both, canonical, indexesOf } from '#query';
+import { isReadable, POSITION, same, unlessNull, valueOf } from '#query';
 import type { Both, Connection, OpenTable } from '#query';
 import { columnAt, type Column } from '#sources';
 import type { Rename } from '../declared-renames.js';

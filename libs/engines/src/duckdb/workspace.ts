@@ -51,12 +51,15 @@ export class Workspace implements Connection {
 
   async storePairs(pages: AsyncIterable<[string, string][]>): Promise<Sql> {
     const table = await this.store('matches', sql`select 0::bigint as place, 0::bigint as partner limit 0`);
-    for await (const pairs of pages) {
-      const column = (index: 0 | 1): Sql =>
-        sql`unnest(string_split(${value(pairs.map((pair) => pair[index]).join())}, ','))`;
-      await this.engine.run(sql`insert into ${table} select ${column(0)}, ${column(1)}`);
-    }
+    for await (const pairs of pages) await this.insertPairs(table, pairs.flat());
     return table;
+  }
+
+  /** Adds rows to a table of two whole numbers, which are given one row after another. */
+  async insertPairs(table: Sql, numbers: (string | bigint)[]): Promise<void> {
+    const column = (place: 0 | 1): Sql =>
+      sql`unnest(string_split(${value(numbers.filter((_, at) => at % 2 === place).join())}, ','))`;
+    if (numbers.length > 0) await this.engine.run(sql`insert into ${table} select ${column(0)}, ${column(1)}`);
   }
 
   values(query: Sql): Promise<Row[]> {

@@ -6,7 +6,7 @@ import { MAX_COUNTED_VALUES, showsValues, SMALL_TABLE_ROWS, type ProfiledColumn 
 import { countValues } from '../count-values.js';
 import { scan, wholeOf, type Groups } from '../groups.js';
 import { numericAggregates, numericProfile, rangeOf, unscaledOf, withDraws } from '../numeric.js';
-import { survey } from '../profile-columns.js';
+import { survey } from '../profile-groups.js';
 import { presentIn } from './column-tally.js';
 import { POINTS } from './merge-numbers.js';
 import { estimateIn, sketchOf, type Estimated } from './sketch.js';
@@ -29,11 +29,8 @@ export async function tallyColumns(
   const whole = wholeOf(table);
   const likely = connection.shortcuts ? await seemFew(connection, table, columns) : [];
   const counted = await countColumns(connection, whole, likely);
-  const sketched = await sketchColumns(
-    connection,
-    whole,
-    columns.filter((column) => !counted.has(column)),
-  );
+  const others = columns.filter((column) => !counted.has(column));
+  const sketched = await sketchColumns(connection, whole, others);
   const overlooked = [...sketched].flatMap(([column, tally]) =>
     !likely.includes(column) && estimateIn(tally) <= MAX_ESTIMATE_TO_COUNT ? [column] : [],
   );

@@ -56,10 +56,8 @@ export async function tallyTable(
     const tallies: Tallies = merged?.tallies ?? new Map();
     for (const batch of inBatches(columns.filter((column) => !tallies.has(column))))
       for (const [column, tally] of await tallyColumns(connection, table, batch)) tallies.set(column, tally);
-    const tallied = zip(
-      columns,
-      columns.flatMap((column) => tallies.get(column) ?? []),
-    );
+    const inOrder = columns.flatMap((column) => tallies.get(column) ?? []);
+    const tallied = zip(columns, inOrder);
     const profile = {
       rows,
       repeatedKeys:
@@ -97,10 +95,8 @@ async function addFiles(
   previous: Previous,
 ): Promise<{ tallies: Tallies; rowsRead: number; repeats?: number }> {
   const isOld = new Set(old);
-  const added = filesOf(
-    table,
-    table.files.filter((file) => !isOld.has(file)),
-  );
+  const fresh = table.files.filter((file) => !isOld.has(file));
+  const added = filesOf(table, fresh);
   const before: Tallies = new Map();
   const { columns: stored = [], rowsRead } = previous.tally;
   for (const [column, tally] of zip(columns, stored)) if (tally) before.set(column, tally);
@@ -110,11 +106,8 @@ async function addFiles(
   const sampleSize = Math.max(MIN_SAMPLE_ROWS, (SMALL_TABLE_ROWS * only(added.rows)) / table.rows);
   const news: Tallies = new Map();
   for (const batch of inBatches([...before.keys()])) {
-    const recounted = await countColumns(
-      connection,
-      added,
-      batch.filter((column) => counted.has(column)),
-    );
+    const few = batch.filter((column) => counted.has(column));
+    const recounted = await countColumns(connection, added, few);
     const others = batch.filter((column) => !counted.has(column));
     for (const [column, tally] of [...recounted, ...(await sketchColumns(connection, added, others, sampleSize))])
       news.set(column, tally);

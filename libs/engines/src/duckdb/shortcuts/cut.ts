@@ -77,7 +77,8 @@ export async function cutTables(
     const isInPlace = equal.every(({ left, right }) => places.left.get(left) === places.right.get(right));
     if (!isInPlace || rest.left.length + rest.right.length > 0) return undefined;
   }
-  const { near } = await sortShared(plan, tables, rest, [...files.near, ...equal.map(({ right }) => right)]);
+  const shared = [...files.near, ...equal.map(({ right }) => right)];
+  const { near } = equal.length === 0 ? files : await sortShared(plan, tables, rest, shared);
   const partly = pairs.filter((pair) => !isWhollyEqual(pair) && pair.groups.some(({ differing }) => differing));
   const stretches = partly.flatMap(stretchesOf);
   const spansOf = (kind: Stretch['kind'], side: 'left' | 'right'): Span[] =>

@@ -4,8 +4,8 @@ import { addressOf, both, differences, valueOf, type Both, type Found } from '#q
 import { rangeOver, type IntegerRange, type Table } from '#sources';
 import { DUCKDB } from '../dialect.js';
 import type { Workspace } from '../workspace.js';
-import { differingSets, inDifferingBuckets } from './checksums.js';
 import { headOf, partReader, rowsIn, touched, type Cut, type Part } from './cut.js';
+import { differingSets, inDifferingBuckets } from './hashes/checksums.js';
 import { pairInStep } from './in-step.js';
 import { narrowedTo, onlyColumns } from './narrowed.js';
 import { probeChanges, type Probe } from './probe.js';

@@ -21,12 +21,8 @@ interface Choice {
 
 export function onlyColumns(plan: Plan, columns: readonly PlannedColumn[]): Plan {
   const kept = new Set(columns);
-  return {
-    ...plan,
-    columns: plan.columns.filter((one) => kept.has(one)),
-    key: plan.key.filter((one) => kept.has(one)),
-    values: plan.values.filter((one) => kept.has(one)),
-  };
+  const among = (some: PlannedColumn[]): PlannedColumn[] => some.filter((one) => kept.has(one));
+  return { ...plan, columns: among(plan.columns), key: among(plan.key), values: among(plan.values) };
 }
 
 /**
@@ -76,14 +72,11 @@ export function narrowedTo(
   return {
     plan: narrow,
     async samples(counts) {
+      const shown = onlyColumns(plan, [...plan.key, ...narrow.values]);
       const { changed } =
         narrow.key.length > 0
           ? await takeSamples(workspace, narrow, table, { ...counts, added: 0, removed: 0 })
-          : await samplesOf(
-              onlyColumns(plan, [...plan.key, ...narrow.values]),
-              { left: 'changed', right: 'changed' },
-              counts,
-            );
+          : await samplesOf(shown, { left: 'changed', right: 'changed' }, counts);
       return { ...(await samplesOf(plan, { left: 'removed', right: 'added' }, counts)), changed };
     },
 

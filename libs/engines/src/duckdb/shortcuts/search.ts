@@ -4,7 +4,7 @@ import { both, comparedRows, findByValue, type Both, type Handling, type RowSour
 import type { DataFile, Table } from '#sources';
 import { DUCKDB } from '../dialect.js';
 import type { Workspace } from '../workspace.js';
-import { cutTables, isHashable, workOf } from './cut.js';
+import { cutTables, isHashable, rowsIn, workOf } from './cut.js';
 import { findInCut } from './find-in-cut.js';
 import { splitShared, type FileSets } from './shared-files.js';
 
@@ -23,16 +23,10 @@ export async function search(
   const files = mayCut ? await splitShared(plan, tables) : everyFile;
   const sources = both((side) => {
     const apart = new Set(files.apart.map(({ identity }) => identity));
-    return sourceOf(
-      plan,
-      tables[side],
-      apart.size > 0 ? tables[side].files.filter(({ identity }) => !apart.has(identity)) : undefined,
-    );
+    const read = apart.size > 0 ? tables[side].files.filter(({ identity }) => !apart.has(identity)) : undefined;
+    return sourceOf(plan, tables[side], read);
   });
-  const rows = [...files.differing.left, ...files.differing.right, ...files.near].reduce(
-    (sum, file) => sum + file.rows,
-    0,
-  );
+  const rows = rowsIn({ files: [...files.differing.left, ...files.differing.right, ...files.near], spans: [] });
   const few = plan.mode === 'keyed' && files.differing.left.length === 0 ? FEW_ROWS.appended : FEW_ROWS.usually;
   const isWorthIt = mayCut && (shortcuts === 'all' || rows > few) && isHashable(plan);
   const cut = isWorthIt ? await cutTables(plan, tables, files, workspace.engine.signal) : undefined;

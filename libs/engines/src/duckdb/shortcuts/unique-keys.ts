@@ -4,9 +4,9 @@ import type { Plan, Side } from '#model';
 import { all, comparedRows, same, sideValueOf, valueOf } from '#query';
 import type { DataFile, Table } from '#sources';
 import { DUCKDB } from '../dialect.js';
-import { HashSlices, slotOf } from './hash-slices.js';
+import { HashSlices, slotOf } from './hashes/hash-slices.js';
+import { hashOf } from './hashes/row-hash.js';
 import { beginKeyOrder } from './key-order.js';
-import { hashOf } from './row-hash.js';
 
 /** True only if no two rows of one side's table, or of its `files`, have the same key. It reads the key alone. */
 export async function hasUniqueKeys(

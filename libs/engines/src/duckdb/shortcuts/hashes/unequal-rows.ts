@@ -1,8 +1,8 @@
 import { setImmediate as pause } from 'node:timers/promises';
-import { literal, sql, value, type Sql } from '#engine';
+import { sql, type Sql } from '#engine';
 import type { Side } from '#model';
-import { both, type Both } from '#query';
-import type { Workspace } from '../workspace.js';
+import type { Both } from '#query';
+import type { Workspace } from '../../workspace.js';
 import { Cancellation } from './cancellation.js';
 
 const NUMBERS_PER_INSERT = 200_000;
@@ -25,19 +25,13 @@ export async function unequalRows(
   try {
     await read('left');
     await read('right');
-    const table = await workspace.store(
-      'unequal',
-      sql`select '' as side, 0::ubigint as hash, 0::bigint as address limit 0`,
-    );
+    const empty = (): Promise<Sql> =>
+      workspace.store('unequal', sql`select 0::ubigint as hash, 0::bigint as address limit 0`);
+    const tables = { left: await empty(), right: await empty() };
     const pending: Both<bigint[][]> = { left: [], right: [] };
     const insert = async (): Promise<void> => {
-      for (const side of ['left', 'right'] as const) {
-        const numbers = pending[side].splice(0).flat();
-        const column = (place: 0 | 1): Sql =>
-          sql`unnest(string_split(${value(numbers.filter((_, at) => at % 2 === place).join())}, ','))`;
-        if (numbers.length > 0)
-          await engine.run(sql`insert into ${table} select ${literal(side)}, ${column(0)}, ${column(1)}`);
-      }
+      for (const side of ['left', 'right'] as const)
+        await workspace.insertPairs(tables[side], pending[side].splice(0).flat());
     };
     let [found, inserted] = [0, 0];
     for (const { left, right } of cancellation.leftOver()) {
@@ -53,7 +47,7 @@ export async function unequalRows(
       await pause();
     }
     await insert();
-    return both((side) => sql`(select hash, address from ${table} where side = ${literal(side)})`);
+    return tables;
   } finally {
     cancellation.close();
   }

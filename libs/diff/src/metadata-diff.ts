@@ -1,20 +1,13 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Engine } from '#engine';
-import {
-  columnMap,
-  diffSchemas,
-  DriftlineError,
-  requireColumns,
-  schemaChanged,
-  schemaDetails,
-  summaryOf,
-  tableDiffOf,
-} from '#model';
-import type { DiffOptions, TableDiff, TableSide } from '#model';
-import { typeColumns, withoutParameters, type Column, type Summaries, type TableSummary } from '#sources';
-import { renamedStorage } from '../compared-tables.js';
-import { withDeclaredRenames, withRenamedFields } from '../declared-renames.js';
-import { sideOf } from '../side.js';
-import { metadataVerdict } from './metadata-verdict.js';
+import { columnMap, diffSchemas, DriftlineError, requireColumns } from '#model';
+import { schemaChanged, schemaDetails, summaryOf, tableDiffOf } from '#model';
+import type { ColumnMap, DiffOptions, Schema, TableDiff, TableSide } from '#model';
+import { typeColumns, withoutParameters } from '#sources';
+import type { Column, LoggedColumn, LogSummary, Passage, Summaries, TableSummary } from '#sources';
+import { renamedStorage } from './compared-tables.js';
+import { withDeclaredRenames, withRenamedFields } from './declared-renames.js';
+import { sideOf } from './side.js';
 
 /** Compares two tables by what their logs or footers say. No row is read. */
 export async function compareSummaries(
@@ -27,10 +20,7 @@ export async function compareSummaries(
   const [asLogged, after] = summaries as [TableSummary, TableSummary];
   const fields = withRenamedFields(asLogged.table, after.table.columns);
   const before = { ...asLogged, table: fields.table } as TableSummary;
-  const schemaOf = ({ table }: TableSummary): { uri: string; columns: Column[] } => ({
-    uri: table.pin.uri,
-    columns: table.columns,
-  });
+  const schemaOf = ({ table }: TableSummary): Schema => ({ uri: table.pin.uri, columns: table.columns });
   for (const option of ['exclude', 'mask'] as const) {
     requireColumns(option, options[option] ?? [], summaries.map(schemaOf));
   }
@@ -90,4 +80,39 @@ export function summarySide(summary: TableSummary): TableSide {
 
 async function typed(engine: Engine, summary: TableSummary, others: Column[]): Promise<TableSummary> {
   return summary.from === 'log' ? summary : { ...summary, table: await typeColumns(engine, summary.table, others) };
+}
+
+type Verdict = Pick<TableDiff, 'status' | 'skippedReason'> & Partial<Pick<TableDiff, 'warnings'>>;
+
+const ADVICE = 'Leave out --metadata-only to compare them.';
+
+const UNPROVED: Verdict = {
+  status: 'skipped',
+  skippedReason: `The schemas and row counts agree, but rows were not compared. ${ADVICE}`,
+};
+
+/** The status of two tables with the same schema and as many rows. Only a log can prove them identical. */
+async function metadataVerdict(
+  left: TableSummary,
+  right: TableSummary,
+  passage: Passage | undefined,
+  map: ColumnMap,
+): Promise<Verdict> {
+  if (left.from !== 'log' || right.from !== 'log') return UNPROVED;
+  // A column that was dropped and added again has its old name and type, and none of its values.
+  const readAlike = isDeepStrictEqual(byName(map.renamed(left.table.columns)), byName(right.table.columns));
+  const onlyRearranged = passage?.whole && !passage.dataChanged;
+  if (readAlike && (onlyRearranged || (await sameFiles(left.table, right.table)))) return { status: 'identical' };
+  if (!passage?.dataChanged) return UNPROVED;
+  const message = `Commits between these versions changed data, but rows were not compared and may be equal. ${ADVICE}`;
+  return { status: 'different', warnings: [{ code: 'rows_not_compared', message }] };
+}
+
+function byName(columns: LoggedColumn[]): Map<string, unknown> {
+  return new Map(columns.map(({ name, type, stored, partitionKey }) => [name, [type, stored, partitionKey]]));
+}
+
+async function sameFiles(left: LogSummary, right: LogSummary): Promise<boolean> {
+  if (left.files !== right.files || left.bytes !== right.bytes) return false;
+  return isDeepStrictEqual(await left.fileIdentities(), await right.fileIdentities());
 }

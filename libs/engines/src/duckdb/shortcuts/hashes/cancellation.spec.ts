@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { tempFolder } from '../../../../../test/support/folders.js';
+import { tempFolder } from '../../../../../../test/support/folders.js';
 import { Cancellation } from './cancellation.js';
 
 test('rows cancel copy for copy in any order, also when they outgrow memory', () => {

@@ -2,7 +2,7 @@ import { join, literal, only, sql, type Engine, type Sql } from '#engine';
 import type { Plan, PlannedColumn } from '#model';
 import { both, valueOf, type Both } from '#query';
 import type { IntegerRange } from '#sources';
-import type { Workspace } from '../workspace.js';
+import type { Workspace } from '../../workspace.js';
 import { hashOf } from './row-hash.js';
 
 // Rows with unique keys have hashes that do not repeat, so the XOR of both sides' hashes is 0 just where they hold the
