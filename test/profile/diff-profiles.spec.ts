@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { compareProfiles, profileTable, sideOf } from '#diff';
+import { sideOf } from '#diff';
+import { compareProfiles, profileTable } from '#profile';
 import { Profile, type DiffOptions } from '#model';
 import { NAMES, queryOf, scenarios } from '../support/edited-tables.js';
 import { propertyRuns } from '../support/property-runs.js';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { tallyNode } from '#diff';
+import { tallyNode } from '#profile';
 import { sql } from '#engine';
 import { NodeConfig } from '#model';
 import { openTable, pinTable } from '#sources';
