@@ -3,7 +3,8 @@ import { isLate, requireReport, runStartedBefore, saveLatestNodes, scopeOf } fro
 import { updateRun, type Db, type FindingRecord, type RunRecord, type Unsaved } from '#history';
 import { SCHEMA_RULES, subjectOf, type Finding, type RunDiff } from '#model';
 import { adoptRun } from '../steps/baseline.js';
-import { judgeWithPast, saveVerdict, type ComparedRun } from '../verdict/conclude-run.js';
+import type { ComparedRun } from '../verdict/compared.js';
+import { judgeWithPast, saveVerdict } from '../verdict/conclude-run.js';
 import { standaloneFindings } from '../verdict/incidents.js';
 import { runDiffOf } from '../verdict/judge-run.js';
 

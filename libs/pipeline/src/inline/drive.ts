@@ -7,7 +7,7 @@ import type { Context } from '../context.js';
 import { loadBaseline, type Baseline } from '../steps/baseline.js';
 import { advance, begin, giveUp, type Compared, type Paired, type Pinned, type Read } from '../steps/node-work.js';
 import { storeRun } from '../steps/store-run.js';
-import type { ComparedRun } from '../verdict/conclude-run.js';
+import type { ComparedRun } from '../verdict/compared.js';
 import { forEachNode } from './each-node.js';
 
 // The driver that takes a run through its steps in this process. `check`, backfill, backtest and `compare` use it.

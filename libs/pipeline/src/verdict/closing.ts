@@ -13,7 +13,7 @@ import {
   type UnsavedNode,
 } from '#history';
 import { subjectOf, type NodeDiff, type Resolution } from '#model';
-import type { ComparedRun } from './conclude-run.js';
+import type { ComparedRun } from './compared.js';
 import { judgeChecks } from './judge-checks.js';
 import type { Judgement } from './judge-run.js';
 

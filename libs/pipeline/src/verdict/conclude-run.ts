@@ -1,21 +1,13 @@
 import type { Config } from '#config';
 import { isLate, publish, saveLatestNodes, saveOutcome, summaryOf, updateRun } from '#history';
-import type { Db, FindingRecord, RunRecord, Standing, Unsaved, UnsavedNode } from '#history';
-import { ERROR_RULES, runConcluded, type RunDiff, type TableDiff } from '#model';
-import type { Baseline } from '../steps/baseline.js';
+import type { Db, FindingRecord, RunRecord, Standing, Unsaved } from '#history';
+import { ERROR_RULES, runConcluded, type RunDiff } from '#model';
 import { closingsOf } from './closing.js';
+import type { CheckedNode, ComparedRun } from './compared.js';
 import { applyRun, standaloneFindings } from './incidents.js';
-import { judgeRun, runDiffOf, type CheckedNode, type Judgement } from './judge-run.js';
+import { judgeRun, runDiffOf, type Judgement } from './judge-run.js';
 import { loadLedger, saveLedger } from './ledger.js';
 import { pastOf } from './past.js';
-
-export interface ComparedRun {
-  run: RunRecord;
-  baseline: Baseline;
-  nodes: { record: UnsavedNode; table: TableDiff | null }[];
-  /** A run of the past, whose tables need not have the columns that the config names today. */
-  predatesConfig?: boolean;
-}
 
 /** Gives a run its verdict, and opens and resolves findings. The caller's transaction holds the pipeline's lock. */
 export async function concludeRun(db: Db, config: Config, compared: ComparedRun, at = new Date()): Promise<RunDiff> {

@@ -1,7 +1,7 @@
 import { pipelineConfigOf, ruleLevelsOf, type Config } from '#config';
 import { compareNodes, traceRun, type Trace } from '#causes';
 import { withProfileProblems } from '#profile';
-import { judgeError, judgeNode, outcomeOf, type Evidence, type Past, type Verdict } from '#rules';
+import { judgeError, judgeNode, outcomeOf, type Evidence, type Verdict } from '#rules';
 import { stateOf, type RunRecord, type UnsavedNode } from '#history';
 import {
   ERROR_RULES,
@@ -17,19 +17,10 @@ import {
 } from '#model';
 import { summarize } from '#report';
 import { sourceOf } from '#sources';
+import type { CheckedNode } from './compared.js';
 import { checksNotRun, judgeChecks } from './judge-checks.js';
 import { lostColumnsOf, withUnknownColumns } from './named-columns.js';
 import { usualStates } from './past.js';
-
-/** A node with what it was compared with. */
-export interface CheckedNode {
-  record: UnsavedNode;
-  before: UnsavedNode | null;
-  table: TableDiff | null;
-  past?: Past;
-  /** It is the node as it stands today, so the config must fit it. */
-  isCurrent?: boolean;
-}
 
 export interface Judgement extends Trace {
   /** By the names of the run's nodes. */

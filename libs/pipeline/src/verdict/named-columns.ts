@@ -1,7 +1,7 @@
 import { nodeConfigOf, type Config } from '#config';
 import { stateOf, type UnsavedNode } from '#history';
 import { suggestion, type NodeState, type TableDiff, type TableSettings } from '#model';
-import type { CheckedNode } from './judge-run.js';
+import type { CheckedNode } from './compared.js';
 
 const columnsOf = ({ profile }: NodeState): string[] => profile?.columns.map(({ name }) => name) ?? [];
 

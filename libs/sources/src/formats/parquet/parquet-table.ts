@@ -41,8 +41,10 @@ export async function openParquet(engine: Engine, pin: ParquetPin): Promise<Tabl
   const stamps = new Map(pin.files.map(({ path, stamp }) => [path, stamp]));
 
   function tableWith(typed: Column[]): Table {
+    // What a writer may have guessed changes no value that is read.
+    const read = typed.map((column) => ({ ...column, blank: undefined, alternative: undefined }));
     // A snapshot's files are named by their content, so two snapshots share those that did not change.
-    const schemaHash = createHash('sha256').update(JSON.stringify(typed)).digest('hex');
+    const schemaHash = createHash('sha256').update(JSON.stringify(read)).digest('hex');
     const identified = files.map((file) => ({
       ...file,
       identity: JSON.stringify([schemaHash, file.location, file.path, stamps.get(file.path)]),

@@ -1,0 +1,22 @@
+import type { RunRecord, UnsavedNode } from '#history';
+import type { TableDiff } from '#model';
+import type { Past } from '#rules';
+import type { Baseline } from '../steps/baseline.js';
+
+export interface ComparedRun {
+  run: RunRecord;
+  baseline: Baseline;
+  nodes: { record: UnsavedNode; table: TableDiff | null }[];
+  /** A run of the past, whose tables need not have the columns that the config names today. */
+  predatesConfig?: boolean;
+}
+
+/** A node with what it was compared with. */
+export interface CheckedNode {
+  record: UnsavedNode;
+  before: UnsavedNode | null;
+  table: TableDiff | null;
+  past?: Past;
+  /** It is the node as it stands today, so the config must fit it. */
+  isCurrent?: boolean;
+}
