@@ -7,4 +7,3 @@ export { requireNoRowsNeeded, summarySide } from './metadata-diff.js';
 export * from './side.js';
 export * from './write-differences.js';
 export { differingRows, type Exportable as Differences, type Inspector } from '#query';
-export * from './moved.js';

@@ -1,9 +1,7 @@
-import { join, name, only, sql, zip, type Sql } from '#engine';
-import { DriftlineError, type Cell, type Plan, type Row, type Side, type Total } from '#model';
+import type { Sql } from '#engine';
+import type { Cell, Counts, Plan, PlannedColumn, Row, Samples, Side, Total, Work } from '#model';
 import type { DataFile, RelationOptions, Table } from '#sources';
 import type { Dialect } from './dialect.js';
-import type { Differences } from './differences.js';
-import type { Handling, Search } from './reference.js';
 import type { Both } from './rows.js';
 
 /** An engine for the length of one piece of work. What it stores is dropped at the end. */
@@ -67,35 +65,69 @@ export interface Exporter {
   writeSide(differences: Differences, side: Side, path: string): Promise<void>;
 }
 
-/** Each item with the value of its aggregate, from one query. `rows` follows `from`. */
-export async function aggregateEach<T>(
-  connection: Connection,
-  items: T[],
-  aggregateOf: (item: T) => Sql,
-  rows: Sql,
-): Promise<[T, Cell][]> {
-  if (items.length === 0) return [];
-  const aggregates = items.map((item, index) => sql`${aggregateOf(item)} as ${name(`result${index}`)}`);
-  return zip(items, only(await connection.tuples(sql`select ${join(aggregates)} from ${rows}`)));
+export interface Handling {
+  /** Is shown every differing row, with all its columns, where the engine can export rows. */
+  inspect?: Inspector;
+  /** Is shown the differences on every engine, and costs no shortcut. It is not called where no row had to be read. */
+  observe?: (differences: Differences) => Promise<void>;
+  /** `none` runs the reference query on the whole tables, and `all` takes each shortcut however few the rows. */
+  shortcuts?: 'none' | 'all';
+  /** Columns in which no two rows of a side agree, in that side's own names and types. */
+  uniqueKeys?: Partial<Both<string[]>>;
 }
 
-/** Named counts or sums, from one query. That of no rows is 0. */
-export async function countEach<K extends string>(
-  connection: Connection,
-  counts: Record<K, Sql>,
-  rows: Sql,
-): Promise<Record<K, number>> {
-  const found = await aggregateEach(connection, Object.entries<Sql>(counts), ([, count]) => count, rows);
-  return Object.fromEntries(found.map(([[label], count]) => [label, Number(count)])) as Record<K, number>;
+/** What a diff read of two tables, and what it found there. */
+export interface Search {
+  sources: Both<RowSource>;
+  found?: Found;
+  work?: Work;
 }
 
-/** Whether the engine of an open table reads one of its columns. */
-export function isReadable(table: OpenTable, column: number): boolean {
-  try {
-    table.relation({ columns: [column] });
-    return true;
-  } catch (error) {
-    if (error instanceof DriftlineError) return false;
-    throw error;
-  }
+/** Rows in the shape of `Table.relation`: a whole table or any part of one. */
+export interface RowSource {
+  relation: Sql;
+  /** With any rows left out of `relation` because the other side has the very same. */
+  rows: number;
+  /** Set when `relation` holds only some of the table's files. */
+  files?: FileSplit;
 }
+
+export type FileSplit = Record<'read' | 'unread', DataFile[]>;
+
+export interface Found {
+  /** A table of `differences`. */
+  table: Sql;
+  /** The pairs that only a tolerance made equal, and that `table` leaves out. */
+  tolerated: number;
+  repeatedKeys: Both<number>;
+  multiplicityChanged?: number;
+  narrowed?: Narrowed;
+  /** There were so few rows, or so many with unequal hashes, that all were compared by value. */
+  withoutHashes?: true;
+}
+
+/** How to do without the columns that a table of `differences` lacks. They are equal in every pair. */
+export interface Narrowed {
+  /** With the columns that it holds. */
+  plan: Plan;
+  samples(counts: Counts): Promise<Samples>;
+  /** Those of `columns` that the table holds, or that may have one value throughout one of these sets of its rows. */
+  mayBeShared(sets: { relation: Sql; side: Side }[], columns: PlannedColumn[]): Promise<PlannedColumn[]>;
+  /** Some of the table's rows with these columns too, as `side` has them. */
+  widen: (relation: Sql, side: Side, columns: PlannedColumn[]) => Sql;
+}
+
+/** A table of `differences`, while it exists. */
+export interface Differences {
+  connection: Connection;
+  plan: Plan;
+  table: Sql;
+  counts: Counts;
+  /** Some rows of `table`, which a shortcut may have left columns out of, with these as `side` has them. */
+  widen: Narrowed['widen'];
+}
+
+/** With all the plan's columns in `table`, on an engine that can give them out. */
+export type Exportable = Differences & { exporter: Exporter };
+
+export type Inspector = (differences: Exportable) => Promise<void>;

@@ -1,11 +1,10 @@
 import { join, literal, name, sql, type Sql } from '#engine';
 import type { Counts, Plan, PlannedColumn, Side } from '#model';
 import { close } from './closeness.js';
-import type { Connection, Exporter } from './connection.js';
+import type { Connection } from './connection.js';
 import type { Dialect } from './dialect.js';
 import { all, same } from './expressions.js';
 import type { Pairing } from './pairing.js';
-import type { Narrowed } from './reference.js';
 import { both, originalOf, POSITION, valueOf } from './rows.js';
 
 export const sideValueOf = ({ id }: PlannedColumn, side: Side): Sql => name(`${side}_value${id}`);
@@ -39,21 +38,6 @@ export function differences(dialect: Dialect, plan: Plan, pairings: Pairing[], a
       else 'changed' end as outcome
     from (select ${join([sql`*`, ...flags])} from (${unequal}))`;
 }
-
-/** A table of `differences`, while it exists. */
-export interface Differences {
-  connection: Connection;
-  plan: Plan;
-  table: Sql;
-  counts: Counts;
-  /** Some rows of `table`, which a shortcut may have left columns out of, with these as `side` has them. */
-  widen: Narrowed['widen'];
-}
-
-/** With all the plan's columns in `table`, on an engine that can give them out. */
-export type Exportable = Differences & { exporter: Exporter };
-
-export type Inspector = (differences: Exportable) => Promise<void>;
 
 /** Counts a table of `differences`. `changedByColumn` leaves out the columns with no change. */
 export async function countDifferences(connection: Connection, plan: Plan, table: Sql): Promise<Counts> {

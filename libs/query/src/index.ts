@@ -1,6 +1,7 @@
+export * from './ask.js';
 export * from './canonical.js';
 export * from './closeness.js';
-export * from './connection.js';
+export type * from './connection.js';
 export * from './dialect.js';
 export * from './differences.js';
 export * from './expressions.js';

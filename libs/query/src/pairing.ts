@@ -1,6 +1,7 @@
 import { join, literal, sql, type Sql } from '#engine';
 import { isExact, type Plan } from '#model';
-import { countEach, type Connection } from './connection.js';
+import { countEach } from './ask.js';
+import type { Connection } from './connection.js';
 import type { Dialect } from './dialect.js';
 import { all, same } from './expressions.js';
 import { mergeWithinTolerance } from './merge.js';

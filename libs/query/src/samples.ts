@@ -1,9 +1,9 @@
 import { join, literal, name, sql, type Sql } from '#engine';
 import { cellOf, formOf, MASKED } from '#model';
 import type { Cell, Counts, DifferingRow, Form, Plan, PlannedColumn, Row, Samples, Side } from '#model';
-import type { Connection } from './connection.js';
+import type { Connection, Exportable } from './connection.js';
 import type { Dialect } from './dialect.js';
-import { changedIn, sideValueOf, type Exportable } from './differences.js';
+import { changedIn, sideValueOf } from './differences.js';
 import { originalOf, POSITION } from './rows.js';
 
 type Change = DifferingRow['change'];
