@@ -6,6 +6,7 @@ import { loadConfig } from '#config';
 import { ConfigFile, Rules } from '#model';
 import { createMonthProject } from '../../apps/demo/src/month.js';
 import { createDemoProject } from '../../apps/demo/src/project.js';
+import { judgeError } from '#rules';
 import { rulesFor } from '../../libs/rules/src/built-in/index.js';
 // @ts-expect-error The generator is plain JavaScript.
 import { generatedFiles } from '../../schemas/files.js';
@@ -80,5 +81,6 @@ test('the defaults that the reference gives are those that the rules apply', () 
     const limit = (value?: number) => (value === undefined ? undefined : { value, unit });
     return [rule.name, (warn ?? fail) === undefined ? 'off' : { warn: limit(warn), fail: limit(fail), direction }];
   });
-  expect(told).toEqual(Object.fromEntries(applied));
+  const errors = [true, false].flatMap((isRead) => judgeError('t', { code: 'x', message: '' }, isRead, []));
+  expect(told).toEqual(Object.fromEntries([...applied, ...errors.map(({ rule, severity }) => [rule, severity])]));
 });
