@@ -9,6 +9,7 @@ import { LineageNames1798300100000 } from './1798300100000-lineage-names.js';
 import { IncidentUpdates1798300200000 } from './1798300200000-incident-updates.js';
 import { RetentionPolicies1798300500000 } from './1798300500000-retention-policies.js';
 import { WholeReports1798400000000 } from './1798400000000-whole-reports.js';
+import { NodeChange1798500000000 } from './1798500000000-node-change.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -23,4 +24,5 @@ export const migrations = [
   IncidentUpdates1798300200000,
   RetentionPolicies1798300500000,
   WholeReports1798400000000,
+  NodeChange1798500000000,
 ];

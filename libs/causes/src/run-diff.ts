@@ -15,6 +15,9 @@ import type { NodeComparison } from './node-diff.js';
 
 export type TracedObservation = Observation & { source: string };
 
+/** `isInherited` says that it is the reach of a fault above its node. */
+export type Traceable = Observation & { isInherited?: boolean };
+
 export interface Trace {
   /** Inputs before their readers. */
   nodes: NodeDiff[];
@@ -26,7 +29,7 @@ export interface Trace {
 }
 
 /** Says where each change began and what it reached, and traces each observation to one source. */
-export function traceRun(comparisons: readonly NodeComparison[], observations: readonly Observation[]): Trace {
+export function traceRun(comparisons: readonly NodeComparison[], observations: readonly Traceable[]): Trace {
   return new Tracer(comparisons, observations).trace();
 }
 
@@ -35,11 +38,11 @@ type Node = NodeComparison;
 class Tracer {
   private readonly lineage: Lineage<Node>;
   private readonly ordered: Node[];
-  private readonly observed = new Map<string, Observation[]>();
+  private readonly observed = new Map<string, Traceable[]>();
   /** Each source, with its causes. */
   private readonly sources = new Map<Node, Cause[]>();
 
-  constructor(comparisons: readonly Node[], observations: readonly Observation[]) {
+  constructor(comparisons: readonly Node[], observations: readonly Traceable[]) {
     this.lineage = new Lineage(comparisons);
     this.ordered = this.lineage.inOrder();
     for (const { name } of comparisons) this.observed.set(name, []);
@@ -54,7 +57,10 @@ class Tracer {
       if (cause) this.sources.set(node, [...this.logicCauses(node), cause]);
     }
     const observations = this.ordered.flatMap((node) =>
-      this.on(node).map((observation) => ({ ...observation, source: this.blame(node, observation).name })),
+      this.on(node).map(({ isInherited, ...observation }) => ({
+        ...observation,
+        source: this.blame(node, observation, isInherited).name,
+      })),
     );
     const sources = this.rank(observations);
     const blamed = new Set(observations.flatMap(({ source, node }) => [source, node]));
@@ -85,7 +91,7 @@ class Tracer {
     return this.ordered.filter((node) => left.has(node) && node.status.before !== null).map(({ name }) => name);
   }
 
-  private on(node: Node): Observation[] {
+  private on(node: Node): Traceable[] {
     return this.observed.get(node.name) ?? [];
   }
 
@@ -101,7 +107,11 @@ class Tracer {
       const explained = this.sourcesAbove(node).length > 0 || inputs.some(wasSkipped);
       return inherited && explained ? undefined : 'status';
     }
-    if (!dataChanged(node) || logicChanged(node)) return undefined;
+    if (logicChanged(node)) return undefined;
+    // What the model finds in a node's own change began there, also where the fault is that nothing came.
+    if (this.on(node).some(({ band, isInherited }) => band && !isInherited) && this.faultsAbove(node).length === 0)
+      return 'data';
+    if (!dataChanged(node)) return undefined;
     const above = this.changedAbove(node);
     const sources = above.filter((input) => this.sources.has(input));
     if (sources.length === 0) return 'data';
@@ -126,21 +136,29 @@ class Tracer {
     return this.changedAbove(node).filter((input) => this.sources.has(input));
   }
 
+  private faultsAbove(node: Node): Node[] {
+    return this.lineage
+      .above(node)
+      .filter((input) => this.sources.has(input) && this.on(input).some(({ isInherited }) => !isInherited));
+  }
+
   /** Of several sources, the one with a finding of the same kind, else with any, else the least ordinary. */
-  private blame(node: Node, { rule, column }: Observation): Node {
+  private blame(node: Node, { rule, column }: Observation, isInherited = false): Node {
     // No change above explains a table that stands still. Another that stands still does.
     if (rule === 'freshness' && !dataChanged(node)) {
       const isStill = (input: Node): boolean => !dataChanged(input) && this.on(input).some((one) => one.rule === rule);
       return this.lineage.above(node, isStill).at(-1) ?? node;
     }
-    if (this.sources.has(node)) return node;
+    if (this.sources.has(node) && !isInherited) return node;
     const suspicion = (source: Node): number[] => [
       Number(this.on(source).some((other) => other.rule === rule && other.column === column)),
+      Number(this.on(source).some((other) => other.rule !== 'logicChanged' && !other.isInherited)),
       rankOf(worstOf(this.on(source))),
       Number(logicChanged(source)),
       Number(!tookNewData(source)),
     ];
-    return byDescending(this.sourcesAbove(node), suspicion)[0] ?? node;
+    const suspects = isInherited ? this.faultsAbove(node) : this.sourcesAbove(node);
+    return byDescending(suspects, suspicion)[0] ?? node;
   }
 
   private rank(observations: readonly TracedObservation[]): string[] {

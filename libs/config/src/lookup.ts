@@ -13,22 +13,27 @@ export function nodeConfigOf(config: Config, pipeline: string, node: string): No
 
 /** The levels of rules that hold for a node, the most general first. */
 export function ruleLevelsOf(config: Config, pipeline: string, node: string): RuleLevel[] {
-  const { rules = {}, columns = {}, measures = {} } = nodeConfigOf(config, pipeline, node);
+  const own = nodeConfigOf(config, pipeline, node);
+  const { columns = {}, measures = {} } = own;
   const nodePath = `pipelines.${pipeline}.nodes.${node}`;
   return [
-    { path: 'rules', rules: config.rules ?? {} },
-    { path: `pipelines.${pipeline}.rules`, rules: pipelineConfigOf(config, pipeline)?.rules ?? {} },
-    { path: `${nodePath}.rules`, rules },
+    { path: 'rules', rules: rulesOf(config) },
+    { path: `pipelines.${pipeline}.rules`, rules: rulesOf(pipelineConfigOf(config, pipeline) ?? {}) },
+    { path: `${nodePath}.rules`, rules: rulesOf(own) },
     ...Object.entries(measures).map(([name, setting]) => ({
       path: nodePath,
       rules: { [`measures.${name}`]: setting },
     })),
     ...Object.entries(columns).map(([column, level]) => ({
       path: `${nodePath}.columns.${column}.rules`,
-      rules: level.rules,
+      rules: rulesOf(level),
       column,
     })),
   ];
+}
+
+function rulesOf({ rules, sensitivity }: Pick<NodeConfig, 'rules' | 'sensitivity'>): RuleLevel['rules'] {
+  return { ...(sensitivity && { sensitivity }), ...rules };
 }
 
 export function rootsOf({ roots = ['.'], folder }: Config): string[] {

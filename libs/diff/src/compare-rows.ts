@@ -43,15 +43,17 @@ export async function compareRows(
   const samples = await (narrowed ? narrowed.samples(counts) : takeSamples(connection, plan, table, counts));
   const differences: Differences = { connection, plan, table, counts, widen: narrowed?.widen ?? ((rows) => rows) };
   if (exporter) await handling.inspect?.({ ...differences, exporter });
-  await handling.observe?.(differences);
-  const explanations = await explain({
-    ...differences,
-    editable: sources.left.rows - (plan.mode === 'multiset' ? 0 : removed),
-    compared: both((side) => comparedRows(dialect, plan, side, sources[side].relation)),
-    files: both((side) => sources[side].files),
-    hasRepeats: repeatedKeys.right + (multiplicityChanged ?? 0) > 0,
-    narrowed,
-  });
+  const explanations = await explain(
+    {
+      ...differences,
+      editable: sources.left.rows - (plan.mode === 'multiset' ? 0 : removed),
+      compared: both((side) => comparedRows(dialect, plan, side, sources[side].relation)),
+      files: both((side) => sources[side].files),
+      hasRepeats: repeatedKeys.right + (multiplicityChanged ?? 0) > 0,
+      narrowed,
+    },
+    handling.observe,
+  );
   const warnings = repeatedKeys.left + repeatedKeys.right > 0 ? [duplicateKeys(key, repeatedKeys)] : [];
   return { rows: rowDiffOf(plan, counts, unchanged, multiplicityChanged), samples, explanations, warnings, work };
 }

@@ -1,6 +1,6 @@
 import { literal, sql } from '#engine';
 import type { Explanation } from '#model';
-import { both } from '#query';
+import { both, type Handling } from '#query';
 import { MIN_ROWS, type Claim, type Edits, type Evidence } from './claim.js';
 import { keylessEdits } from './keyless-edits.js';
 import { consistentRemaps, findRemaps } from './remaps.js';
@@ -10,7 +10,7 @@ import { valueClaims } from './value-claims.js';
 import { inRows, shown } from './wording.js';
 
 /** What happened to the rows that differ. A sample may suggest a pattern, but every count is over all of them. */
-export async function explain(evidence: Evidence): Promise<Explanation[]> {
+export async function explain(evidence: Evidence, observe?: Handling['observe']): Promise<Explanation[]> {
   const { connection, plan, table, counts } = evidence;
   const unpaired = both((side) => {
     const outcome = side === 'left' ? 'removed' : 'added';
@@ -18,6 +18,15 @@ export async function explain(evidence: Evidence): Promise<Explanation[]> {
   });
   const keyless = plan.mode === 'multiset' ? await keylessEdits(evidence, unpaired) : undefined;
   const edits = keyless?.edits ?? pairedEdits(evidence);
+  const { left: removed, right: added } = keyless?.rest ?? unpaired;
+  const changed = { relation: edits.relation, rows: counts.changed + counts.added - added.rows };
+  const edited = keyless?.edits.columns.map(({ column }) => [column.name, changed.rows] as const);
+  await observe?.(evidence, {
+    added,
+    removed,
+    changed,
+    changedByColumn: edited ? Object.fromEntries(edited) : counts.changedByColumn,
+  });
 
   const values = await valueClaims(connection, edits);
   const unexplained = edits.columns.filter(({ column }) => !values.some(({ columns }) => columns.includes(column)));

@@ -61,6 +61,7 @@ export const Nodes = entity<NodeRecord>('nodes', {
   attempts: integer,
   baselineUuid: nullable(text),
   diff: nullable(json),
+  change: nullable(json),
   outcome: nullable(json),
 });
 

@@ -31,3 +31,4 @@ export * from './table-nodes.js';
 export * from './lineage-events.js';
 export * from './masked-records.js';
 export * from './run-attempts.js';
+export * from './node-changes.js';

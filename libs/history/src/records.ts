@@ -1,5 +1,5 @@
 import type { Finding, Problem, Profile, Resolution, RunDiff, RunNode, RunStatus, Severity } from '#model';
-import type { NodeOutcome, TableDiff, TablePin, TableSettings, TableSide, Tally } from '#model';
+import type { NodeChange, NodeOutcome, TableDiff, TablePin, TableSettings, TableSide, Tally } from '#model';
 
 /** A pipeline in one environment: the runs that are compared with each other. */
 export interface Scope {
@@ -51,6 +51,8 @@ interface NodeFacts extends Scope {
   error: Problem | null;
   /** Set where a request named the table: the folders outside which nothing is read for it. */
   roots: string[] | null;
+  /** What its run did to its table. Null where that is not known. */
+  change: NodeChange | null;
   outcome: NodeOutcome | null;
 }
 

@@ -6,7 +6,7 @@ import { Duration } from './duration.js';
 import { MeasureConfig } from './measures.js';
 import { DEFAULT_MAX_SEGMENTS } from './profile.js';
 import { Retention } from './retention.js';
-import { Rules } from './rules.js';
+import { Rules, Sensitivity } from './rules.js';
 import { listOf, Name } from './run.js';
 import { section, setting } from './setting.js';
 import { suggestion } from './validation.js';
@@ -30,7 +30,10 @@ export const TableSettings = z.strictObject({
 });
 export type TableSettings = z.infer<typeof TableSettings>;
 
-const ColumnConfig = z.strictObject({ rules: RuleSection.describe('The rules for this column.') });
+const ColumnConfig = z.strictObject({
+  sensitivity: Sensitivity,
+  rules: setting(RuleSection, 'The rules for this column.'),
+});
 
 export const NodeConfig = z
   .strictObject({
@@ -41,6 +44,10 @@ export const NodeConfig = z
     sql: setting(z.string(), 'Its SQL, for runs that are checked from the config alone.'),
     config: setting(z.record(z.string(), z.unknown()), 'Its other logic, for the same runs: any settings.'),
     owner: setting(Name, 'Who looks after it. Alerts can be routed by it.'),
+    time: setting(
+      Text,
+      'The column that says when a row happened. Earlier batches are read out of it. Without it, Driftline guesses.',
+    ),
     by: setting(Columns, "Columns that split it into segments. The node's rules also hold for each segment."),
     maxSegments: setting(
       z.int().min(1).max(1000),
@@ -48,6 +55,7 @@ export const NodeConfig = z
       DEFAULT_MAX_SEGMENTS,
     ),
     measures: setting(section(z.record(Name, MeasureConfig)), 'Your own numbers about it, with their thresholds.'),
+    sensitivity: Sensitivity,
     rules: setting(RuleSection, 'The rules for this node.'),
     columns: setting(section(z.record(z.string(), ColumnConfig)), 'Settings for single columns.'),
   })
@@ -71,6 +79,7 @@ export const PipelineConfig = z
       'How long the tables must stand still before a scheduled check takes them for a finished run.',
       '5s',
     ),
+    sensitivity: Sensitivity,
     rules: setting(RuleSection, 'The rules for this pipeline.'),
     nodes: section(z.record(Name, section(NodeConfig)))
       .default({})
@@ -141,6 +150,7 @@ export const ConfigFile = z.strictObject({
   pipelines: section(z.record(Name, section(PipelineConfig)))
     .default({})
     .describe('The pipelines, with their nodes.'),
+  sensitivity: Sensitivity,
   rules: setting(RuleSection, 'The rules for every pipeline. Each setting comes from the nearest level that has it.'),
   alerts: section(z.array(Route))
     .default([])

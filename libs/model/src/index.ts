@@ -43,3 +43,4 @@ export * from './parquet/faults.js';
 export * from './parquet/parquet-schema.js';
 export * from './parquet/storage.js';
 export * from './mask.js';
+export * from './change.js';

@@ -1,3 +1,4 @@
+import type { Fault } from './change.js';
 import type { Finding } from './finding.js';
 import type { Profile } from './profile.js';
 import type { RunNode } from './run.js';
@@ -26,6 +27,16 @@ export interface NodeOutcome {
   /** The columns that the table had in an earlier run, and lacks in this one. */
   lostColumns?: string[];
   raised: Raised[];
+  /** The unusual changes that have been neither mended nor accepted. */
+  faults?: Fault[];
+  /** The same by segment, under its values as JSON. */
+  segmentFaults?: Record<string, Fault[]>;
+  /** The run undid a fault, so its change is like no other. */
+  mends?: boolean;
+  /** By input: in how many runs it has gained exactly that input's new rows. Null once it has not. */
+  mirrors?: Record<string, number | null>;
+  /** No old row went or changed since the run before. */
+  onlyGained?: boolean;
 }
 
 /** How often a table changes. */
@@ -38,6 +49,10 @@ export interface Pace {
 export interface Raised extends Pick<Finding, 'rule' | 'severity' | 'column' | 'segment'> {
   /** A change from the baseline raised it, not a bound or a learned band. */
   byChange: boolean;
+  /** The measure of the run's change that was unusual. */
+  measure?: string;
+  /** An earlier run caused it. */
+  isCarried?: boolean;
 }
 
 /** A node's state in an earlier run. */

@@ -138,38 +138,43 @@ const [Shares, Rates, Amounts] = [
   thresholds('Amounts', AMOUNTS),
 ];
 
+export const Sensitivity = setting(
+  z.enum(['low', 'normal', 'high']),
+  'How far from the usual a change must be to raise a finding. `high` raises the most.',
+  'normal',
+);
+
 /** The rules of one level of the config. What it leaves out comes from the level above. */
 export const Rules = z
   .strictObject({
-    rowCount: setting(Shares, "The change in rows, as a share of the baseline's.", { warn: '10%', fail: '50%' }),
-    rowsChanged: setting(Shares, "The rows whose values changed, as a share of the baseline's.", 'off'),
-    rowsRemoved: setting(Shares, "The rows that are gone, as a share of the baseline's.", 'off'),
-    repeatedKeys: setting(Amounts, 'The rise in rows beyond the first of their key.', { fail: 0, direction: 'up' }),
-    nullRate: setting(Rates, "The change in a column's share of NULLs, in percentage points.", {
-      warn: '10%',
-      fail: '50%',
-      direction: 'up',
-    }),
-    distinctCount: setting(Shares, "The change in a column's distinct values, as a share of those before.", {
-      warn: '50%',
-      direction: 'down',
-    }),
+    sensitivity: Sensitivity,
+    rowCount: setting(Shares, "The change in rows, as a share of the baseline's.", 'auto'),
+    rowsChanged: setting(Shares, "The rows whose values changed, as a share of the baseline's.", 'auto'),
+    rowsRemoved: setting(Shares, "The rows that are gone, as a share of the baseline's.", 'auto'),
+    repeatedKeys: setting(Amounts, 'The rise in rows beyond the first of their key.', 'auto'),
+    nullRate: setting(Rates, "The change in a column's share of NULLs, in percentage points.", 'auto'),
+    distinctCount: setting(Shares, "The change in a column's distinct values, as a share of those before.", 'auto'),
     columnSum: setting(Shares, "The change in a column's sum, as a share of the sum before.", 'off'),
-    columnMean: setting(Amounts, "How far a column's mean moved: in spreads, or as a percentage of the mean before.", {
-      warn: 1,
-      fail: 3,
-    }),
+    columnMean: setting(
+      Amounts,
+      "How far a column's mean moved: in spreads, or as a percentage of the mean before.",
+      'auto',
+    ),
     distributionShift: setting(
       Rates,
       "The share of a column's values that would have to move to give the distribution before.",
-      { warn: '50%' },
+      'auto',
     ),
-    categoryAdded: setting(CategorySetting, 'A new value in a column of at most 100 values.', 'off'),
-    categoryVanished: setting(CategorySetting, 'A value that is gone from a column of at most 100 values.', 'warn'),
+    categoryAdded: setting(CategorySetting, 'A new value. Once set, any new value in a column of at most 100.'),
+    categoryVanished: setting(
+      CategorySetting,
+      'A value that stopped coming. Once set, any that a column of at most 100 lost.',
+    ),
+    textShape: setting(SeveritySetting, "An unusual length, letter case or kind of character in a column's new text."),
     freshness: setting(
       thresholds('Ages', AGES),
-      "The time since a node's table changed, or the age of a column's newest value. With a `schedule`, a table's usual pauses give a default.",
-      'off',
+      "The time since a node's table changed, or the age of a column's newest value.",
+      'auto',
     ),
     duration: setting(
       thresholds('Durations', DURATIONS),
@@ -182,6 +187,7 @@ export const Rules = z
     columnRetyped: setting(SeveritySetting, 'A column of another type. A widening is at most a warning.', 'fail'),
     tableUnreadable: setting(SeveritySetting, 'A table that is missing, corrupt or out of reach.', 'fail'),
     checkFailed: setting(SeveritySetting, 'A comparison or a setting that could not be applied to a table.', 'fail'),
+    nodeRemoved: setting(SeveritySetting, 'A node that the pipeline no longer has.', 'warn'),
     nodeFailed: setting(SeveritySetting, 'A node with the status `failed`.', 'fail'),
     testFailed: setting(SeveritySetting, "A failed test of the pipeline's own.", 'fail'),
     logicChanged: setting(SeveritySetting, 'Changed SQL, config or steps, with a changed output.', 'warn'),

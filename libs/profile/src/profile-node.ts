@@ -148,7 +148,7 @@ function hasSameSegments(node: NodeConfig, { segments, measures }: Profile): boo
 }
 
 function isCounted({ rules, columns = {}, exclude = [] }: NodeConfig, column: string): boolean {
-  const own = Object.hasOwn(columns, column) ? columns[column]?.rules.distinctCount : undefined;
+  const own = Object.hasOwn(columns, column) ? columns[column]?.rules?.distinctCount : undefined;
   return (own ?? rules?.distinctCount ?? 'off') !== 'off' && !exclude.includes(column);
 }
 

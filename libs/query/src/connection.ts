@@ -69,7 +69,7 @@ export interface Handling {
   /** Is shown every differing row, with all its columns, where the engine can export rows. */
   inspect?: Inspector;
   /** Is shown the differences on every engine, and costs no shortcut. It is not called where no row had to be read. */
-  observe?: (differences: Differences) => Promise<void>;
+  observe?: (differences: Differences, parts: Parts) => Promise<void>;
   /** `none` runs the reference query on the whole tables, and `all` takes each shortcut however few the rows. */
   shortcuts?: 'none' | 'all';
   /** Columns in which no two rows of a side agree, in that side's own names and types. */
@@ -125,6 +125,11 @@ export interface Differences {
   counts: Counts;
   /** Some rows of `table`, which a shortcut may have left columns out of, with these as `side` has them. */
   widen: Narrowed['widen'];
+}
+
+/** The rows of `Differences` by what became of them. With no key, an edit of one column counts as a change. */
+export interface Parts extends Record<'added' | 'removed' | 'changed', { relation: Sql; rows: number }> {
+  changedByColumn: Record<string, number>;
 }
 
 /** With all the plan's columns in `table`, on an engine that can give them out. */

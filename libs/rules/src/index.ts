@@ -1,9 +1,14 @@
 export { judgeAge, judgeNode } from './judge.js';
-export { judgeError } from './judge-error.js';
+export { judgeError, judgeRemoval } from './judge-error.js';
 export type { Verdict } from './subject.js';
-export { learns } from './learned/expectation.js';
+export { learnsLevels } from './settings.js';
 export { outcomeOf } from './outcome.js';
 export type { Past } from './past.js';
 export { RULES } from './built-in/index.js';
 export type { EventRule, Evidence } from './rule.js';
-export { trailOf, type Trail } from './learned/trail.js';
+export { mayMend } from './usual/faults.js';
+export type { Case, Inputs } from './usual/judge-change.js';
+export * from './usual/judge-usual.js';
+export { isEmpty, lessonsWanted, type PastChange } from './usual/lessons.js';
+export { isReplaced } from './usual/row-measures.js';
+export * from './usual/trail.js';

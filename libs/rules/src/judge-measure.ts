@@ -1,10 +1,10 @@
 import { rankOf, type RuleLevel } from '#model';
 import type { Subject, Verdict } from './subject.js';
-import { bandsFor } from './learned/expectation.js';
 import { formatOf, readingOf, type Reading } from './reading.js';
 import type { ThresholdRule } from './rule.js';
-import { isLearned, isWatched, limitCrossed, type Limit, type Limits } from './settings.js';
+import { isLearned, isWatched, limitCrossed, limitOf, type Limit, type Limits } from './settings.js';
 import { thresholdVerdict } from './threshold-verdict.js';
+import { assessLevel } from './usual/levels.js';
 
 interface Case extends Subject {
   rule: ThresholdRule;
@@ -47,37 +47,33 @@ function outOfBounds(given: Case): Outcome | undefined {
 }
 
 function outOfBand(given: Case): Outcome | undefined {
-  const { rule, column, limits, evidence, past, levels, segment } = given;
-  if (!isLearned(limits)) return undefined;
-  const { value, bands } = bandsFor({ rule, column, segment, levels }, past.states, evidence.after);
-  if (bands === null || typeof value !== 'number') return undefined;
-  const { expected } = bands.usual;
+  const { rule, column, limits, evidence, past, levels } = given;
+  if (!rule.learnsLevel || !isLearned(limits)) return undefined;
+  const limit = limitOf(levels, column);
+  const usual = assessLevel(rule, column, past.states, evidence.after, limit);
+  const value = rule.valueOf(evidence.after, column, evidence.before);
+  if (!usual || usual.score <= limit || typeof value !== 'number') return undefined;
+  const { expected, low, high, score } = usual;
   const counts =
     limits.minChange === undefined
-      ? !(evidence.before && rule.isSlight?.({ evidence, column, before: expected, after: value }))
+      ? !rule.isSlight?.({ evidence, column, before: expected, after: value })
       : Math.abs(value - expected) >= limits.minChange;
-  if (!counts || !isWatched(limits, value - expected)) return undefined;
   const { warn, fail } = limits.auto;
-  const candidates = [
-    { severity: 'fail', source: fail, band: warn ? bands.wide : bands.usual },
-    { severity: 'warn', source: warn, band: bands.usual },
-  ] as const;
-  for (const { severity, source, band } of candidates) {
-    if (source === undefined || (value >= band.low && value <= band.high)) continue;
-    const [now, low, high] = [value, bands.usual.low, bands.usual.high].map((number) => formatOf(rule, number));
-    return {
-      severity,
-      source,
-      threshold: value < band.low ? band.low : band.high,
-      observed: value,
-      band: bands.usual,
-      before: valueBefore(given),
-      after: value,
-      message: `${rule.label(column)} came to ${now}, and the history expects ${low === high ? low : `${low} to ${high}`}`,
-      byChange: false,
-    };
-  }
-  return undefined;
+  const severity = fail && (!warn || score > 2 * limit) ? 'fail' : 'warn';
+  const source = limits.auto[severity];
+  if (!source || !counts || !isWatched(limits, value - expected)) return undefined;
+  const range = [...new Set([low, high].map((number) => formatOf(rule, number)))].join(' to ');
+  return {
+    severity,
+    source,
+    threshold: value < low ? low : high,
+    observed: value,
+    band: { expected, low, high },
+    before: valueBefore(given),
+    after: value,
+    message: `${rule.label(column)} came to ${formatOf(rule, value)}, and the history expects ${range}`,
+    byChange: false,
+  };
 }
 
 function movedTooFar(given: Case): Outcome | undefined {
@@ -89,9 +85,8 @@ function movedTooFar(given: Case): Outcome | undefined {
   const open = past.open.find((finding) => finding.rule === rule.name && finding.column === column);
   const limit = thresholdVerdict({ reading, step: step ?? reading, limits, open, grows: rule.grows ?? false });
   if (limit === undefined || (open === undefined && isMend(given, reading))) return undefined;
-  const { observed, before, after, message, mild } = reading;
-  const severity = mild && limit.isDefault ? 'warn' : limit.severity;
-  return { ...limit, severity, observed, before, after, message, byChange: true };
+  const { observed, before, after, message } = reading;
+  return { ...limit, observed, before, after, message, byChange: true };
 }
 
 /**

@@ -1,6 +1,6 @@
 import { formatDuration, type NodeState, type Pace, type RuleLevel } from '#model';
-import { DAY_MS } from './learned/calendar.js';
-import { median } from './learned/statistics.js';
+import { DAY_MS } from './usual/calendar.js';
+import { median } from './usual/statistics.js';
 import { freshness } from './built-in/times.js';
 import { limitsOf } from './settings.js';
 import type { Verdict } from './subject.js';

@@ -10,8 +10,6 @@ export interface Reading {
   /** What `observed` would be had the measure moved to `after` from another value. */
   observedFrom(before: number): number;
   slight: boolean;
-  ordinary: boolean;
-  mild: boolean;
   message: string;
 }
 
@@ -38,8 +36,6 @@ export function readingOf(
     observed: observedFrom(move.before),
     observedFrom,
     slight: rule.isSlight?.(move) ?? false,
-    ordinary: rule.isOrdinary?.(move) ?? false,
-    mild: restated?.mild ?? false,
     message: restated?.message ?? messageOf(rule, move, unit),
   };
 }

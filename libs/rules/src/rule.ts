@@ -12,6 +12,8 @@ export interface Evidence {
   /** The node's last few sound states before `before`, oldest first. They show what is usual for it. */
   earlier?: readonly NodeState[];
   isSegment?: boolean;
+  /** The model has judged the node's change, so no fixed default applies. */
+  isModelled?: boolean;
   /** The table declares no types, so they move with its values. */
   hasInferredTypes?: boolean;
   /** A schedule watches the node's table. */
@@ -28,6 +30,8 @@ export interface EventRule {
   /** The config can set the rule once `Rules` has this name. */
   name: string;
   severity: Severity | 'off';
+  /** The model raises it by default, and `detect` holds only where the config sets it or there is no history. */
+  isModelled?: boolean;
   /** Rules of one family can undo each other, as removing a column undoes adding it. */
   family?: string;
   detect(evidence: Evidence): Occurrence[];
@@ -42,25 +46,22 @@ export interface Occurrence {
   mild?: boolean;
   /** The rows that it concerns, for `minChange`. */
   rows?: number;
-  /** Healthy tables do this too, so it counts only where the config sets the rule. */
-  ordinary?: boolean;
-  /** By default it stays quiet where this rule has told of the same column. */
-  yieldsTo?: string;
 }
 
 /** A rule about a number: how far it moved, whether it is within bounds, and whether its history expects it. */
 export interface ThresholdRule<Column extends string | null = string | null> {
   kind: 'threshold';
   name: NameOf<{ warn: 'auto' }> | Extract<keyof RuleLevel['rules'], `measures.${string}`>;
+  /** They hold where there is no history at all, and fill in what the config leaves out beside a number of its own. */
   defaults?: { unit: Unit; warn?: number; fail?: number; direction?: Direction };
+  /** `auto` judges this number itself. For any other rule it means the model of the node's change. */
+  learnsLevel?: boolean;
   /** Set for a measure that rises as a healthy table grows. */
   grows?: boolean;
   /** The measure is itself a change since `previous`, and so is judged as a move from 0. */
   stepwise?: boolean;
   /** A column is judged only where its own level of the config sets the rule. */
   columnsOptIn?: boolean;
-  /** By default it stays quiet where one of these has told as gravely of the same column, or of the whole node. */
-  yieldsTo?: string[];
   /** Null stands for the whole node. */
   columns(evidence: Evidence): Column[];
   /** Undefined where it was not measured, and null where it was and has no value. */
@@ -72,10 +73,8 @@ export interface ThresholdRule<Column extends string | null = string | null> {
   yardstick?(move: Move<Column>, unit: Unit): number | undefined;
   /** Too slight to count, unless the config sets `minChange`. */
   isSlight?(move: Move<Column>): boolean;
-  /** Healthy tables do this too, so it counts only against a threshold that the config sets. */
-  isOrdinary?(move: Move<Column>): boolean;
   /** Replaces the usual message, or the move itself by a more telling one. */
-  restate?(move: Move<Column>): { before?: number; after?: number; message: string; mild?: boolean } | undefined;
+  restate?(move: Move<Column>): { before?: number; after?: number; message: string } | undefined;
 }
 
 export interface Move<Column extends string | null = string | null> {

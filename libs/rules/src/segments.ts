@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { listed, NO_ROWS, segmentKey, type NodeState, type Row, type RowsProfile, type Segments } from '#model';
-import type { Subject } from './subject.js';
+import type { Subject, Verdict } from './subject.js';
 import type { Past } from './past.js';
 import type { Evidence } from './rule.js';
 
@@ -38,6 +38,17 @@ export function segmentsOf(evidence: Evidence, past: Past): Required<Subject>[] 
   });
 }
 
+/** What happened to most segments happened to the table, and its own finding says so. */
+export function ofSegments(whole: readonly Verdict[], parts: { segment: Row; verdicts: Verdict[] }[]): Verdict[] {
+  const all = parts.flatMap(({ segment, verdicts }) =>
+    verdicts.map((verdict) => ({ ...verdict, segment, message: `where ${segmentText(segment)}, ${verdict.message}` })),
+  );
+  const isAlike = (one: Verdict, other: Verdict): boolean =>
+    one.column === other.column && (one.rule === other.rule || other.measure !== undefined);
+  const covered = whole.filter((one) => all.filter((part) => isAlike(one, part)).length > parts.length / 2);
+  return all.filter((part) => !covered.some((one) => isAlike(one, part)));
+}
+
 /** The state with only one segment's rows. Its profile is null where the segment may be among those left out. */
 export function inSegment<State extends NodeState>(state: State, segment: Row): State {
   const by = Object.keys(segment);
@@ -47,7 +58,7 @@ export function inSegment<State extends NodeState>(state: State, segment: Row): 
 }
 
 /** Such as `country = 'JP' and plan is NULL`. */
-export function segmentText(segment: Row): string {
+function segmentText(segment: Row): string {
   const terms = Object.entries(segment).map(([column, value]) => {
     if (value === null) return `${column} is NULL`;
     return `${column} = ${typeof value === 'string' ? `'${value}'` : JSON.stringify(value)}`;

@@ -22,8 +22,12 @@ export interface Limits {
   direction: Direction;
 }
 
-/** Each threshold comes from the nearest level that sets it. */
-export function limitsOf(rule: ThresholdRule, levels: readonly RuleLevel[], column: string | null): Limits {
+/** Each threshold comes from the nearest level that sets it, or is the rule's fixed default. */
+export function limitsOf(
+  rule: Pick<ThresholdRule, 'name' | 'defaults' | 'columnsOptIn'>,
+  levels: readonly RuleLevel[],
+  column: string | null,
+): Limits {
   const { unit = 'share', direction = 'both', warn, fail } = rule.defaults ?? {};
   const byDefault = (severity: Severity, threshold?: number): Limit | undefined =>
     threshold === undefined
@@ -67,7 +71,17 @@ function override(inherited: Limits, setting: ThresholdSetting, path: string): L
   return limits;
 }
 
+/** The config gives it a number of its own, so it means exactly that, and the model leaves it alone. */
+export const isFixed = ({ warn, fail }: Limits): boolean => [warn, fail].some((limit) => limit && !limit.isDefault);
+
 export const isLearned = ({ auto }: Limits): boolean => (auto.warn ?? auto.fail) !== undefined;
+
+/** Whether any rule of these levels says `auto`, and so may need the node's earlier profiles. */
+export function learnsLevels(levels: readonly RuleLevel[]): boolean {
+  return levels.some(({ rules }) =>
+    Object.values(rules).some((setting) => typeof setting === 'object' && Object.values(setting).includes('auto')),
+  );
+}
 
 /** The gravest limit that `observed` is past. Exactly at a threshold is not past it. */
 export function limitCrossed({ warn, fail }: Limits, observed: number): Limit | undefined {
@@ -100,6 +114,55 @@ export function eventSettingOf(
     found = { severity, minChange, source: `${path}.${rule.name}`, isDefault: false };
   }
   return found;
+}
+
+/** What the model raises under one rule's name, for what is unusual and for what is grave. */
+export interface ModelSetting {
+  mild?: Severity;
+  grave?: Severity;
+  minChange: number;
+  direction: Direction;
+  source: string;
+}
+
+/** Undefined where the rule is off, or has thresholds of its own. */
+export function modelSettingOf(
+  name: string,
+  levels: readonly RuleLevel[],
+  column: string | null,
+): ModelSetting | undefined {
+  const source = levelsFor(levels, column).findLast(({ rules }) => name in rules)?.path ?? 'rules';
+  if (SET_BY_SEVERITY.includes(name)) {
+    const { severity, isDefault, minChange } = eventSettingOf({ name, severity: 'warn' }, levels, column);
+    if (severity === 'off') return undefined;
+    return {
+      mild: severity,
+      grave: isDefault ? 'fail' : severity,
+      minChange,
+      direction: 'both',
+      source: `${source}.${name}`,
+    };
+  }
+  // With a default for both, one that is missing has been turned off.
+  const limits = limitsOf(
+    { name: name as ThresholdRule['name'], defaults: { unit: 'share', warn: Infinity, fail: Infinity } },
+    levels,
+    column,
+  );
+  const { auto, minChange = 0, direction } = limits;
+  const [warns, fails] = (['warn', 'fail'] as const).map((one) => auto[one] ?? (!isFixed(limits) && limits[one]));
+  if (!warns && !fails) return undefined;
+  const mild = warns ? 'warn' : auto.fail === undefined ? undefined : 'fail';
+  return { mild, grave: fails ? 'fail' : 'warn', minChange, direction, source: `${source}.${name}` };
+}
+
+const SET_BY_SEVERITY = ['categoryAdded', 'categoryVanished', 'textShape'];
+
+/** How many spreads from the expected value are still usual. */
+const LIMITS = { low: 5.5, normal: 3.5, high: 2.5 };
+
+export function limitOf(levels: readonly RuleLevel[], column: string | null): number {
+  return LIMITS[levelsFor(levels, column).findLast(({ rules }) => rules.sensitivity)?.rules.sensitivity ?? 'normal'];
 }
 
 function levelsFor(levels: readonly RuleLevel[], column: string | null): RuleLevel[] {

@@ -18,11 +18,9 @@ interface Case {
  * distance from the baseline alone would in time open findings on healthy tables and close them on broken ones.
  */
 export function thresholdVerdict({ reading, step, limits, open, grows }: Case): Limit | undefined {
-  const crossed = ({ before, after, observed, slight, ordinary }: Reading): Limit | undefined => {
+  const crossed = ({ before, after, observed, slight }: Reading): Limit | undefined => {
     const counts = limits.minChange === undefined ? !slight : Math.abs(after - before) >= limits.minChange;
-    const applying = (limit?: Limit): Limit | undefined => (ordinary && limit?.isDefault ? undefined : limit);
-    const applied = { ...limits, warn: applying(limits.warn), fail: applying(limits.fail) };
-    return counts ? limitCrossed(applied, observed) : undefined;
+    return counts ? limitCrossed(limits, observed) : undefined;
   };
   const fromBaseline = isWatched(limits, reading.observed) ? crossed(reading) : undefined;
   const fromPreceding = crossed(step);

@@ -42,7 +42,7 @@ export async function recordPastRun(backfill: Backfill, described: DescribedRun,
       records,
       baselineRun: (db) => runBefore(db, run, { failing: false }),
       async compare(baseline) {
-        const compared = await compareAll(engine, context, pair(config, records, baseline));
+        const compared = await compareAll(engine, context, pair(records, baseline));
         backfill.unjudged.push(...compared.flatMap(({ record }) => unjudgedOf(record)));
         return compared.map((work) => ({ ...work, record: withoutUnjudged(work.record) }));
       },

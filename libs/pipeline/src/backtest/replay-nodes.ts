@@ -115,10 +115,11 @@ export async function replayTables(
 ): Promise<Compared[]> {
   const diffs = new Map(stored.report.nodes.map((node) => [node.name, node]));
   const originals = new Map(stored.nodes.map((node) => [node.name, node]));
-  const works = pair(context.config, records, baseline, []).map((work): Paired | Compared => {
+  const works = pair(records, baseline, []).map((work): Paired | Compared => {
     const { record, before } = work;
     const [diff, original] = [diffs.get(record.name), originals.get(record.name)];
     const isStale =
+      (record.snapshot && !record.change) ||
       diff?.baseline?.id !== before?.runId ||
       textOf(record.settings) !== textOf(original?.settings ?? {}) ||
       // The error of a table with settings that could not be applied is a mistake in the config of its day.

@@ -7,6 +7,8 @@ import type { Context } from '../context.js';
 import { pair } from '../steps/node-work.js';
 import { standaloneFindings } from '../verdict/incidents.js';
 import { judgeRun, runDiffOf, type RunVerdict } from '../verdict/judge-run.js';
+import type { CheckedNode } from '../verdict/compared.js';
+import { habitsOf } from '../verdict/past.js';
 import { withCurrentMask } from '../masks/mask-node.js';
 
 /** Any two runs, judged by today's rules. It changes nothing in the history. With `node`, only that one is reported. */
@@ -22,9 +24,15 @@ export async function compareRuns(context: Context, from: RunRecord, to: RunReco
   });
 
   // The checks between nodes keep the results that they had, so the nodes are given no peers.
-  const checked = await Engine.with(context, (engine) =>
-    compareAll(engine, context, pair(config, records, earlier, [])),
-  );
+  const works = pair(records, earlier, []).map((work) => ({ ...work, spans: true }));
+  const checked: CheckedNode[] = await Engine.with(context, (engine) => compareAll(engine, context, works));
+  for (const one of checked) {
+    const { record } = one;
+    const habits = await history.read((db) => habitsOf(db, record, true, earlier.get(record.name)));
+    // Many runs together dilute a fault of one, so those that stood at the later run are taken as they were found.
+    const faults = record.outcome?.faults?.filter(({ lasts, at }) => lasts && at > from.startedAt && record.change?.runs) ?? [];
+    one.habits = habits && { ...habits, faults };
+  }
   const trace = judgeRun(config, checked, earlier.values());
   const verdict = { ...trace, findings: standaloneFindings(to, trace.observations) };
   return runDiffOf(to, from, node === undefined ? verdict : narrow(verdict, node));

@@ -23,7 +23,7 @@ export async function checkDescribedRun(context: Context, described: DescribedRu
       records,
       replaces,
       baselineRun: (db) => baselineRunOf(db, config, run),
-      compare: (baseline) => compareAll(engine, context, pair(config, records, baseline)),
+      compare: (baseline) => compareAll(engine, context, pair(records, baseline)),
       async conclude(db, compared) {
         await recordPolicy(db, config, run);
         return concludeRun(db, config, compared, context.now);

@@ -74,6 +74,7 @@ export function planRun(
       snapshot: null,
       error: null,
       roots,
+      change: null,
       outcome: null,
       baseFolder,
       reference: table,

@@ -39,7 +39,7 @@ async function startComparing(db: Db, config: Config, run: RunRecord): Promise<v
   });
   const baseline = await loadBaseline(db, baselineRun, records);
   await updateRun(db, run, { baselineId: baselineRun?.id ?? null });
-  const works = pair(config, records, baseline.nodes).map((work) =>
+  const works = pair(records, baseline.nodes).map((work) =>
     // Nobody waits for an answer, so a mistake in the config becomes the error of each node.
     mistake ? giveUp({ ...work, stage: 'compare', peers: [] }, mistake) : work,
   );

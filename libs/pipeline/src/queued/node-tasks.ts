@@ -44,11 +44,11 @@ async function workOf({ history, config }: Context, record: NodeRecord): Promise
 
 /** Commits a node's result, unless another worker was first, along with all that the result sets off. */
 function finishStage({ history, config }: Context, stored: NodeRecord, work: Read | Compared): Promise<void> {
-  const { snapshot, error } = work.record;
+  const { snapshot, error, change } = work.record;
   const diff = work.stage === 'done' ? work.table : null;
   return history.write(async (db) => {
     await lockPipeline(db, stored.pipeline);
-    const changes = { stage: work.stage, error, diff, ...(snapshot !== stored.snapshot && { snapshot }) };
+    const changes = { stage: work.stage, error, diff, change, ...(snapshot !== stored.snapshot && { snapshot }) };
     if (!(await advanceNode(db, stored, changes))) return;
     if (work.stage === 'turn' && snapshot) await keepFiles(db, [stored.uuid]);
     await advanceRuns(db, config, stored);

@@ -13,6 +13,7 @@ import {
   type TableDiff,
   type TablePin,
 } from '#model';
+import type { Handling } from '#query';
 import { sourceOf, versionOf, operationsBetween, type Table } from '#sources';
 import { maskedIn } from '../masks/mask-node.js';
 import { withoutLostColumns } from '../verdict/named-columns.js';
@@ -48,6 +49,7 @@ export async function compareSnapshots(
   history: History,
   before: SnapshottedNode,
   after: SnapshottedNode,
+  observe?: Handling['observe'],
 ): Promise<TableDiff> {
   const [left, right] = [before.snapshot, after.snapshot];
   const sides = { left: left.side, right: right.side };
@@ -61,6 +63,7 @@ export async function compareSnapshots(
   }
   const { options, warnings } = optionsOf(before, after, declaredRenames(leftRows.columns, rightRows.columns));
   const diff = await compareOnChosenEngine(engine, after.name, leftRows, rightRows, options, {
+    observe,
     uniqueKeys: { left: left.uniqueKey, right: right.uniqueKey },
   });
   const operations = await operationsBetween(engine, leftRows.pin, rightRows.pin);

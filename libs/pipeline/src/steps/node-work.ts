@@ -1,9 +1,10 @@
 import type { Engine } from '#engine';
 import type { PinnedNode, UnsavedNode } from '#history';
 import type { Problem, TableDiff } from '#model';
+import { compareAcross, compareWithChange } from '../change/measure-change.js';
 import type { Context } from '../context.js';
-import { compareSnapshots, failedDiff, trivialDiff } from './compare-snapshots.js';
-import { checksOn, measureChecks } from './measure-checks.js';
+import { failedDiff, trivialDiff } from './compare-snapshots.js';
+import { measureChecks } from './measure-checks.js';
 import { snapshotNode } from './snapshot-node.js';
 
 /**
@@ -29,6 +30,8 @@ export interface Paired {
   before: UnsavedNode | null;
   /** The nodes of its run, for the checks between them. */
   peers: readonly UnsavedNode[];
+  /** Its change is to be the one since `before`, whatever runs lie between. */
+  spans?: boolean;
 }
 
 export interface Compared {
@@ -52,11 +55,9 @@ export async function advance(engine: Engine, context: Context, work: Pinned | P
     return { stage: 'turn', record: { ...work.record, snapshot: await snapshotNode(engine, context, work.record) } };
   const { before, peers } = work;
   const record = await measureChecks(engine, context, work.record, peers);
-  const table =
-    before?.snapshot && record.snapshot && !record.error
-      ? await compareSnapshots(engine, context.history, before, record)
-      : trivialDiff(before, record);
-  return { stage: 'done', record, before, table };
+  if (!record.snapshot || record.error) return { stage: 'done', record, before, table: trivialDiff(before, record) };
+  const { table, change } = await (work.spans ? compareAcross : compareWithChange)(engine, context, before, record);
+  return { stage: 'done', record: { ...record, change }, before, table };
 }
 
 /** Moves a node on without its work, which ended in `error`. One table's error never stops its run. */
@@ -69,18 +70,15 @@ export function giveUp(work: Pinned | Paired, error: Problem): Read | Compared {
   return { stage: 'done', record, before, table: failedDiff(before, record, error) };
 }
 
-/** Gives each node what it is compared with. One that has no rows to compare and no check to run is done at once. */
+/** Gives each node what it is compared with. One that has no snapshot is done at once. */
 export function pair(
-  config: Context['config'],
   records: readonly UnsavedNode[],
   baseline: ReadonlyMap<string, UnsavedNode>,
   peers: readonly UnsavedNode[] = records,
 ): (Paired | Compared)[] {
   return records.map((record) => {
     const before = baseline.get(record.name) ?? null;
-    const hasWork =
-      (before?.snapshot && record.snapshot && !record.error) || checksOn(config, record, peers).length > 0;
-    return hasWork
+    return record.snapshot && !record.error
       ? { stage: 'compare', record, before, peers }
       : { stage: 'done', record, before, table: trivialDiff(before, record) };
   });

@@ -64,9 +64,12 @@ async function isHiddenBy(
   record: UnsavedNode,
 ): Promise<boolean> {
   const subject = subjectOf(open.finding);
+  const { band, column, segment } = open.finding;
+  const faults = segment ? record.outcome?.segmentFaults?.[JSON.stringify(segment)] : record.outcome?.faults;
+  // A band comes from many runs, and no baseline moves it. The model knows whether the rows are still there.
+  if (band) return faults?.some((fault) => fault.column === column) ?? false;
   const isInBaseline = baseline?.outcome?.raised.some((one) => subjectOf({ ...one, node: open.node }) === subject);
-  // A band comes from many runs, and no baseline moves it.
-  if (!baseline || !isInBaseline || open.finding.band) return false;
+  if (!baseline || !isInBaseline) return false;
   const sound = await stateBefore(db, open);
   const finds = (node: UnsavedNode): boolean => subjectsRaised(config, sound, node).includes(subject);
   return !finds(baseline) || finds(record);

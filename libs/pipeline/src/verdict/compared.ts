@@ -2,6 +2,7 @@ import type { RunRecord, UnsavedNode } from '#history';
 import type { TableDiff } from '#model';
 import type { Past } from '#rules';
 import type { Baseline } from '../steps/baseline.js';
+import type { Habits } from './past.js';
 
 export interface ComparedRun {
   run: RunRecord;
@@ -17,6 +18,7 @@ export interface CheckedNode {
   before: UnsavedNode | null;
   table: TableDiff | null;
   past?: Past;
+  habits?: Habits;
   /** It is the node as it stands today, so the config must fit it. */
   isCurrent?: boolean;
 }

@@ -7,7 +7,7 @@ import type { CheckedNode, ComparedRun } from './compared.js';
 import { applyRun, standaloneFindings } from './incidents.js';
 import { judgeRun, runDiffOf, type Judgement } from './judge-run.js';
 import { loadLedger, saveLedger } from './ledger.js';
-import { pastOf } from './past.js';
+import { habitsOf, pastOf } from './past.js';
 
 /** Gives a run its verdict, and opens and resolves findings. The caller's transaction holds the pipeline's lock. */
 export async function concludeRun(db: Db, config: Config, compared: ComparedRun, at = new Date()): Promise<RunDiff> {
@@ -43,7 +43,8 @@ export async function judgeWithPast(
   for (const { record, table } of nodes) {
     const before = baseline.nodes.get(record.name) ?? null;
     const node = { record, before, table, isCurrent: !predatesConfig };
-    checked.push({ ...node, past: before ? await pastOf(db, config, { ...node, before }, open) : undefined });
+    const past = before ? await pastOf(db, config, { ...node, before }, open) : undefined;
+    checked.push({ ...node, past, habits: await habitsOf(db, record, open === null) });
   }
   return judgeRun(config, checked, baseline.nodes.values());
 }

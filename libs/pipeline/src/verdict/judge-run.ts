@@ -1,23 +1,35 @@
 import { pipelineConfigOf, ruleLevelsOf, type Config } from '#config';
-import { compareNodes, traceRun, type Trace } from '#causes';
+import { compareNodes, Lineage, traceRun, type Trace, type Traceable } from '#causes';
 import { withProfileProblems } from '#profile';
-import { judgeError, judgeNode, outcomeOf, type Evidence, type Verdict } from '#rules';
+import {
+  judgeError,
+  judgeNode,
+  judgeRemoval,
+  judgeUsual,
+  outcomeOf,
+  type Evidence,
+  type Inputs,
+  type Verdict,
+} from '#rules';
 import { stateOf, type RunRecord, type UnsavedNode } from '#history';
 import {
   ERROR_RULES,
   listed,
+  subjectOf,
   tableDiffOf,
   worstOf,
   type Finding,
   type NodeDiff,
   type NodeOutcome,
   type NodeState,
+  type Observation,
   type RunDiff,
   type TableDiff,
 } from '#model';
 import { summarize } from '#report';
 import { sourceOf } from '#sources';
 import type { CheckedNode } from './compared.js';
+import { inputsOf, mirrorsAfter, type Linked } from './inputs.js';
 import { checksNotRun, judgeChecks } from './judge-checks.js';
 import { lostColumnsOf, withUnknownColumns } from './named-columns.js';
 import { usualStates } from './past.js';
@@ -32,7 +44,7 @@ export interface Judgement extends Trace {
 /** Applies the rules to each node, and traces what they find through the lineage. */
 export function judgeRun(config: Config, checked: readonly CheckedNode[], earlier: Iterable<UnsavedNode>): Judgement {
   const referenceOf = ({ pipeline, runId }: UnsavedNode): RunDiff['run'] => ({ pipeline, id: runId });
-  const judged = checked.map((node) => {
+  const linked = checked.map((node) => {
     const { record, before } = node;
     const lostColumns = lostColumnsOf(node);
     const diff = compareNodes({
@@ -41,31 +53,45 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
       baseline: before && referenceOf(before),
       table: tableWithMistakes(config, node, lostColumns),
     });
-    const { verdicts, outcome } = judgeChecked(config, node, diff);
-    const levels = ruleLevelsOf(config, record.pipeline, record.name);
-    const errors = diff.table?.error ? judgeError(record.name, diff.table.error, !record.error, levels) : [];
-    return { name: record.name, diff, verdicts, errors, outcome: { ...outcome, lostColumns } };
+    // The model asks what this run did, so for it an edit is one since the run before.
+    const { logic } = node.habits
+      ? compareNodes({ before: node.habits.last.node, after: record.node, baseline: null, table: null })
+      : diff;
+    const link: Linked = { name: record.name, dependsOn: diff.dependsOn, record, logic };
+    return Object.assign(link, { node, diff, lostColumns });
   });
-  const observations = judged
-    .flatMap(({ verdicts }) => verdicts)
-    .map((verdict) => {
-      const { byChange: _, ...observation } = verdict;
-      return observation;
-    });
+  const lineage = new Lineage(linked);
+  const outcomes = new Map<string, NodeOutcome>();
+  const observations: Traceable[] = [];
+  const errors: Observation[] = [];
+  for (const link of lineage.inOrder()) {
+    const { name, record, node, diff, lostColumns } = link;
+    const last = node.habits?.last.outcome ?? null;
+    link.judged = judgeChecked(config, node, diff, inputsOf(lineage, link, last));
+    const { verdicts, outcome } = link.judged;
+    outcomes.set(name, { ...outcome, lostColumns, mirrors: mirrorsAfter(lineage, link, last, verdicts) });
+    for (const { byChange: _byChange, measure: _measure, isCarried: _isCarried, ...observation } of verdicts)
+      observations.push(observation);
+    const levels = ruleLevelsOf(config, record.pipeline, name);
+    if (diff.table?.error) errors.push(...judgeError(name, diff.table.error, !record.error, levels));
+  }
   const present = new Set(checked.map(({ record }) => record.name));
-  const removed = [...earlier]
-    .filter(({ name }) => !present.has(name))
-    .map((gone) => {
-      const table = gone.snapshot && tableDiffOf({ name: gone.name, status: 'leftOnly', left: gone.snapshot.side });
-      return compareNodes({ before: gone.node, after: null, baseline: referenceOf(gone), table });
-    });
-  const outcomes = new Map(judged.map(({ name, outcome }) => [name, outcome]));
-  const trace = traceRun([...judged.map(({ diff }) => diff), ...removed], observations);
-  // No change above a table explains why it cannot be read, and that explains nothing below it.
-  const errors = judged.flatMap((node) => node.errors).map((error) => ({ ...error, source: error.node }));
+  const gone = [...earlier].filter(({ name }) => !present.has(name));
+  const removed = gone.map((node) => {
+    const table = node.snapshot && tableDiffOf({ name: node.name, status: 'leftOnly', left: node.snapshot.side });
+    return compareNodes({ before: node.node, after: null, baseline: referenceOf(node), table });
+  });
+  const joined = checked.flatMap(({ record, before }) => (before ? [] : stateOf(record)));
+  const losses = gone.flatMap((node) =>
+    judgeRemoval(stateOf(node), joined, ruleLevelsOf(config, node.pipeline, node.name)),
+  );
+  const trace = traceRun([...linked.map(({ diff }) => diff), ...removed], observations);
+  // No change above a table explains why it is gone or cannot be read, and that explains nothing below it.
+  const untraced = [...losses, ...errors].map((observation) => ({ ...observation, source: observation.node }));
   return {
     ...trace,
-    observations: [...trace.observations, ...errors],
+    sources: [...trace.sources, ...losses.map(({ node }) => node)],
+    observations: [...trace.observations, ...untraced],
     outcomes,
     isUnjudged: unjudgedIn(
       config,
@@ -98,8 +124,9 @@ function tableAlone<State extends NodeState>(state: State | null | undefined): S
 
 function judgeChecked(
   config: Config,
-  { record, before: baseline, table, past }: CheckedNode,
+  { record, before: baseline, table, past, habits }: CheckedNode,
   diff: Evidence['diff'],
+  inputs: Inputs | undefined,
 ): { verdicts: Verdict[]; outcome: NodeOutcome } {
   const { key = [], exclude = [] } = record.settings;
   const restated = record.snapshot?.profile.restated;
@@ -113,17 +140,49 @@ function judgeChecked(
   const isScheduled = pipelineConfigOf(config, record.pipeline)?.schedule !== undefined;
   const earlier = usualStates(past, before);
   const hasInferredTypes = record.pin !== null && sourceOf(record.pin).types === 'inferred';
-  const evidence = { before, after: { ...state, outcome }, diff, key, exclude, earlier, isScheduled, hasInferredTypes };
-  const verdicts = judgeNode(evidence, ruleLevelsOf(config, record.pipeline, record.name), past);
-  verdicts.push(...judgeChecks(config, record));
-  const raised = verdicts.map(({ rule, severity, column, segment, byChange }) => ({
+  const { change } = record;
+  const onlyGained = change ? change.removed.rows + change.changed.rows === 0 : undefined;
+  const after = { ...state, outcome: { ...outcome, onlyGained } };
+  const last = habits && (restated?.uuid === habits.last.uuid ? restated : habits.last.snapshot)?.profile;
+  const own = { node: record.name, key, exclude, inputs };
+  const given = habits &&
+    change &&
+    last &&
+    state.profile && { ...habits, ...own, change, before: last, after: state.profile };
+  const evidence = {
+    before,
+    after,
+    diff,
+    key,
+    exclude,
+    earlier,
+    isScheduled,
+    hasInferredTypes,
+    isModelled: Boolean(given),
+  };
+  const levels = ruleLevelsOf(config, record.pipeline, record.name);
+  const ruled = [...judgeNode(evidence, levels, past), ...judgeChecks(config, record)];
+  const { verdicts: unusual, ...standing } = given
+    ? judgeUsual(given, evidence, levels, past, habits.segmentFaults)
+    : { verdicts: [], faults: habits && [...habits.faults] };
+  // What a rule of the config has said, or a change of a column's type, the model need not say again.
+  const isTold = (verdict: Verdict): boolean =>
+    ruled.some(
+      (other) =>
+        subjectOf(other) === subjectOf(verdict) ||
+        (other.rule === 'columnRetyped' && other.column === verdict.column && other.severity === 'fail'),
+    );
+  const verdicts = [...ruled, ...unusual.filter((verdict) => !isTold(verdict))];
+  const raised = verdicts.map(({ rule, severity, column, segment, byChange, measure, isCarried }) => ({
     rule,
     severity,
     column,
     segment,
     byChange,
+    measure,
+    isCarried,
   }));
-  return { verdicts, outcome: { ...outcome, raised } };
+  return { verdicts, outcome: { ...after.outcome, ...standing, raised } };
 }
 
 export interface RunVerdict extends Omit<Trace, 'observations'> {

@@ -1,8 +1,8 @@
-import { ruleLevelsOf, type Config } from '#config';
-import { learns, type Past } from '#rules';
-import { earlierNode, findRun, pastStates, reportOf, stateOf, unmendedFindings } from '#history';
+import { nodeConfigOf, ruleLevelsOf, type Config } from '#config';
+import { learnsLevels, lessonsWanted, type Case, type Past } from '#rules';
+import { changesBefore, earlierNode, findRun, isAcceptedSince, pastStates, reportOf, snapshotsBefore, stateOf, unmendedFindings } from '#history';
 import type { Db, FindingRecord, NodeRecord, Unsaved, UnsavedNode } from '#history';
-import type { Finding, NodeState, TableDiff } from '#model';
+import type { Fault, Finding, NodeOutcome, NodeState, TableDiff } from '#model';
 
 /** A week of daily runs before the baseline, and a few to spare for faults. */
 const USUAL_STATES = 7;
@@ -21,9 +21,10 @@ export async function pastOf(
   { record, before, table }: ComparedNode,
   open: Unsaved<FindingRecord>[] | null,
 ): Promise<Past> {
-  const isLearning = learns(ruleLevelsOf(config, record.pipeline, record.name));
+  const { pipeline, name } = record;
+  const isLearning = learnsLevels(ruleLevelsOf(config, pipeline, name)) || nodeConfigOf(config, pipeline, name).by;
   const wanted = isLearning || table?.status === 'different' || !before.outcome?.lostColumns;
-  // Without `auto`, only the runs up to the baseline count, however long a fault has stood since.
+  // Without `auto` or segments, only the runs up to the baseline count, however long a fault has stood since.
   const states = wanted
     ? await pastStates(db, isLearning ? record : before, isLearning ? undefined : RECENT_STATES)
     : [];
@@ -39,6 +40,29 @@ export async function pastOf(
     open: [...own, ...inherited].map(({ finding, runs }) => ({ ...finding, runs })),
     states,
   };
+}
+
+/** What the model needs of a node's history. */
+export interface Habits extends Pick<Case, 'past' | 'faults'>, Pick<NodeOutcome, 'segmentFaults'> {
+  /** The node in the run that its change starts from. */
+  last: UnsavedNode;
+}
+
+/** `last` is by default the node in the run before. A late run inherits no fault, as it can close none. */
+export async function habitsOf(db: Db, record: UnsavedNode, isLate: boolean, given?: NodeRecord): Promise<Habits | undefined> {
+  const { change } = record;
+  const last = given ?? (change && (await snapshotsBefore(db, record, 1))[0]);
+  if (!change || !last) return undefined;
+  const gapMs = Date.parse(change.at) - Date.parse(change.since);
+  const past = await changesBefore(db, { ...last, runPk: last.runPk + 1 }, lessonsWanted(gapMs));
+  const unaccepted = async (faults: readonly Fault[] = []): Promise<Fault[]> => {
+    const found = [];
+    for (const fault of isLate ? [] : faults) if (!(await isAcceptedSince(db, record, fault.at))) found.push(fault);
+    return found;
+  };
+  const segmentFaults: Habits['segmentFaults'] = {};
+  for (const [segment, faults] of Object.entries(last.outcome?.segmentFaults ?? {})) segmentFaults[segment] = await unaccepted(faults);
+  return { last, past, faults: await unaccepted(last.outcome?.faults), segmentFaults };
 }
 
 /** A backfilled run opens nothing, and its fault stands all the same. */

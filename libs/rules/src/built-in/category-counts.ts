@@ -16,11 +16,3 @@ export const totalOf = (counts: Counts): number => [...counts.values()].reduce((
 /** The values of `counts` that `other` lacks, commonest first. */
 export const lacking = (counts: Counts, other: Counts): string[] =>
   [...counts.keys()].filter((value) => !other.has(value));
-
-const PERIOD = /^\d{4}\b|\d{8}|\d[/.]\d{1,2}[/.]\d/;
-
-/** Numbers, dates and the names of periods come and go as time passes. */
-export function holdsCategories({ type, top }: ColumnProfile): boolean {
-  if (type.kind === 'boolean') return true;
-  return type.kind === 'text' && !top.every(({ value }) => typeof value === 'string' && PERIOD.test(value));
-}

@@ -6,6 +6,7 @@ export const columnSum: ThresholdRule<string> = {
   kind: 'threshold',
   name: 'columnSum',
   grows: true,
+  learnsLevel: true,
   columns: quantities,
   valueOf: (state, column) => columnIn(state, column)?.numeric?.sum,
   label: (column) => `the sum of ${column}`,

@@ -44,9 +44,3 @@ export function onlyGainedRows({ diff }: Evidence, column: string): boolean {
   if (!rows || rows.removed > 0) return false;
   return !(Object.hasOwn(rows.changedByColumn, column) && rows.changedByColumn[column]);
 }
-
-/** Each of the node's recent steps up to its baseline, oldest first. */
-export function recentSteps({ earlier = [], before }: Evidence): [NodeState, NodeState][] {
-  const states = [...earlier, before].filter((state): state is NodeState => !!state?.profile);
-  return states.slice(1).map((state, index) => [states[index]!, state]);
-}

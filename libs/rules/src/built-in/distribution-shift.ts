@@ -1,12 +1,7 @@
-import { formatPercent, type ColumnProfile, type NodeState } from '#model';
-import { readingOf } from '../reading.js';
+import { formatPercent, type NodeState } from '#model';
 import type { ThresholdRule } from '../rule.js';
-import { countsOf, holdsCategories, lacking, totalOf, type Counts } from './category-counts.js';
-import { columnMean } from './column-mean.js';
+import { countsOf, totalOf, type Counts } from './category-counts.js';
 import { columnIn, isIdentifier, judgedColumns, namesOf } from './columns.js';
-
-const LEAST_ROWS = 100;
-const LEAST_NUMBERS = 20;
 
 /**
  * The share of a column's values that would have to move to give the distribution before. For numbers that is the
@@ -17,21 +12,11 @@ export const distributionShift: ThresholdRule<string> = {
   name: 'distributionShift',
   defaults: { unit: 'share', warn: 0.5 },
   stepwise: true,
-  yieldsTo: ['rowCount', 'nullRate', 'columnMean', 'categoryVanished', 'distinctCount', 'columnRetyped'],
   columns: (evidence) => namesOf(judgedColumns(evidence).filter((column) => !isIdentifier(evidence, column))),
   valueOf: (state, column, previous) => distance(previous, state, column),
   label: (column) => `the shift in the distribution of ${column}`,
   format: formatPercent,
   yardstick: () => 1,
-  isOrdinary({ evidence, column, after: shift }) {
-    // A mean that moved this far is for `columnMean` to judge, even where the config has told it to be quiet.
-    if (Math.abs(readingOf(columnMean, evidence, column, 'amount')?.observed ?? 0) > 1) return true;
-    const { before, after, earlier = [] } = evidence;
-    const [was, now] = [columnIn(before, column)!, columnIn(after, column)!];
-    if (before!.profile!.rows - was.nulls < LEAST_ROWS || after.profile!.rows - now.nulls < LEAST_ROWS) return true;
-    const wasSeen = earlier.some((state) => (distance(state, after, column) ?? 1) < shift / 2);
-    return wasSeen || (now.numeric ? movesWithTime(was, now) : isAnotherSet(was, now));
-  },
   restate: ({ column, after }) => ({ message: `the distribution of ${column} shifted by ${formatPercent(after)}` }),
 };
 
@@ -56,16 +41,4 @@ function totalVariation(before: Counts, after: Counts): number {
   // In whole numbers, so that a shift of exactly the threshold is not rounded past it.
   const lost = [...before].map(([value, count]) => Math.max(0, count * now - (after.get(value) ?? 0) * was));
   return lost.reduce((sum, part) => sum + part, 0) / (was * now);
-}
-
-/** A day's number, a time as a number, or totals that lie close together and all grew a little. */
-function movesWithTime(was: ColumnProfile, now: ColumnProfile): boolean {
-  if (!was.numeric || Math.min(was.distinct, now.distinct) < LEAST_NUMBERS) return true;
-  const { quantiles } = now.numeric!;
-  return was.numeric.quantiles.every((value, index) => Math.abs(quantiles[index]! - value) <= 0.25 * Math.abs(value));
-}
-
-/** Such as the name of the day or the batch. */
-function isAnotherSet(was: ColumnProfile, now: ColumnProfile): boolean {
-  return !holdsCategories(now) || lacking(countsOf(now)!, countsOf(was)!).length >= now.distinct / 2;
 }

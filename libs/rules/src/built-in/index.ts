@@ -16,7 +16,7 @@ import { columnAdded, columnRemoved, columnRenamed, columnRetyped } from './sche
 import { testFailed } from './test-failed.js';
 import { duration, freshness } from './times.js';
 
-/** The most telling come first, and a rule comes after those that it yields to. */
+/** The most telling come first. */
 export const RULES: Rule[] = [
   nodeFailed,
   testFailed,

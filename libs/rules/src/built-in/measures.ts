@@ -6,6 +6,7 @@ export function measureRules(latest: NodeState): ThresholdRule[] {
   return Object.entries(latest.profile?.measures ?? {}).map(([name, { sql }]) => ({
     kind: 'threshold',
     name: `measures.${name}`,
+    learnsLevel: true,
     columns: WHOLE_NODE,
     valueOf: ({ profile }) => (profile?.measures?.[name]?.sql === sql ? profile.measures[name].value : undefined),
     label: () => name,

@@ -1,5 +1,5 @@
 import { formatDuration } from '#model';
-import { DAY_MS } from '../learned/calendar.js';
+import { DAY_MS } from '../usual/calendar.js';
 import { WHOLE_NODE, type ThresholdRule } from '../rule.js';
 import { columnIn, namesOf } from './columns.js';
 
@@ -11,6 +11,7 @@ export const freshness: ThresholdRule = {
   name: 'freshness',
   defaults: { unit: 'time', direction: 'up' },
   columnsOptIn: true,
+  learnsLevel: true,
   columns({ after: { profile }, isSegment }) {
     const times = (profile?.columns ?? []).filter(({ type }) => type.kind === 'date' || type.kind === 'timestamp');
     return [...(profile && !isSegment ? [null] : []), ...namesOf(times)];
@@ -36,6 +37,7 @@ export const duration: ThresholdRule = {
   kind: 'threshold',
   name: 'duration',
   defaults: { unit: 'time', direction: 'up' },
+  learnsLevel: true,
   columns: ({ isSegment }) => (isSegment ? [] : WHOLE_NODE()),
   valueOf: ({ node }) => (node.status === 'success' ? node.durationMs : undefined),
   label: () => 'its duration',

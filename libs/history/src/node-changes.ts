@@ -1,0 +1,59 @@
+import type { NodeChange, NodeOutcome } from '#model';
+import type { Db } from './database.js';
+import { findNode } from './nodes.js';
+import type { NodeRecord, Scope, SnapshottedNode } from './records.js';
+import { select } from './select.js';
+
+/** A node of a run. One that the history does not have yet comes after all that started with it. */
+type Place = Scope & { name: string; startedAt: string; runPk?: number };
+
+const BEFORE = `nodes.pipeline = :pipeline and nodes.environment = :environment and name = :name and standing <> 'none'
+  and (nodes."startedAt", "runPk") < (:startedAt, :runPk)`;
+const NEWEST_FIRST = 'order by nodes."startedAt" desc, "runPk" desc limit :take';
+
+const valuesOf = ({ pipeline, environment, name, startedAt, runPk = 2 ** 31 - 1 }: Place, take: number): Record<string, string | number> =>
+  ({ pipeline, environment, name, startedAt, runPk, take });
+
+/** The node in the last runs before its own that saw its table, newest first. */
+export async function snapshotsBefore(db: Db, node: Place, take: number): Promise<(NodeRecord & SnapshottedNode)[]> {
+  const query = `select uuid from nodes where ${BEFORE} and snapshot is not null ${NEWEST_FIRST}`;
+  const found = [];
+  for (const { uuid } of await select<{ uuid: string }>(db, query, valuesOf(node, take))) {
+    const record = await findNode(db, uuid);
+    if (record?.snapshot) found.push(record);
+  }
+  return found;
+}
+
+/** The node's first record from a run that started at this time, other than the one with this uuid. */
+export async function nodeStartedAt(db: Db, node: Place, startedAt: string, other: string): Promise<NodeRecord | null> {
+  const records = await snapshotsBefore(db, { ...node, startedAt, runPk: undefined }, 5);
+  return records.find((record) => record.startedAt === startedAt && record.uuid !== other && !record.outcome?.faults) ?? records.find((record) => record.startedAt === startedAt && record.uuid !== other) ?? null;
+}
+
+export interface StoredChange {
+  runId: string;
+  change: NodeChange;
+  outcome: NodeOutcome | null;
+  accepted: boolean;
+}
+
+/** The node's changes in the last runs before its own, oldest first. */
+export async function changesBefore(db: Db, node: Place, take: number): Promise<StoredChange[]> {
+  const rows = await select<{ runId: string; change: string; outcome: string | null; acceptedAt: string | null }>(
+    db,
+    `select "runId", change, outcome, "acceptedAt" from nodes join runs on runs.pk = "runPk"
+     where ${BEFORE} and snapshot is not null ${NEWEST_FIRST}`,
+    valuesOf(node, take),
+  );
+  return rows.toReversed().flatMap(({ runId, change, outcome, acceptedAt }) =>
+    change ? { runId, change: JSON.parse(change), outcome: JSON.parse(outcome ?? 'null'), accepted: acceptedAt !== null } : [],
+  );
+}
+
+/** Whether a run of the pipeline that started at or after this time has been accepted. */
+export async function isAcceptedSince(db: Db, { pipeline, environment }: Scope, startedAt: string): Promise<boolean> {
+  const query = `select pk from runs where pipeline = :pipeline and environment = :environment
+    and "startedAt" >= :startedAt and "acceptedAt" is not null limit 1`;
+  return (await select(db, query, { pipeline, environment, startedAt })).length > 0;
+}

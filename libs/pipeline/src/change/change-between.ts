@@ -1,0 +1,86 @@
+import { isDeepStrictEqual } from 'node:util';
+import { literal, sql } from '#engine';
+import type { Engine } from '#engine';
+import { withConnection } from '#engines';
+import { isStillPinned, type SnapshottedNode } from '#history';
+import { countOnly, type Change, type TableDiff } from '#model';
+import { sampledColumns, sampleDifferences, sampleRows, sampleTable, timeColumns, timeOf, type ColumnChoice, type Sampled } from '#profile';
+import type { Connection, OpenTable } from '#query';
+import { nodeConfigOf } from '#config';
+import type { Context } from '../context.js';
+import { maskedIn } from '../masks/mask-node.js';
+import { compareSnapshots } from '../steps/compare-snapshots.js';
+import { openPinned, pinOfRows } from '../steps/kept-rows.js';
+
+const NO_ROWS: Sampled = { added: countOnly(0), changed: countOnly(0), removed: countOnly(0), changedByColumn: {} };
+
+/** The diff of two snapshots, and the change that it shows. There is none where their rows could not be compared. */
+export async function diffWithChange(
+  engine: Engine,
+  { history }: Context,
+  before: SnapshottedNode,
+  after: SnapshottedNode,
+): Promise<{ table: TableDiff; change?: Change }> {
+  let sampled = NO_ROWS;
+  const table = await compareSnapshots(engine, history, before, after, async (differences, parts) => {
+    sampled = await sampleDifferences(differences, parts);
+  });
+  if (table.rows === null) return { table };
+  // A row that the table had already, and has once more, is a copy too.
+  const again = table.rows.removed === 0 ? (table.rows.multiplicityChanged ?? 0) : 0;
+  const copies = sampled.copies === undefined ? {} : { copies: Math.min(sampled.copies + again, sampled.added.rows) };
+  return { table, change: changeOf(before, after, { ...sampled, ...copies }) };
+}
+
+export function changeOf(before: SnapshottedNode | null, after: SnapshottedNode, sampled: Partial<Sampled>): Change {
+  const { profile } = after.snapshot;
+  const slid = sampled.removed?.columns.some(({ name, times }) => {
+    const left = profile.columns.find((column) => column.name === name);
+    return left && times && times.max <= timeOf(left, left.min);
+  });
+  const [at, since] = [after.startedAt, (before ?? after).startedAt];
+  const rows = { rowsBefore: before?.snapshot.profile.rows ?? 0, rowsAfter: profile.rows };
+  return { at, since, ...rows, ...NO_ROWS, ...sampled, ...(slid && { slid }) };
+}
+
+/** Does `work` on a snapshot's rows, on its engine. Rows that were not kept are read in the table, if it is still the same. */
+export async function withRows<T>(
+  engine: Engine,
+  { history }: Context,
+  record: SnapshottedNode,
+  work: (connection: Connection, table: OpenTable, choice: ColumnChoice) => Promise<T>,
+): Promise<T | undefined> {
+  const { pin, settings, snapshot } = record;
+  const isThere = async (): Promise<boolean> => snapshot.rows.kept !== 'none' || isStillPinned(pin.files ?? []);
+  if (!(await isThere())) return undefined;
+  const table = await openPinned(engine, record, pinOfRows(history, pin, snapshot.rows), snapshot.rows);
+  const choice = { exclude: settings.exclude, mask: maskedIn(record) };
+  const result = await withConnection(engine, settings, (connection) => work(connection, connection.open(table), choice));
+  return (await isThere()) ? result : undefined;
+}
+
+/**
+ * The change where old rows cannot be paired with new ones. The batch is the files that were added, or else the rows that
+ * are later than any before, or else the whole table. What went is then what the counts leave over.
+ */
+export function changeWithoutDiff(engine: Engine, context: Context, before: SnapshottedNode, after: SnapshottedNode): Promise<Change | undefined> {
+  const [was, now] = [before.snapshot.profile, after.snapshot.profile];
+  const { time } = nodeConfigOf(context.config, after.pipeline, after.name);
+  return withRows(engine, context, after, async (connection, table, choice) => {
+    const known = new Set(before.pin.files?.map(({ path, stamp }) => `${stamp} ${path}`));
+    const kept = new Set(after.pin.files?.filter(({ path, stamp }) => known.has(`${stamp} ${path}`)).map(({ path }) => path));
+    const byFiles = (): Promise<Change['added']> => sampleTable(connection, table, choice, table.files.filter(({ path }) => !kept.has(path)));
+    const byTime = async (): Promise<Change['added']> => {
+      const columns = await timeColumns(connection, table, was, time);
+      // A load time is later in every row, and tells no batch from the rest.
+      const column = columns.find(({ later }) => later.rows > 0 && later.rows < now.rows);
+      const isStill = now.rows === was.rows && isDeepStrictEqual(was.columns, now.columns);
+      if (!column) return isStill ? countOnly(0) : sampleTable(connection, table, choice);
+      const later = sql`(select * from ${table.relation()} where ${column.value} > ${literal(column.newest)})`;
+      return sampleRows(connection, sampledColumns(connection.dialect, table, choice), later, column.later.rows);
+    };
+    const added = await (kept.size > 0 ? byFiles() : byTime());
+    const removed = countOnly(Math.max(0, was.rows + added.rows - now.rows));
+    return { ...changeOf(before, after, { added, removed }), isUnpaired: true };
+  });
+}

@@ -1,0 +1,55 @@
+import { formatDuration, formatNumber, formatPercent, type Band, type Fault } from '#model';
+import type { Reading, Surprise } from './measure.js';
+import { median, quantile } from './statistics.js';
+
+/** Something unusual in a change, before the config says what it raises. */
+export interface Sign extends Pick<Fault, 'measure' | 'of' | 'column' | 'rule' | 'observed' | 'excess' | 'message'> {
+  band: Band;
+  isGrave: boolean;
+  /** Its rows are bad, and stay in the table. */
+  lasts: boolean;
+  /** Orders the signs of one column. */
+  score: number;
+  /** How far it moved, with its sign, in the unit of the rule's `minChange`. */
+  move: number;
+}
+
+const FORMATS = {
+  count: (shown: number) => formatNumber(Math.round(shown)),
+  share: formatPercent,
+  value: formatNumber,
+  milliseconds: formatDuration,
+};
+
+export const shownOf = ({ value, shown = value }: Reading): number => shown;
+
+export function excessOf({ isExtreme }: Surprise['measure'], { value, rows }: Reading, expected: number): number {
+  return (value - expected) * (isExtreme ? 1 : rows);
+}
+
+/** In the data's own units. It is grave from twice the `limit` on, and only where the world does not do such things. */
+export function signOf(surprise: Surprise, limit: number): Sign {
+  const { measure, reading, expected, low, high, score, peers, isUntried } = surprise;
+  const shown = peers.map(shownOf);
+  const range = [...new Set([0.1, 0.9].map((share) => FORMATS[measure.unit](quantile(shown, share))))].join(' to ');
+  const usually =
+    peers.length === 0 || measure.assumed !== undefined
+      ? ''
+      : ` (${peers.length > 2 ? 'usually' : 'before:'} ${range})`;
+  const excess = excessOf(measure, reading, expected);
+  const moves = { shrinkage: -excess, share: excess, growth: surprise.change.rowsAfter - surprise.change.rowsBefore };
+  return {
+    measure: measure.name,
+    of: measure.of,
+    column: measure.column,
+    rule: measure.rule,
+    observed: reading.value,
+    band: { expected, low, high },
+    excess,
+    message: measure.say(surprise) + usually,
+    isGrave: score > 2 * limit && !isUntried && (measure.isGrave?.(surprise) ?? false),
+    lasts: measure.lasts ?? false,
+    score,
+    move: new Map(Object.entries(moves)).get(measure.name) ?? shownOf(reading) - median(shown),
+  };
+}
