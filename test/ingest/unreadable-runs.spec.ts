@@ -29,3 +29,36 @@ test.each([
     });
   }
 });
+
+const storyOf = (pipeline: string, day: string) => {
+  const times = { started_at: `${day}T02:00:00Z`, completed_at: `${day}T02:00:01Z` };
+  const nodes = [{ node_name: 't', status: 'success' }];
+  const story = { pipeline_name: pipeline, run_id: day, ...times, nodes };
+  return { [`stories/${pipeline}/${day}/run_02-00-00.json`]: JSON.stringify(story) };
+};
+const PROJECT = 'project: p\nconnections: {c: {type: local, base_path: .}}\nstory: {connection: c, path: stories}\n';
+const SHOP = { 'project.yaml': PROJECT, ...storyOf('shop', '2026-12-01'), ...storyOf('shop', '2026-12-02') };
+
+function readWithout(closed: string, files: Record<string, string>, given: string) {
+  const folder = tempFolder(files);
+  chmodSync(folder, 0o755);
+  chmodSync(join(folder, closed), 0);
+  const reading = unprivileged(() => readRuns(join(folder, given), defaultConfig()));
+  return reading.finally(() => chmodSync(join(folder, closed), 0o755));
+}
+
+test.each([
+  ['a day', 'stories/shop/2026-12-02', 'stories', SHOP],
+  ['a later day than the named story', 'stories/shop/2026-12-02', 'stories/shop/2026-12-01/run_02-00-00.json', SHOP],
+  ['a pipeline beside another', 'stories/shop', 'stories', { ...SHOP, ...storyOf('web', '2026-12-01') }],
+  ["a project's only pipeline", 'stories/shop', '.', SHOP],
+])('the folder of %s that cannot be listed is named', async (_, closed, given, files) => {
+  await expect(readWithout(closed, files, given)).rejects.toMatchObject({
+    code: 'invalid_run',
+    message: expect.stringContaining(`${closed}: EACCES`),
+  });
+});
+
+test('a folder beside the stories need not be listable', async () => {
+  expect(await readWithout('private', { ...SHOP, 'private/notes.txt': '' }, '.')).toHaveLength(2);
+});

@@ -10,8 +10,12 @@ import { storiesFolderOf } from './locate.js';
 import { findProjects, projectsIn, type Project } from './project.js';
 
 /** One Odibi story, or those in any level of a stories folder, oldest first. Undefined for anything else. */
-export async function readOdibiRuns(path: string, config: Config): Promise<DescribedRun[] | undefined> {
-  const stories = await findStories(path);
+export async function readOdibiRuns(
+  path: string,
+  config: Config,
+  isStoriesFolder = false,
+): Promise<DescribedRun[] | undefined> {
+  const stories = await findStories(path, isStoriesFolder);
   if (stories.length === 0) return undefined;
   const newest = new Map(stories.map((story) => [story.pipeline_name, story]));
   const projectsAbove = new Map<string, Project[]>();
@@ -49,7 +53,7 @@ export async function readOdibiProject(path: string, config: Config): Promise<De
   const projects = (await found).filter(({ settings }) => settings.story !== undefined);
   if (projects.length === 0) return undefined;
   const folders = [...new Set(projects.flatMap((project) => storiesFolderOf(project) ?? []))];
-  const runs = await Promise.all(folders.map((folder) => readOdibiRuns(folder, config)));
+  const runs = await Promise.all(folders.map((folder) => readOdibiRuns(folder, config, true)));
   const used = folders.filter((_, index) => runs[index]);
   if (used.length === 1) return runs.find(Boolean);
   const message =
