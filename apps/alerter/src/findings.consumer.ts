@@ -1,4 +1,9 @@
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import {
+  Injectable,
+  type BeforeApplicationShutdown,
+  type OnApplicationBootstrap,
+  type OnModuleDestroy,
+} from '@nestjs/common';
 import { Dispatcher } from '#alerts';
 import { FindingEvent, TOPICS } from '#model';
 import type { EventLog } from '#events';
@@ -7,7 +12,9 @@ import { Part } from '../../core/src/index.js';
 
 /** An event is only the trigger: what is said comes from the incident's state in the history. */
 @Injectable()
-export class FindingsConsumer implements OnApplicationBootstrap, OnModuleDestroy {
+export class FindingsConsumer implements OnApplicationBootstrap, OnModuleDestroy, BeforeApplicationShutdown {
+  private closed: Promise<void> | undefined;
+
   constructor(
     @Part('events') private readonly events: EventLog,
     @Part('logger') private readonly logger: Logger,
@@ -19,8 +26,12 @@ export class FindingsConsumer implements OnApplicationBootstrap, OnModuleDestroy
     this.events.subscribe(TOPICS.findings, (message) => this.consume(message));
   }
 
-  onModuleDestroy(): Promise<void> {
-    return this.dispatcher.close();
+  onModuleDestroy(): void {
+    this.closed = this.dispatcher.close();
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    await this.closed;
   }
 
   private async consume(message: unknown): Promise<void> {

@@ -1,6 +1,7 @@
 import {
   Inject,
   Injectable,
+  type BeforeApplicationShutdown,
   type OnApplicationBootstrap,
   type OnModuleDestroy,
   type OnModuleInit,
@@ -21,7 +22,7 @@ export const ENVIRONMENT = Symbol('environment');
 
 /** Every worker keeps every schedule, and the history lets one of them have each tick. */
 @Injectable()
-export class Schedules implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy {
+export class Schedules implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy, BeforeApplicationShutdown {
   private readonly running = new Map<string, Promise<void>>();
 
   constructor(
@@ -64,6 +65,9 @@ export class Schedules implements OnModuleInit, OnApplicationBootstrap, OnModule
 
   async onModuleDestroy(): Promise<void> {
     for (const job of this.registry.getCronJobs().values()) await job.stop();
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
     await Promise.all(this.running.values());
   }
 

@@ -1,7 +1,13 @@
 import { once } from 'node:events';
 import { createServer, IncomingMessage, ServerResponse, type Server } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
-import { Inject, Injectable, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import {
+  Inject,
+  Injectable,
+  type BeforeApplicationShutdown,
+  type OnModuleDestroy,
+  type OnModuleInit,
+} from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { Express } from 'express';
 import { DriftlineError, messageOf } from '#model';
@@ -11,8 +17,9 @@ const DRAIN_MS = 10_000;
 
 /** It listens before the other roles begin to work, so a process that cannot have its port takes no task. */
 @Injectable()
-export class Listener implements OnModuleInit, BeforeApplicationShutdown {
+export class Listener implements OnModuleInit, OnModuleDestroy, BeforeApplicationShutdown {
   private readonly server: Server;
+  private drained: Promise<void> | undefined;
 
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
@@ -35,8 +42,17 @@ export class Listener implements OnModuleInit, BeforeApplicationShutdown {
     onListening?.(this.url);
   }
 
+  /** Nest awaits a hook for one module after another, so each role begins to stop in this one, and waits in the next. */
+  onModuleDestroy(): void {
+    void this.beforeApplicationShutdown();
+  }
+
+  beforeApplicationShutdown(): Promise<void> {
+    return (this.drained ??= this.drain());
+  }
+
   /** Node ends only the connections that are idle when closing begins; the others would stay for their keep-alive. */
-  async beforeApplicationShutdown(): Promise<void> {
+  private async drain(): Promise<void> {
     const sweep = setInterval(() => this.server.closeIdleConnections(), 25);
     const deadline = setTimeout(() => this.server.closeAllConnections(), DRAIN_MS);
     await new Promise((closed) => this.server.close(closed));
