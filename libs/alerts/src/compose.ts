@@ -1,5 +1,5 @@
 import type { IncidentRecord } from '#history';
-import { DEFAULT_ENVIRONMENT, fragmentOf, rankOf, type Alert } from '#model';
+import { fragmentOf, rankOf, runPathOf, type Alert } from '#model';
 import { commandLine } from '#report';
 import { toldBy, type Message } from './decide.js';
 import { digestOf, type Route } from './routes.js';
@@ -25,7 +25,8 @@ export function alertOf(
 ): Alert {
   const { kind, severity, revision, findings } = message;
   const news = new Set(message.news);
-  const { pipeline, environment, source, owner, openedAt } = incident;
+  const { pipeline, environment, source, owner, openedAt, lastRun } = incident;
+  const linkTo = (path: string): string | null => (evidence.publicUrl === undefined ? null : evidence.publicUrl + path);
   const changedAt = incident.resolvedAt ?? now.toISOString();
   const ordered = findings.toSorted(
     (a, b) => Number(news.has(b)) - Number(news.has(a)) || rankOf(b.severity) - rankOf(a.severity),
@@ -48,11 +49,11 @@ export function alertOf(
     environment,
     source,
     owner,
-    runId: incident.lastRun,
+    runId: lastRun,
     openedAt,
     resolution: kind === 'resolved' ? incident.resolution : null,
-    url: runUrlOf(incident, evidence),
-    pageUrl: pageUrlOf(incident, evidence),
+    url: linkTo(runPathOf({ pipeline, environment, id: lastRun })),
+    pageUrl: linkTo(`/${fragmentOf({ view: 'run', pipeline, environment, run: lastRun, node: source })}`),
     command: commandOf(incident, evidence),
     findings: ordered.slice(0, MAX_FINDINGS).map((finding) => ({
       id: finding.id,
@@ -64,17 +65,6 @@ export function alertOf(
     })),
     findingCount: findings.length,
   };
-}
-
-function runUrlOf({ pipeline, environment, lastRun }: IncidentRecord, { publicUrl }: Evidence): string | null {
-  if (publicUrl === undefined) return null;
-  const query = environment === DEFAULT_ENVIRONMENT ? '' : `?environment=${encodeURIComponent(environment)}`;
-  return `${publicUrl}/v1/pipelines/${encodeURIComponent(pipeline)}/runs/${encodeURIComponent(lastRun)}${query}`;
-}
-
-function pageUrlOf({ pipeline, environment, lastRun, source }: IncidentRecord, { publicUrl }: Evidence): string | null {
-  if (publicUrl === undefined) return null;
-  return `${publicUrl}/${fragmentOf({ view: 'run', pipeline, environment, run: lastRun, node: source })}`;
 }
 
 function commandOf({ pipeline, environment, lastRun }: IncidentRecord, { baselineId }: Evidence): string {

@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Config, Deployment } from '#config';
 import { endedSilencesMark, nextDueTimes, type History } from '#history';
 import type { ServiceMetrics } from '#metrics';
 import { messageOf } from '#model';
+import { pause } from '#events';
 import { endpointOf } from './endpoint.js';
 import { Planner } from './planner.js';
 import { routesOf } from './routes.js';
@@ -142,9 +142,4 @@ export class Dispatcher {
       await pause(POLL_MS, this.closing.signal);
     }
   }
-}
-
-/** Ends early, with no error, when `signal` aborts. */
-function pause(waitMs: number, signal: AbortSignal): Promise<void> {
-  return sleep(waitMs, undefined, { signal }).catch(() => {});
 }

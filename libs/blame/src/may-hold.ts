@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { byName, type DataType } from '#model';
+import { byName, jsonOf, type DataType } from '#model';
 import type { StateColumn, StateFile } from '#sources';
 import type { Comparison, Constant } from './comparisons.js';
 
 const Values = z.record(z.string(), z.unknown()).catch({});
-const Statistics = z.object({ minValues: Values, maxValues: Values });
+const Statistics = z.object({ minValues: Values, maxValues: Values }).catch({ minValues: {}, maxValues: {} });
 type Statistics = z.infer<typeof Statistics>;
 
 const parsed = new WeakMap<StateFile, Statistics>();
@@ -53,12 +53,7 @@ function boundsOf(
 }
 
 function statisticsOf(file: StateFile): Statistics {
-  let statistics = parsed.get(file);
-  try {
-    statistics ??= Statistics.parse(JSON.parse(file.statistics ?? ''));
-  } catch {
-    statistics = { minValues: {}, maxValues: {} };
-  }
+  const statistics = parsed.get(file) ?? Statistics.parse(jsonOf(file.statistics ?? ''));
   parsed.set(file, statistics);
   return statistics;
 }

@@ -2,6 +2,7 @@ import { lstat, mkdtemp, readdir, rm, utimes } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { codeOf, DriftlineError, messageOf } from '#model';
+import { isRunning } from '#storage';
 
 const PREFIX = 'driftline-scratch-';
 const NAME = new RegExp(`^${PREFIX}(\\d+)-\\w{6}$`);
@@ -47,14 +48,6 @@ export async function removeAbandoned(parent: string): Promise<void> {
       if (Date.now() - (await lstat(path)).mtimeMs > ABANDONED_MS) await rm(path, { recursive: true, force: true });
     }),
   );
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
-  }
 }
 
 /** Whether Node or DuckDB failed for want of disk space. */

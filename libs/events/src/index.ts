@@ -1,2 +1,3 @@
 export type * from './event-log.js';
 export * from './open-event-log.js';
+export { pause } from './loops.js';

@@ -1,3 +1,4 @@
+import { groupBy } from '#model';
 import type { NewGauge, PipelineName } from './gauges.js';
 
 /** How many of a pipeline's runs tell its rhythm. */
@@ -23,8 +24,9 @@ export function setPipelines(gauge: NewGauge, { recentRuns, pendingRuns }: Pipel
   const gap = gauge('driftline_pipeline_longest_gap_seconds', 'The longest time between its recent runs.', LABELS);
   const pending = gauge('driftline_pipeline_pending_runs', 'Its runs that await their verdict.', LABELS);
 
-  for (const runs of byPipeline(recentRuns).slice(0, maxPipelines)) {
-    const labels = { pipeline: runs[0]!.pipeline, environment: runs[0]!.environment };
+  const byPipeline = groupBy(recentRuns, ({ pipeline, environment }) => JSON.stringify([pipeline, environment]));
+  for (const runs of [...byPipeline.values()].slice(0, maxPipelines)) {
+    const labels = { pipeline: runs[0].pipeline, environment: runs[0].environment };
     const starts = runs.map(({ startedAt }) => Date.parse(startedAt) / 1000);
     const gaps = starts.slice(1).map((start, index) => starts[index]! - start);
     const concluded = runs.find(({ status }) => status !== 'pending');
@@ -35,13 +37,4 @@ export function setPipelines(gauge: NewGauge, { recentRuns, pendingRuns }: Pipel
       for (const status of VERDICTS) verdict.set({ ...labels, status }, Number(status === concluded.status));
   }
   for (const { runs, ...labels } of pendingRuns.slice(0, maxPipelines)) pending.set(labels, runs);
-}
-
-function byPipeline<Run extends PipelineName>(runs: Run[]): Run[][] {
-  const groups = new Map<string, Run[]>();
-  for (const run of runs) {
-    const key = JSON.stringify([run.pipeline, run.environment]);
-    if (!groups.get(key)?.push(run)) groups.set(key, [run]);
-  }
-  return [...groups.values()];
 }

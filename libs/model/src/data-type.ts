@@ -101,5 +101,14 @@ export function partsOf(type: DataType): Field[] {
   return type.kind === 'map' ? (['key', 'value'] as const).map((name) => ({ name, type: type[name] })) : [];
 }
 
+/** The type with each scalar in it changed. */
+export function mapLeaves(type: DataType, change: (leaf: DataType) => DataType): DataType {
+  const inner = (part: DataType): DataType => mapLeaves(part, change);
+  if (type.kind === 'list') return { ...type, element: inner(type.element) };
+  if (type.kind === 'map') return { ...type, key: inner(type.key), value: inner(type.value) };
+  if (type.kind === 'struct') return { ...type, fields: type.fields.map((one) => ({ ...one, type: inner(one.type) })) };
+  return change(type);
+}
+
 /** DuckDB's widest DECIMAL. */
 export const MAX_DECIMAL_DIGITS = 38;

@@ -115,3 +115,9 @@ export type RunReference = z.infer<typeof RunReference>;
 export function runLabel({ pipeline, id }: RunReference): string {
   return `${pipeline}/${id}`;
 }
+
+/** A run's path in the API. */
+export function runPathOf({ pipeline, environment, id }: Record<'pipeline' | 'environment' | 'id', string>): string {
+  const query = environment === DEFAULT_ENVIRONMENT ? '' : `?environment=${encodeURIComponent(environment)}`;
+  return `/v1/pipelines/${encodeURIComponent(pipeline)}/runs/${encodeURIComponent(id)}${query}`;
+}

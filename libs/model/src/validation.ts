@@ -102,3 +102,12 @@ function keysAt(schema: z.ZodType, path: InputPath): string[] {
     .reduce(formsUnder, formsOf(schema))
     .flatMap((form) => (form instanceof z.ZodObject ? Object.keys(form.shape) : []));
 }
+
+/** Undefined for text that is not JSON. The parser's error is dropped, as it quotes the text. */
+export function jsonOf(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,4 +1,4 @@
-export { convert } from './types/convert.js';
+export { convert, digitsWithPoint } from './types/convert.js';
 export { isTableFile, kindOfFile } from './folder/file-kind.js';
 export { isStagingFolder } from './folder/unfinished-write.js';
 export { pinFiles } from './folder/pin-files.js';

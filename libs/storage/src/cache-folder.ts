@@ -137,7 +137,7 @@ function touch(path: string): Promise<void> {
   return utimes(path, now, now);
 }
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -5,3 +5,4 @@ export { isRemote, joinLocation, parentOf, resolveLocation } from './location.js
 export * from './local-copy.js';
 export * from './same-bytes.js';
 export { withPostgresCertificates } from './postgres-url.js';
+export { isRunning } from './cache-folder.js';

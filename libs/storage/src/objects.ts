@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import * as localDisk from './local-disk.js';
 import { isRemote } from './location.js';
-import type { Content, Entry, ListedObject, ListFilter, ObjectInfo, Store } from './store.js';
+import type { Content, Entry, ListedObject, ListFilter, ObjectInfo } from './store.js';
 
 /** Undefined when nothing is there, or a folder is. */
 export async function statObject(location: string): Promise<ObjectInfo | undefined> {
@@ -59,6 +59,9 @@ export async function putObject(location: string, content: Content): Promise<voi
 export async function removeObject(location: string): Promise<void> {
   return (await storeOf(location)).removeObject(location);
 }
+
+/** The object stores have the same operations as the local disk. */
+type Store = typeof localDisk;
 
 let remote: Promise<Store> | undefined;
 

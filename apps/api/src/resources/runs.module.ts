@@ -17,7 +17,7 @@ import { z } from 'zod';
 import { acceptRun, nodeProfile, runReport, takeRun, type Context } from '#pipeline';
 import { listRuns, reportTextOf, requireRun, type RunRecord } from '#history';
 import { configuredRun } from '#ingest';
-import { Acceptance, DEFAULT_ENVIRONMENT, DriftlineError, Name, RowsProfile } from '#model';
+import { Acceptance, DriftlineError, Name, RowsProfile, runPathOf } from '#model';
 import { Run, RunDiff, RunStatus, RunSummary } from '#model';
 import type { Config } from '#config';
 import { Part, reading, useCase, type UseCase } from '../../../core/src/index.js';
@@ -78,7 +78,7 @@ class RunsController {
     const run = { ...description, environment: description.environment ?? query.environment };
     const { stored, ...taken } = await this.inTurn(() => this.take(run));
     const report = await this.report(await this.concluded(taken, query.wait, response));
-    const url = pathOf(taken);
+    const url = runPathOf(taken);
     response.status(query.wait > 0 && report.status !== 'pending' ? 200 : 202).location(url);
     return { ...report, ...(stored && { stored }), url };
   }
@@ -147,11 +147,6 @@ class RunsController {
   private concluded(run: RunRecord, seconds: number, response: Response): Promise<RunRecord> {
     return this.waits.settle(response, seconds, run, () => this.find(run, run.id));
   }
-}
-
-function pathOf({ pipeline, environment, id }: RunRecord): string {
-  const query = environment === DEFAULT_ENVIRONMENT ? '' : `?environment=${encodeURIComponent(environment)}`;
-  return `/v1/pipelines/${encodeURIComponent(pipeline)}/runs/${encodeURIComponent(id)}${query}`;
 }
 
 @Module({

@@ -47,22 +47,16 @@ function cellOf({ before, after, changedColumns }: DifferingRow, name: string): 
 
 export function SampleRows({ samples, counts }: { samples: Samples; counts: RowDiff }): ReactNode {
   const keyOf = (row: Row): Row => Object.fromEntries(counts.key.map((name) => [name, row[name] ?? null]));
+  const alone = (row: Row): Omit<DifferingRow, 'change'> => ({
+    key: keyOf(row),
+    before: null,
+    after: null,
+    changedColumns: [],
+  });
   const kinds: Record<DifferingRow['change'], DifferingRow[]> = {
     changed: samples.changed.map((pair) => ({ change: 'changed', ...pair, changedColumns: Object.keys(pair.after) })),
-    removed: samples.removed.map((before) => ({
-      change: 'removed',
-      key: keyOf(before),
-      before,
-      after: null,
-      changedColumns: [],
-    })),
-    added: samples.added.map((after) => ({
-      change: 'added',
-      key: keyOf(after),
-      before: null,
-      after,
-      changedColumns: [],
-    })),
+    removed: samples.removed.map((before) => ({ ...alone(before), change: 'removed', before })),
+    added: samples.added.map((after) => ({ ...alone(after), change: 'added', after })),
   };
   return (['changed', 'removed', 'added'] as const).map((change) => {
     const [rows, title] = [kinds[change], `${capitalized(change)} rows`];

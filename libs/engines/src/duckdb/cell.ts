@@ -3,7 +3,7 @@ import type { DuckDBBlobValue, DuckDBDateValue, DuckDBTimeNSValue, DuckDBTimeVal
 import type { DuckDBTimestampNanosecondsValue, DuckDBTimestampValue } from '@duckdb/node-api';
 import type { DuckDBValueConverter, Json } from '@duckdb/node-api';
 import type { Engine, Sql } from '#engine';
-import { INFINITE_NANOS, type Row } from '#model';
+import { momentNanos, type Row } from '#model';
 
 /** A query's rows for `cellOf`: the driver's JSON, with dates and times as nanoseconds and bytes as hexadecimal. */
 export async function readValues(engine: Engine, query: Sql): Promise<Row[]> {
@@ -22,13 +22,13 @@ const plainValue: DuckDBValueConverter<Json> = (value, type, converter) => {
   if (value === null) return null;
   switch (type.typeId) {
     case DuckDBTypeId.DATE:
-      return moment(BigInt((value as DuckDBDateValue).days), 86_400_000_000_000n, 2n ** 31n - 1n);
+      return String(momentNanos(BigInt((value as DuckDBDateValue).days), 86_400_000_000_000n, 2n ** 31n - 1n));
     case DuckDBTypeId.TIME:
     case DuckDBTypeId.TIMESTAMP:
-      return moment((value as DuckDBTimeValue | DuckDBTimestampValue).micros, 1000n);
+      return String(momentNanos((value as DuckDBTimeValue | DuckDBTimestampValue).micros, 1000n));
     case DuckDBTypeId.TIME_NS:
     case DuckDBTypeId.TIMESTAMP_NS:
-      return moment((value as DuckDBTimeNSValue | DuckDBTimestampNanosecondsValue).nanos, 1n);
+      return String(momentNanos((value as DuckDBTimeNSValue | DuckDBTimestampNanosecondsValue).nanos, 1n));
     case DuckDBTypeId.BLOB:
       return `0x${Buffer.from((value as DuckDBBlobValue).bytes).toString('hex')}`;
     case DuckDBTypeId.VARIANT:
@@ -37,7 +37,3 @@ const plainValue: DuckDBValueConverter<Json> = (value, type, converter) => {
       return JsonDuckDBValueConverter(value, type, converter);
   }
 };
-
-function moment(count: bigint, unitNanos: bigint, infinite = 2n ** 63n - 1n): string {
-  return String(count === infinite || count === -infinite ? (count / infinite) * INFINITE_NANOS : count * unitNanos);
-}

@@ -1,6 +1,7 @@
-import { join, literal, sql, type Engine, type Sql } from '#engine';
+import { join, sql, type Engine, type Sql } from '#engine';
 import { byName, isWideDecimal, type DataType, type Field, type ScalarType } from '#model';
 import { field, unlessNull } from '#query';
+import { digitsWithPoint } from '#sources';
 import { asText } from './as-text.js';
 import { eachItem, struct } from './expressions.js';
 
@@ -41,7 +42,7 @@ function storableLeaf(value: Sql, type: ScalarType, encoding: Encoding): Sql {
   if (type.kind === 'null') return sql`null::integer`;
   // DuckDB would write these as doubles.
   if (type.kind === 'integer' && type.bits === 128) return sql`${value}::varchar`;
-  if (type.kind === 'decimal' && isWideDecimal(type)) return withPoint(value, type.scale);
+  if (type.kind === 'decimal' && isWideDecimal(type)) return digitsWithPoint(sql`${value}::varchar`, type.scale);
   if (type.kind === 'interval') {
     const interval = sql`(to_months(${value}[1]::integer) + to_days(${value}[2]::integer) + to_microseconds(${value}[3]))`;
     return encoding === 'text' ? sql`${interval}::varchar` : interval;
@@ -52,12 +53,6 @@ function storableLeaf(value: Sql, type: ScalarType, encoding: Encoding): Sql {
   return encoding === 'native'
     ? sql`make_timestamp_ns(${value}::bigint)`
     : sql`make_timestamp((${value} // 1000)::bigint)`;
-}
-
-function withPoint(unscaled: Sql, scale: number): Sql {
-  if (scale === 0) return sql`${unscaled}::varchar`;
-  const padded = sql`regexp_replace(${unscaled}::varchar, '^(-?)', ${literal(`\\1${'0'.repeat(scale)}`)})`;
-  return sql`regexp_replace(${padded}, ${literal(`^(-?)0*(\\d+)(\\d{${scale}})$`)}, '\\1\\2.\\3')`;
 }
 
 /** One condition for each part of a value that the encoding may fail to hold. */

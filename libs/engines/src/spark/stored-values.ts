@@ -1,5 +1,5 @@
 import { literal, sql, type Sql } from '#engine';
-import { isDuration, isNested, partsOf, schemaElements, typeName, type DataType, type Field } from '#model';
+import { isDuration, isNested, mapLeaves, partsOf, schemaElements, typeName, type DataType, type Field } from '#model';
 import { field, unlessNull } from '#query';
 import { SPARK } from './dialect.js';
 import { notOnSpark } from './refusal.js';
@@ -55,20 +55,12 @@ function readType(type: DataType): unknown {
 
 /** Spark reads an INT96 as microseconds. */
 function asRead(type: DataType): DataType {
-  return withLeaves(type, (leaf) => (holdsInt96(leaf) ? MICROS : leaf));
+  return mapLeaves(type, (leaf) => (holdsInt96(leaf) ? MICROS : leaf));
 }
 
 /** Spark also reads a duration as a count of its unit. */
 function asCounts(type: DataType): DataType {
-  return withLeaves(asRead(type), (leaf) => (isDuration(leaf) ? { kind: 'integer', bits: 64, signed: true } : leaf));
-}
-
-function withLeaves(type: DataType, change: (leaf: DataType) => DataType): DataType {
-  const inner = (part: DataType): DataType => withLeaves(part, change);
-  if (type.kind === 'list') return { ...type, element: inner(type.element) };
-  if (type.kind === 'map') return { ...type, key: inner(type.key), value: inner(type.value) };
-  if (type.kind === 'struct') return { ...type, fields: type.fields.map((one) => ({ ...one, type: inner(one.type) })) };
-  return change(type);
+  return mapLeaves(asRead(type), (leaf) => (isDuration(leaf) ? { kind: 'integer', bits: 64, signed: true } : leaf));
 }
 
 const holdsDuration = (type: DataType): boolean =>

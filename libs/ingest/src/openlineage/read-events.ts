@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { glob } from 'tinyglobby';
 import type { Config } from '#config';
-import { DriftlineError, parseInput, Run } from '#model';
+import { DriftlineError, jsonOf, parseInput, Run } from '#model';
 import type { DescribedRun } from '../described-run.js';
 import { openingOf } from '../opening.js';
 import { jobEventOf, LineageEvent, type JobEvent } from './event.js';
@@ -110,13 +110,4 @@ function documentsIn(file: string, content: string): { place: string; value: unk
     if (value !== undefined) return [{ place, value }];
     throw new DriftlineError('invalid_run', `${place} is not JSON. Check that the file was written to its end.`);
   });
-}
-
-/** The parser's error is dropped, as it quotes the text. */
-function jsonOf(content: string): unknown {
-  try {
-    return JSON.parse(content);
-  } catch {
-    return undefined;
-  }
 }

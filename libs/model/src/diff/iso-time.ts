@@ -1,6 +1,11 @@
 /** The nanoseconds that stand for DuckDB's infinite date or timestamp: beyond every finite one. */
 export const INFINITE_NANOS = 10n ** 30n;
 
+/** A stored date or timestamp in nanoseconds. DuckDB writes an infinite one as the largest count. */
+export function momentNanos(count: bigint, unitNanos: bigint, infinite = 2n ** 63n - 1n): bigint {
+  return count === infinite || count === -infinite ? (count / infinite) * INFINITE_NANOS : count * unitNanos;
+}
+
 const SECOND = 1_000_000_000n;
 const DAY = 86_400n * SECOND;
 /** The Gregorian calendar repeats every 400 years, which brings any date into the range of `Date`. */

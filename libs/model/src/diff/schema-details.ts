@@ -1,5 +1,6 @@
 import { partsOf, typeName, type DataType, type Field } from '../data-type.js';
 import type { SchemaDiff } from '../table-diff.js';
+import { groupBy } from '../groups.js';
 import { isNested } from './form.js';
 import type { Side } from './plan.js';
 import { isRetyped, sameType } from './schema-diff.js';
@@ -49,12 +50,7 @@ export function schemaDetails({ left, right }: Record<Side, { columns: Field[]; 
 
 /** Where a table's files disagree, an aspect lists all that they have. */
 function lookUpIn(storage: FieldStorage[] = []): (path: string[], aspect: (typeof ASPECTS)[number]) => string {
-  const byPath = new Map<string, FieldStorage[]>();
-  for (const entry of storage) {
-    const entries = byPath.get(JSON.stringify(entry.path)) ?? [];
-    entries.push(entry);
-    byPath.set(JSON.stringify(entry.path), entries);
-  }
+  const byPath = groupBy(storage, ({ path }) => JSON.stringify(path));
   return (path, aspect) =>
     [...new Set(byPath.get(JSON.stringify(path))?.flatMap((entry) => entry[aspect] ?? []))].sort().join(', ');
 }

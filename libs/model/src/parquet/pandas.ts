@@ -2,6 +2,7 @@ import type { FileMetaData } from 'hyparquet';
 import { z } from 'zod';
 import type { Field } from '../data-type.js';
 import type { Problem } from '../error.js';
+import { jsonOf } from '../validation.js';
 
 /** A BIGINT column that no page holds: row n has `start + n * step`. */
 export interface Counter {
@@ -41,11 +42,7 @@ export function namedRangeOf({ key_value_metadata: notes = [] }: FileMetaData): 
   // Python writes integers that a double cannot hold, and may write NaN, which is not JSON.
   const [range = '{}'] =
     /\{(?:"(?:[^"\\]|\\.)*"|[^{}"])*\}/.exec(note.split(/"index_columns":\s*\[\s*(?=\{)/)[1] ?? '') ?? [];
-  try {
-    return NamedRange.safeParse(JSON.parse(range.replaceAll(/("(?:start|stop|step)":\s*)(-?\d+)/g, '$1"$2"'))).data;
-  } catch {
-    return undefined;
-  }
+  return NamedRange.safeParse(jsonOf(range.replaceAll(/("(?:start|stop|step)":\s*)(-?\d+)/g, '$1"$2"'))).data;
 }
 
 /**

@@ -100,29 +100,46 @@ function readFrom({ element }: Node, type: DataType): DataType {
 }
 
 function scalarType(element: SchemaElement, label: string): DataType {
-  const type = logicalType(element) ?? convertedType(element) ?? physicalType(element);
-  if (type) return type;
+  const type = logicalType(element) ?? convertedType(element) ?? PHYSICAL_TYPES[element.type ?? ''];
+  // A copy, since `schemaElements` tells types apart by identity.
+  if (type) return { ...type };
   const message = `${label} has the field "${element.name}", which holds no type. Write the file without it.`;
   throw new DriftlineError('unsupported_parquet', message);
 }
 
+const TEXT: DataType = { kind: 'text' };
+
+/** The logical and converted types that take no parameter. The two kinds share a name only where they mean the same. */
+const ANNOTATIONS: Partial<Record<string, DataType>> = {
+  STRING: TEXT,
+  UTF8: TEXT,
+  ENUM: TEXT,
+  JSON: TEXT,
+  NULL: { kind: 'null' },
+  UUID: { kind: 'uuid' },
+  DATE: { kind: 'date' },
+  FLOAT16: { kind: 'float', bits: 16 },
+  GEOMETRY: { kind: 'geometry' },
+  GEOGRAPHY: { kind: 'geometry' },
+  INTERVAL: { kind: 'interval' },
+  TIME_MILLIS: { kind: 'time', unit: 'ms' },
+  TIME_MICROS: { kind: 'time', unit: 'us' },
+  TIMESTAMP_MILLIS: { kind: 'timestamp', unit: 'ms', zoned: true },
+  TIMESTAMP_MICROS: { kind: 'timestamp', unit: 'us', zoned: true },
+};
+
+const PHYSICAL_TYPES: Partial<Record<string, DataType>> = {
+  BOOLEAN: { kind: 'boolean' },
+  INT32: { kind: 'integer', bits: 32, signed: true },
+  INT64: { kind: 'integer', bits: 64, signed: true },
+  FLOAT: { kind: 'float', bits: 32 },
+  DOUBLE: { kind: 'float', bits: 64 },
+  BYTE_ARRAY: { kind: 'binary' },
+  FIXED_LEN_BYTE_ARRAY: { kind: 'binary' },
+};
+
 function logicalType({ logical_type: logical }: SchemaElement): DataType | undefined {
   switch (logical?.type) {
-    case 'STRING':
-    case 'ENUM':
-    case 'JSON':
-      return { kind: 'text' };
-    case 'NULL':
-      return { kind: 'null' };
-    case 'UUID':
-      return { kind: 'uuid' };
-    case 'DATE':
-      return { kind: 'date' };
-    case 'FLOAT16':
-      return { kind: 'float', bits: 16 };
-    case 'GEOMETRY':
-    case 'GEOGRAPHY':
-      return { kind: 'geometry' };
     case 'DECIMAL':
       return { kind: 'decimal', precision: logical.precision, scale: logical.scale };
     case 'INTEGER':
@@ -132,49 +149,13 @@ function logicalType({ logical_type: logical }: SchemaElement): DataType | undef
     case 'TIMESTAMP':
       return { kind: 'timestamp', unit: UNITS[logical.unit], zoned: logical.isAdjustedToUTC };
     default:
-      return undefined;
+      // The format only reserves a logical INTERVAL.
+      return logical && logical.type !== 'INTERVAL' ? ANNOTATIONS[logical.type] : undefined;
   }
 }
 
 function convertedType({ converted_type: converted, precision = 0, scale = 0 }: SchemaElement): DataType | undefined {
   const integer = /^(U?)INT_(\d+)$/.exec(converted ?? '');
   if (integer) return { kind: 'integer', bits: Number(integer[2]) as 8 | 16 | 32 | 64, signed: !integer[1] };
-  switch (converted) {
-    case 'UTF8':
-    case 'ENUM':
-    case 'JSON':
-      return { kind: 'text' };
-    case 'DATE':
-      return { kind: 'date' };
-    case 'INTERVAL':
-      return { kind: 'interval' };
-    case 'DECIMAL':
-      return { kind: 'decimal', precision, scale };
-    case 'TIME_MILLIS':
-    case 'TIME_MICROS':
-      return { kind: 'time', unit: converted === 'TIME_MILLIS' ? 'ms' : 'us' };
-    case 'TIMESTAMP_MILLIS':
-    case 'TIMESTAMP_MICROS':
-      return { kind: 'timestamp', unit: converted === 'TIMESTAMP_MILLIS' ? 'ms' : 'us', zoned: true };
-    default:
-      return undefined;
-  }
-}
-
-function physicalType({ type }: SchemaElement): DataType | undefined {
-  switch (type) {
-    case 'BOOLEAN':
-      return { kind: 'boolean' };
-    case 'INT32':
-    case 'INT64':
-      return { kind: 'integer', bits: type === 'INT32' ? 32 : 64, signed: true };
-    case 'FLOAT':
-    case 'DOUBLE':
-      return { kind: 'float', bits: type === 'FLOAT' ? 32 : 64 };
-    case 'BYTE_ARRAY':
-    case 'FIXED_LEN_BYTE_ARRAY':
-      return { kind: 'binary' };
-    default:
-      return undefined;
-  }
+  return converted === 'DECIMAL' ? { kind: 'decimal', precision, scale } : ANNOTATIONS[converted ?? ''];
 }

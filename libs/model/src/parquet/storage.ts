@@ -87,3 +87,20 @@ export function blankColumns({ row_groups: groups }: FileMetaData): string[] {
 }
 
 export * from './spark-calendar.js';
+
+/** Where a top-level field lies in a flattened schema, and among a row group's chunks. */
+export type FieldSpan = Record<'elements' | 'chunks', [start: number, end: number]>;
+
+/** Of a schema that `parquetFields` has read. */
+export function fieldSpans(schema: SchemaElement[]): FieldSpan[] {
+  let [element, chunk] = [1, 0];
+  return Array.from({ length: schema[0]?.num_children ?? 0 }, () => {
+    const [firstElement, firstChunk] = [element, chunk];
+    for (let open = 1; open > 0; open--) {
+      const children = schema[element++]?.num_children ?? 0;
+      open += children;
+      if (children === 0) chunk++;
+    }
+    return { elements: [firstElement, element], chunks: [firstChunk, chunk] };
+  });
+}

@@ -1,5 +1,5 @@
 import { counted, runLabel, type BlamedField, type BlamedRow, type BlamePoint, type BlameReport } from '#model';
-import { aligned, cellPairText, cellText, indented, printable, spaced, type Paint } from './text.js';
+import { aligned, cellPairText, cellText, indented, printable, spaced, timeText, type Paint } from './text.js';
 
 export function blameText(report: BlameReport, paint: Paint): string[] {
   const { table, version, key, matched, rows, truncated, deleted, filesRead, warnings } = report;
@@ -7,7 +7,7 @@ export function blameText(report: BlameReport, paint: Paint): string[] {
     matched === 0 ? 'no row matches' : `${counted(matched, 'row')} ${matched === 1 ? 'matches' : 'match'}`;
   const followed = matched > 0 ? `, followed by ${printable(key.join(', '))}` : '';
   const title = paint.bold(printable(version === null ? table : `${table}@v${version}`));
-  const deletion = deleted && [pointText(deleted), timeText(deleted), printable(deleted.operation ?? '')];
+  const deletion = deleted && [pointText(deleted), timeText(deleted.timestamp), printable(deleted.operation ?? '')];
   return spaced(
     [`${title}: ${matches}${followed}`],
     deletion ? [`The last row that did was deleted: ${deletion.filter(Boolean).join('  ')}`] : [],
@@ -40,18 +40,15 @@ function fieldText(field: BlamedField, paint: Paint): string[] {
       ? cellPairText(field.before, field.after)
       : [paint.dim(NO_EARLIER_VALUE[field.change]), cellText(field.after)];
   const start = [printable(field.column), after, before];
-  if (field.change === 'atOrBefore') return [...start, `at or before ${pointText(field.at)}`, timeText(field.at), ''];
+  if (field.change === 'atOrBefore')
+    return [...start, `at or before ${pointText(field.at)}`, timeText(field.at.timestamp), ''];
   const isUnrecorded = field.at.version === null && field.at.run === null;
   const point = isUnrecorded ? 'since the last run' : pointText(field.at);
-  return [...start, point, timeText(field.at), printable(field.at.operation ?? '')];
+  return [...start, point, timeText(field.at.timestamp), printable(field.at.operation ?? '')];
 }
 
 function pointText({ version, run }: BlamePoint): string {
   const label = run && `run ${printable(runLabel(run))}`;
   if (version === null) return label ?? 'the unrecorded present';
   return label ? `v${version} (${label})` : `v${version}`;
-}
-
-function timeText({ timestamp }: BlamePoint): string {
-  return timestamp?.slice(0, 19).replace('T', ' ') ?? '';
 }

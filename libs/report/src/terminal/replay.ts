@@ -1,12 +1,20 @@
-import { counted, listed, type BackfillReport, type BacktestedRun, type BacktestReport, type RunStatus } from '#model';
+import {
+  counted,
+  groupBy,
+  listed,
+  type BackfillReport,
+  type BacktestedRun,
+  type BacktestReport,
+  type RunStatus,
+} from '#model';
 import { commandLine } from '../command-line.js';
 import { STATUS_TONES } from './run-diff.js';
-import { aligned, indented, printable, spaced, type Paint } from './text.js';
+import { aligned, indented, printable, spaced, timeText, type Paint } from './text.js';
 
 const MAX_LISTED_RUNS = 20;
 const MAX_LISTED_FINDINGS = 8;
 
-const timeOf = ({ startedAt }: { startedAt: string }): string => startedAt.slice(0, 19).replace('T', ' ');
+const timeOf = ({ startedAt }: { startedAt: string }): string => timeText(startedAt);
 const statusText = (status: RunStatus, paint: Paint): string => paint[STATUS_TONES[status]](status);
 
 function spanOf(runs: readonly { startedAt: string }[]): string {
@@ -61,15 +69,8 @@ function unjudgedLines(unjudged: BackfillReport['unjudged'], paint: Paint): stri
   });
 }
 
-type PassedOver = BackfillReport['passedOver'][number];
-
-function passedOverLines(passedOver: PassedOver[]): string[] {
-  const groups = new Map<string, [PassedOver, ...PassedOver[]]>();
-  for (const one of passedOver) {
-    const key = `${one.reason.code} ${one.node}`;
-    const earlier = groups.get(key);
-    groups.set(key, earlier ? [...earlier, one] : [one]);
-  }
+function passedOverLines(passedOver: BackfillReport['passedOver']): string[] {
+  const groups = groupBy(passedOver, ({ reason, node }) => `${reason.code} ${node}`);
   return [...groups.values()].map((group) => {
     const { node, reason } = group[0];
     const versions = listed(

@@ -1,6 +1,5 @@
 import {
   counted,
-  formatNumber,
   LOGIC_WORDS,
   runLabel,
   type Finding,
@@ -13,7 +12,7 @@ import { capitalized } from '../diff-facts.js';
 import { NODE_TITLES, nodeFacts, problemsOf, suspectsOf } from '../run-facts.js';
 import { runSettingsLines } from '../settings-facts.js';
 import { countLines, tableEvidence } from './table-evidence.js';
-import { aligned, badge, indented, printable, spaced, type Paint } from './text.js';
+import { aligned, badge, indented, moreLines, printable, spaced, type Paint } from './text.js';
 
 export const STATUS_TONES = {
   pending: 'blue',
@@ -64,8 +63,6 @@ function problemLines(report: RunDiff, paint: Paint): string[] {
 }
 
 export function findingLines(findings: readonly Finding[], paint: Paint): string[] {
-  const more =
-    findings.length > MAX_LISTED ? [`and ${formatNumber(findings.length - MAX_LISTED)} more; --json lists all`] : [];
   const lines = aligned(
     findings
       .slice(0, MAX_LISTED)
@@ -75,7 +72,7 @@ export function findingLines(findings: readonly Finding[], paint: Paint): string
         `${printable(message)}  ${paint.dim(printable(`[${thresholdSource}]`))}`,
       ]),
   );
-  return [...lines, ...more];
+  return [...lines, ...moreLines(findings.length - MAX_LISTED)];
 }
 
 function nodeLines(nodes: readonly NodeDiff[], paint: Paint): string[] {
@@ -87,7 +84,7 @@ function nodeLines(nodes: readonly NodeDiff[], paint: Paint): string[] {
   const [more, rest] = [changed.length - shown.length, nodes.length - changed.length];
   return [
     ...(shown.length > 0 ? aligned([header, ...shown.map((node) => nodeCells(node, paint))], 'llrrrr') : []),
-    ...(more > 0 ? [`and ${formatNumber(more)} more; --json lists all`] : []),
+    ...moreLines(more),
     ...(rest > 0 ? [paint.dim(`${counted(rest, 'node')} unchanged`)] : []),
   ];
 }

@@ -1,13 +1,13 @@
 import { counted, runLabel, type Acceptance, type Page, type RunSummary } from '#model';
 import { STATUS_TONES } from './run-diff.js';
-import { aligned, printable, type Paint } from './text.js';
+import { aligned, printable, timeText, type Paint } from './text.js';
 
 export function runsText({ items, next }: Page<RunSummary>, paint: Paint): string[] {
   if (items.length === 0) return ['No runs yet. "driftline check" records one.'];
   const header = ['run', 'started (UTC)', 'status', 'summary'].map((title) => paint.dim(title));
   const rows = items.map((run) => [
     printable(runLabel(run)),
-    run.startedAt.slice(0, 19).replace('T', ' '),
+    timeText(run.startedAt),
     paint[STATUS_TONES[run.status]](run.status) + (run.accepted ? ', accepted' : ''),
     printable(run.summary),
   ]);

@@ -2,7 +2,7 @@ import { formatNumber, type Row, type RowDiff, type TableDiff } from '#model';
 import { changedColumns, schemaLines, capitalized } from '../diff-facts.js';
 import { rtolHints } from '../settings-facts.js';
 import { metricsText } from './table-log.js';
-import { aligned, cellPairText, cellText, indented, printable, spaced, type Paint } from './text.js';
+import { aligned, cellPairText, cellText, indented, moreLines, printable, spaced, type Paint } from './text.js';
 
 const MAX_LISTED = 20;
 const MAX_SAMPLE_COLUMNS = 8;
@@ -92,8 +92,7 @@ function rowLines(rows: readonly Row[], mark: string, paint: Paint): string[] {
 }
 
 function capped(rows: string[][], aligns?: string): string[] {
-  const more = rows.length > MAX_LISTED ? [`and ${formatNumber(rows.length - MAX_LISTED)} more; --json lists all`] : [];
-  return [...aligned(rows.slice(0, MAX_LISTED), aligns), ...more];
+  return [...aligned(rows.slice(0, MAX_LISTED), aligns), ...moreLines(rows.length - MAX_LISTED)];
 }
 
 /** The line of counts, where rows were compared. */

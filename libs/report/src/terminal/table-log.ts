@@ -1,5 +1,5 @@
 import { formatNumber, runLabel, type Operation, type Page, type SnapshotSummary } from '#model';
-import { aligned, printable, type Paint } from './text.js';
+import { aligned, printable, timeText, type Paint } from './text.js';
 
 const MAX_METRICS = 4;
 
@@ -38,8 +38,4 @@ export function metricsText({ metrics = {} }: Operation): string {
 function listText(titles: string[], rows: string[][], next: string | null, paint: Paint, aligns?: string): string[] {
   const more = next === null ? [] : [paint.dim(`For older ones, add --cursor ${next}`)];
   return [...aligned([titles.map((title) => paint.dim(title)), ...rows], aligns), ...more];
-}
-
-function timeText(timestamp: string): string {
-  return timestamp.slice(0, 19).replace('T', ' ');
 }

@@ -1,6 +1,6 @@
 import Table from 'cli-table3';
 import picocolors from 'picocolors';
-import type { Cell } from '#model';
+import { formatNumber, type Cell } from '#model';
 
 export type Paint = ReturnType<typeof picocolors.createColors>;
 
@@ -62,3 +62,9 @@ export function badge(word: string, tone: 'green' | 'yellow' | 'red' | 'blue', p
   const label = word.toUpperCase();
   return paint.isColorSupported ? paint.inverse(paint.bold(paint[tone](` ${label} `))) : label;
 }
+
+export const timeText = (timestamp: string | null): string => timestamp?.slice(0, 19).replace('T', ' ') ?? '';
+
+/** The line that ends a list which was cut, if it was. */
+export const moreLines = (count: number): string[] =>
+  count > 0 ? [`and ${formatNumber(count)} more; --json lists all`] : [];

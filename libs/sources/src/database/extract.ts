@@ -1,5 +1,5 @@
 import { join, literal, sql, type Engine, type Sql } from '#engine';
-import type { DataType, Field, Problem } from '#model';
+import { mapLeaves, type DataType, type Field, type Problem } from '#model';
 import { convert } from '../types/convert.js';
 import { columnAt } from '../types/engine-type.js';
 import type { Digits } from './free-numeric.js';
@@ -44,19 +44,3 @@ export function storedType(type: DataType): DataType {
 }
 
 export const toStored = (value: Sql, type: DataType): Sql => convert(value, type, storedType(type));
-
-function mapLeaves(type: DataType, change: (leaf: DataType) => DataType): DataType {
-  switch (type.kind) {
-    case 'list':
-      return { kind: 'list', element: mapLeaves(type.element, change) };
-    case 'map':
-      return { kind: 'map', key: mapLeaves(type.key, change), value: mapLeaves(type.value, change) };
-    case 'struct':
-      return {
-        kind: 'struct',
-        fields: type.fields.map((field) => ({ ...field, type: mapLeaves(field.type, change) })),
-      };
-    default:
-      return change(type);
-  }
-}

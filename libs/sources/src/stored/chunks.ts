@@ -1,4 +1,5 @@
-import type { ColumnMetaData, SchemaElement } from 'hyparquet';
+import type { ColumnMetaData } from 'hyparquet';
+import { fieldSpans } from '#model';
 import { fileLabel } from '../folder/file-label.js';
 import { readFooter } from './footer.js';
 import type { TableFile, TablePlan } from './table-plan.js';
@@ -12,7 +13,12 @@ export async function chunksOf(plan: TablePlan, file: TableFile): Promise<FileCh
   if (file.vector !== undefined) return undefined;
   const { metadata } = await readFooter(file.location, fileLabel(plan.pin, file.path));
   if (SHORT_SIZES.test(metadata.created_by ?? '')) return undefined;
-  const fields = topLevelFields(file.layout.schema);
+  const { schema } = file.layout;
+  const fields = fieldSpans(schema).map(({ elements, chunks: [from, to] }) => ({
+    elements: schema.slice(...elements),
+    from,
+    to,
+  }));
   const places = new Map(file.layout.fields.map(({ name }, index) => [name, fields[index]]));
   const columns = plan.columns.map(({ name, type }, index) => {
     const stored = plan.stored[index] ?? { name, type };
@@ -47,19 +53,4 @@ function chunkOf(reading: string, leaves: ColumnMetaData[]): Chunk {
     reading: reading + pages.join(),
     ranges: leaves.map((leaf) => ({ start: startOf(leaf), length: Number(leaf.total_compressed_size) })),
   };
-}
-
-/** Each field's part of a flattened schema, and which of a row group's leaves are its own. */
-function topLevelFields(schema: SchemaElement[]): { elements: SchemaElement[]; from: number; to: number }[] {
-  const fields = [];
-  for (let next = 1, leaves = 0; next < schema.length;) {
-    const [start, from] = [next, leaves];
-    for (let open = 1; open > 0 && next < schema.length; next++) {
-      const { num_children: children = 0, type } = schema[next]!;
-      open += children - 1;
-      if (children === 0 && type !== undefined) leaves++;
-    }
-    fields.push({ elements: schema.slice(start, next), from, to: leaves });
-  }
-  return fields;
 }

@@ -1,6 +1,6 @@
 import { literal, sql, type Sql } from '#engine';
 import { MAX_DECIMAL_DIGITS, unwrappedStructs } from '#model';
-import type { Decoder } from '../types/convert.js';
+import { digitsWithPoint, type Decoder } from '../types/convert.js';
 
 /** How DuckDB hands over a file's INT96 values: as one of its timestamps, or as the twelve stored bytes. */
 export type Int96Reading = 'timestamp' | 'timestamp_ns' | 'bytes';
@@ -31,9 +31,7 @@ function decimalText(bytes: Sql, scale: number): Sql {
   const bits = sql`list_transform(string_split(${bytes}::bit::varchar, ''), lambda digit: digit::integer::bignum)`;
   const sign = sql`(-get_bit(${bytes}::bit, 0))::bignum`;
   const integer = sql`list_reduce(${bits}, lambda total, digit: total + total + digit, ${sign})::varchar`;
-  if (scale === 0) return integer;
-  const padded = sql`regexp_replace(${integer}, '^(-?)', ${literal(`\\1${'0'.repeat(scale)}`)})`;
-  return sql`regexp_replace(${padded}, ${literal(`^(-?)0*(\\d+)(\\d{${scale}})$`)}, '\\1\\2.\\3')`;
+  return digitsWithPoint(integer, scale);
 }
 
 /** From little-endian nanoseconds of the day and a Julian day. */

@@ -3,8 +3,8 @@ import { appendFile, copyFile, mkdir, open, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { SchemaElement } from 'hyparquet';
 import { literal, sql, type Engine, type Sql } from '#engine';
-import type { DataType, Field } from '#model';
-import { encodeFooter, readFooter, TRAILER_BYTES } from './footer.js';
+import { TRAILER_BYTES, type DataType, type Field } from '#model';
+import { encodeFooter, readFooter } from './footer.js';
 
 /**
  * Writes a query's rows as Parquet, under the names of `columns` and of their fields, which the query has in the same

@@ -76,3 +76,10 @@ function convertScalar(value: Sql, from: DataType, to: DataType): Sql | undefine
   }
   return undefined;
 }
+
+/** The text of a whole number, with a point before its last `scale` digits. */
+export function digitsWithPoint(digits: Sql, scale: number): Sql {
+  if (scale === 0) return digits;
+  const padded = sql`regexp_replace(${digits}, '^(-?)', ${literal(`\\1${'0'.repeat(scale)}`)})`;
+  return sql`regexp_replace(${padded}, ${literal(`^(-?)0*(\\d+)(\\d{${scale}})$`)}, '\\1\\2.\\3')`;
+}

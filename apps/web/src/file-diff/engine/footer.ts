@@ -1,8 +1,16 @@
 import { tableFromIPC } from '@uwdata/flechette';
 import type { FileMetaData } from 'hyparquet';
 import { parquetMetadata } from 'hyparquet/src/metadata.js';
-import { AS_WRITTEN, corruptFile, DriftlineError, encryptedFile, messageOf, parquetFields } from '#model';
-import { blankColumns, COUNTER_TYPE, isNested, namedRangeOf, pandasIndex, requireWholeChunks } from '#model';
+import {
+  AS_WRITTEN,
+  checkedFooter,
+  corruptFile,
+  DriftlineError,
+  fieldSpans,
+  parquetFields,
+  type FieldSpan,
+} from '#model';
+import { blankColumns, COUNTER_TYPE, isNested, namedRangeOf, pandasIndex } from '#model';
 import { storageOf, withDurations } from '#model';
 import type { ArrowField, Counter, FieldStorage, GuessedField, Problem } from '#model';
 
@@ -23,28 +31,23 @@ export interface ParquetFile extends FileFacts {
   storage: FieldStorage[];
   warnings: Problem[];
   /** For each stored column: where it lies in the footer's schema, and in a row group's chunks. */
-  spans: Span[];
+  spans: FieldSpan[];
   /** The last column, where that is not stored. */
   counter?: Counter;
 }
 
-type Span = Record<'elements' | 'chunks', [start: number, end: number]>;
-
-/** The footer's length and the closing magic. */
-const TRAILER_BYTES = 8;
-
 /** Reads and checks the footer, and nothing else. */
 export async function openFile(content: File): Promise<ParquetFile> {
   const { name: uri, size: bytes } = content;
-  const metadata = await readFooter(content);
-  requireWholeChunks(metadata, bytes, uri);
+  const tail = (length: number): Promise<Uint8Array> => bytesOf(content.slice(-length), uri);
+  const metadata = await checkedFooter(uri, bytes, tail, (footer) => parquetMetadata(footer, { geoparquet: false }));
   const arrow = arrowFields(metadata);
   const fields = parquetFields(withDurations(metadata.schema, arrow), uri, AS_WRITTEN);
   if (fields.length === 0) {
     throw new DriftlineError('unsupported_parquet', `${uri} has no columns. Check the step that wrote it.`);
   }
   const groups = metadata.row_groups;
-  const stored = spansOf(metadata, fields.length);
+  const stored = fieldSpans(metadata.schema);
   if (groups.some((group) => group.columns.length !== stored.at(-1)?.chunks[1])) {
     throw corruptFile(uri, 'its row groups do not fit its schema');
   }
@@ -78,35 +81,6 @@ export async function bytesOf(part: Blob, uri: string): Promise<Uint8Array> {
     const message = `${uri} cannot be read: it is a folder, or it changed or moved after it was chosen. Choose the file again.`;
     throw new DriftlineError('unreadable_file', message, { cause });
   }
-}
-
-async function readFooter(file: File): Promise<FileMetaData> {
-  const { name, size } = file;
-  const trailer = await bytesOf(file.slice(-TRAILER_BYTES), name);
-  const magic = String.fromCharCode(...trailer.subarray(-4));
-  if (magic === 'PARE') throw encryptedFile(name);
-  if (magic !== 'PAR1' || size < 12) throw corruptFile(name, size ? 'it has no footer' : 'it is empty');
-  const footerBytes = new DataView(trailer.buffer).getUint32(0, true) + TRAILER_BYTES;
-  if (footerBytes > size - 4) throw corruptFile(name, 'its footer is longer than the file');
-  const footer = await bytesOf(file.slice(-footerBytes), name);
-  try {
-    return parquetMetadata(footer, { geoparquet: false });
-  } catch (cause) {
-    throw corruptFile(name, `its footer cannot be decoded (${messageOf(cause)})`, cause);
-  }
-}
-
-function spansOf({ schema }: FileMetaData, columns: number): Span[] {
-  let [element, chunk] = [1, 0];
-  return Array.from({ length: columns }, () => {
-    const [firstElement, firstChunk] = [element, chunk];
-    for (let open = 1; open > 0; open--) {
-      const children = schema[element++]!.num_children ?? 0;
-      open += children;
-      if (children === 0) chunk++;
-    }
-    return { elements: [firstElement, element], chunks: [firstChunk, chunk] };
-  });
 }
 
 function arrowFields({ key_value_metadata: notes = [] }: FileMetaData): ArrowField[] {

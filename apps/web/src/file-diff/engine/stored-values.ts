@@ -1,5 +1,5 @@
 import { Type, type Batch } from '@uwdata/flechette';
-import { INFINITE_NANOS, isInLegacyCalendar, meantMs, MS_AT_1900, typeName } from '#model';
+import { INFINITE_NANOS, isInLegacyCalendar, meantMs, momentNanos, MS_AT_1900, partsOf, typeName } from '#model';
 import type { DataType, LegacyCalendar, ScalarType } from '#model';
 import { byteString, bytesIn, type Reader, type Value } from './value.js';
 
@@ -25,7 +25,11 @@ function presentValues(batch: Batch<unknown>, type: DataType, calendar?: LegacyC
     case 'list':
     case 'map': {
       requireShape(type, batch.type.typeId === (type.kind === 'list' ? Type.List : Type.Map));
-      const item = storedValues(children[0]!, type.kind === 'list' ? type.element : entryOf(type), calendar);
+      const item = storedValues(
+        children[0]!,
+        type.kind === 'list' ? type.element : { kind: 'struct', fields: partsOf(type) },
+        calendar,
+      );
       const offsets = batch.offsets as Int32Array;
       return (row) => {
         const items: Value[] = [];
@@ -53,10 +57,6 @@ function inGregorian(read: Reader, zone: string | undefined): Reader {
     shifts.set(ms, shift);
     return nanos + shift;
   };
-}
-
-function entryOf(map: Extract<DataType, { kind: 'map' }>): DataType {
-  return { kind: 'struct', fields: (['key', 'value'] as const).map((name) => ({ name, type: map[name] })) };
 }
 
 function requireShape(type: DataType, fits: boolean): void {
@@ -87,12 +87,12 @@ function scalars(read: Reader, type: ScalarType): Reader {
     case 'decimal':
       return (row) => unscaled(read(row));
     case 'date':
-      return (row) => moment(BigInt(read(row) as number), DAY_NANOS, 2n ** 31n - 1n);
+      return (row) => momentNanos(BigInt(read(row) as number), DAY_NANOS, 2n ** 31n - 1n);
     case 'time':
       return (row) => BigInt(read(row) as number | bigint) * NANOS[type.unit];
     case 'timestamp':
       if (type.wide) return (row) => int96Nanos(viewOf(read(row)));
-      return (row) => moment(read(row) as bigint, NANOS[type.unit], 0x7fff_ffff_ffff_ffffn);
+      return (row) => momentNanos(read(row) as bigint, NANOS[type.unit]);
     case 'interval':
       return (row) => {
         const view = viewOf(read(row));
@@ -104,11 +104,6 @@ function scalars(read: Reader, type: ScalarType): Reader {
 }
 
 const viewOf = (bytes: Value): DataView => new DataView(bytesIn(bytes as string).buffer);
-
-/** DuckDB writes an infinite date or timestamp as the largest count. */
-function moment(count: bigint, unitNanos: bigint, infinite: bigint): bigint {
-  return count === infinite || count === -infinite ? (count / infinite) * INFINITE_NANOS : count * unitNanos;
-}
 
 /** From an integer, or from big-endian two's complement. */
 function unscaled(stored: Value): bigint {

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { only, zip } from '#engine';
-import type { Plan, PlannedColumn } from '#model';
+import { groupBy, type Plan, type PlannedColumn } from '#model';
 import { both, type Both } from '#query';
 import type { DataFile, FileChunks, RowGroup, Table } from '#sources';
 import { sameBytes, type RangePairs } from '#storage';
@@ -82,11 +82,7 @@ function likelyPairs(plan: Plan, files: Both<Described[]>): Both<Described>[] {
   const unpaired = both((side) => new Set(files[side]));
   if (files.left.length === 1 && files.right.length === 1) return [both((side) => only(files[side]))];
   for (const signatureOf of signatures) {
-    const waiting = new Map<string, Described[]>();
-    for (const left of [...unpaired.left].toReversed()) {
-      const signature = signatureOf('left', left);
-      if (!waiting.get(signature)?.push(left)) waiting.set(signature, [left]);
-    }
+    const waiting = groupBy([...unpaired.left].toReversed(), (left) => signatureOf('left', left));
     for (const right of unpaired.right) {
       const left = waiting.get(signatureOf('right', right))?.pop();
       if (left === undefined) continue;

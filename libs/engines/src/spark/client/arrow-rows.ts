@@ -1,5 +1,5 @@
 import { tableFromIPC, Type, type DataType } from '@uwdata/flechette';
-import { DriftlineError } from '#model';
+import { DriftlineError, withPoint } from '#model';
 import type { ArrowBatch } from './protocol.js';
 
 export type SparkValue = null | boolean | number | string | SparkValue[] | { [name: string]: SparkValue };
@@ -34,7 +34,7 @@ function plain(value: unknown, type: DataType): SparkValue {
   if (value === null || value === undefined) return null;
   switch (type.typeId) {
     case Type.Decimal:
-      return withPoint(value as bigint, type.scale);
+      return withPoint(String(value as bigint), type.scale);
     case Type.Float:
       return Number.isFinite(value) ? (value as number) : String(value as number);
     case Type.Date:
@@ -59,10 +59,4 @@ function plain(value: unknown, type: DataType): SparkValue {
     default:
       return typeof value === 'bigint' ? String(value) : (value as SparkValue);
   }
-}
-
-function withPoint(unscaled: bigint, scale: number): string {
-  if (scale === 0) return String(unscaled);
-  const digits = String(unscaled < 0 ? -unscaled : unscaled).padStart(scale + 1, '0');
-  return `${unscaled < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
 }

@@ -1,7 +1,7 @@
 import { unsupportedFeature, type ColumnMapping } from './log/index.js';
 import type { LoggedColumn } from '../../versions.js';
 import { sql, type Engine } from '#engine';
-import { DriftlineError, messageOf, partsOf, typeName, type DataType, type NonEmpty } from '#model';
+import { DriftlineError, isNested, messageOf, partsOf, typeName, type DataType, type NonEmpty } from '#model';
 import type { DeltaPin } from './delta-pin.js';
 import { columnAt } from '../../types/engine-type.js';
 import { fileLabel } from '../../folder/file-label.js';
@@ -72,17 +72,12 @@ function isShredded(stored: DataType, declared: DataType): boolean {
 type Fit = (stored: DataType, declared: DataType) => boolean;
 
 function fits(stored: DataType, declared: DataType, fit: Fit): boolean {
-  if (stored.kind === 'list' && declared.kind === 'list') return fits(stored.element, declared.element, fit);
-  if (stored.kind === 'map' && declared.kind === 'map') {
-    return fits(stored.key, declared.key, fit) && fits(stored.value, declared.value, fit);
-  }
-  if (stored.kind === 'struct' && declared.kind === 'struct') {
-    return declared.fields.every(({ name, type }) => {
-      const field = stored.fields.find((candidate) => candidate.name === name);
-      return !field || fits(field.type, type, fit);
-    });
-  }
-  return fit(stored, declared);
+  if (!isNested(stored) || stored.kind !== declared.kind) return fit(stored, declared);
+  const storedParts = partsOf(stored);
+  return partsOf(declared).every(({ name, type }) => {
+    const part = storedParts.find((candidate) => candidate.name === name);
+    return !part || fits(part.type, type, fit);
+  });
 }
 
 /** Whether a stored type is the table's, a narrower one, or another way in which writers store it. */

@@ -1,4 +1,4 @@
-import { liveSource, operations, writerTimestamp } from './log/index.js';
+import { commitInfo, liveSource, operations } from './log/index.js';
 import type { Engine } from '#engine';
 import { DriftlineError, type Operation, type Page } from '#model';
 import { chosenVersion } from './delta-pin.js';
@@ -33,6 +33,6 @@ export async function writerTimes(uri: string): ReturnType<Versions['writerTimes
     .sort(([a], [b]) => b - a)
     .map(([version, { path }]) => {
       let read: Promise<number | undefined> | undefined;
-      return { version, timeMs: () => (read ??= writerTimestamp(source, path)) };
+      return { version, timeMs: () => (read ??= commitInfo(source, { path }).then(({ writtenMs }) => writtenMs)) };
     });
 }

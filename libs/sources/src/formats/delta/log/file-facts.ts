@@ -1,3 +1,4 @@
+import { jsonOf } from '#model';
 import type { Action, VectorDescriptor } from './actions.js';
 import { decodePath } from './log-path.js';
 
@@ -38,13 +39,9 @@ export function vectorId(vector: VectorDescriptor | null | undefined): string {
 function recordsIn(stats: string): number | null {
   const leading = LEADING_COUNT.exec(stats);
   if (leading) return Number(leading[1]);
-  try {
-    const { numRecords } = JSON.parse(stats) as { numRecords?: unknown };
-    return isCount(numRecords) ? numRecords : null;
-  } catch {
-    // Statistics are optional, so unreadable ones count as none.
-    return null;
-  }
+  // Statistics are optional, so unreadable ones count as none.
+  const { numRecords } = (jsonOf(stats) ?? {}) as { numRecords?: unknown };
+  return isCount(numRecords) ? numRecords : null;
 }
 
 function isCount(amount: unknown): amount is number {

@@ -1,4 +1,4 @@
-export { operations, versionAt, writerTimestamp } from './commits/commits.js';
+export { commitInfo, operations, versionAt } from './commits/commits.js';
 export * from './commits/data-commits.js';
 export { deletedRows, requireWithinFile, vectorPath } from './vectors/deletion-vector.js';
 export { unsupportedFeature } from './errors.js';

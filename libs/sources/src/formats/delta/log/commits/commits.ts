@@ -59,11 +59,6 @@ export async function versionAt(source: DeltaSource, latest: Metadata, timeMs: n
   );
 }
 
-/** When the writer says that it made the commit at `path`, in milliseconds. */
-export async function writerTimestamp(source: DeltaSource, path: string): Promise<number | undefined> {
-  return (await commitInfo(source, { path })).writtenMs;
-}
-
 /** Oldest first. A commit is never older than the one before it, whatever the clocks of their writers said. */
 function commitsOf({ log }: DeltaSource): Commit[] {
   let modifiedMs = 0;
@@ -75,6 +70,6 @@ function commitsOf({ log }: DeltaSource): Commit[] {
     });
 }
 
-async function commitInfo(source: DeltaSource, { path }: LogObject): Promise<CommitInfo> {
+export async function commitInfo(source: DeltaSource, { path }: LogObject): Promise<CommitInfo> {
   return commitInfoOf(await readJsonActions(source, path));
 }

@@ -1,7 +1,8 @@
 import type { Engine } from '#engine';
+import { jsonOf } from '#model';
 import type { DataCommit } from '../../../../versions.js';
 import { readJsonActions, type Metadata } from '../actions.js';
-import { changesRows, commitInfoOf } from './commit-info.js';
+import { changesRows, commitInfoOf, type CommitInfo } from './commit-info.js';
 import { timedCommits } from './commits.js';
 import { inOrder } from '../in-order.js';
 import { readHead } from '../replay.js';
@@ -29,31 +30,18 @@ export async function dataCommits(engine: Engine, source: DeltaSource, last: num
   return found;
 }
 
-interface CommitFacts {
-  changesRows: boolean;
-  columns: string | undefined;
-  inCommitTimestamp: number | undefined;
-  writtenMs: number | undefined;
-}
+type CommitFacts = CommitInfo & { changesRows: boolean; columns: string | undefined };
 
 async function readCommit(source: DeltaSource, path: string): Promise<CommitFacts> {
   const actions = await readJsonActions(source, path);
-  const { inCommitTimestamp, writtenMs } = commitInfoOf(actions);
   const metadata = actions.findLast(({ metaData }) => metaData)?.metaData;
-  return {
-    changesRows: changesRows(actions),
-    columns: metadata ? columnsOf(metadata) : undefined,
-    inCommitTimestamp,
-    writtenMs,
-  };
+  const columns = metadata ? columnsOf(metadata) : undefined;
+  return { ...commitInfoOf(actions), changesRows: changesRows(actions), columns };
 }
 
 /** A schema's names and types, without its comments and mappings. One that is damaged is refused when it is read. */
 function columnsOf({ schemaString }: Metadata): string {
-  const schema = schemaString ?? '';
-  try {
-    return JSON.stringify(JSON.parse(schema), ['fields', 'name', 'type', 'elementType', 'keyType', 'valueType']);
-  } catch {
-    return schema;
-  }
+  const schema = jsonOf(schemaString ?? '');
+  if (schema === undefined) return schemaString ?? '';
+  return JSON.stringify(schema, ['fields', 'name', 'type', 'elementType', 'keyType', 'valueType']);
 }
