@@ -31,6 +31,7 @@ export function assess(measure: Measure, change: Change, experience: Experience,
     count > 0 ? forecast(points, atMs, gapMs, scale.tail) : { expected: scale.to(assumed ?? 0), spread: 0, peers: [] };
   const expected = scale.from(fitted.expected);
   const untried =
+    !measure.isSteady &&
     !experience.isScripted &&
     isUntried(
       atMs,
@@ -42,9 +43,12 @@ export function assess(measure: Measure, change: Change, experience: Experience,
     reading.sampled === undefined ? { ...reading, value: Math.max(expected, reading.value) } : reading,
   );
   const unknown = Math.max(count, 1);
+  // Part of the earlier errors was only the chance of their samples, which counts once, by this sample's size.
+  const chance = 1.5 * (median(points.map((point) => scale.error(point.reading))) || 0);
+  const spread = Math.sqrt(Math.max(0, fitted.spread ** 2 - chance ** 2));
   const width = Math.hypot(
-    fitted.spread * (1 + 2 / unknown) * (untried ? 2 : 1),
-    error * Math.sqrt(1 + 1 / unknown),
+    spread * (1 + 2 / unknown) * (untried ? 2 : 1),
+    1.2 * error * Math.sqrt(1 + 1 / unknown),
     scale.floor,
     scale.prior / (untried ? 1 : unknown),
   );
@@ -126,7 +130,7 @@ function leakOf(surprise: Surprise, points: readonly Known[], limit: number): Su
   const accepted = points.findLastIndex(({ lesson }) => lesson.accepted);
   const since = points.slice(Math.max(accepted, 0)).filter(({ lesson }) => !lesson.isWhole);
   const anchor = since.slice(0, Math.max(2, Math.floor(since.length / 3)));
-  const lately = since.slice(anchor.length).slice(-2);
+  const lately = since.slice(anchor.length).slice(-1);
   if (lately.length === 0) return undefined;
   const level = median(anchor.map(({ x }) => x));
   const unsteadiness = quantile(

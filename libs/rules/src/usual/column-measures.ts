@@ -87,6 +87,7 @@ export function columnMeasures(
     rule: 'nullRate',
     scale: shares(0.025, 0.1),
     way: 'up',
+    isSteady: true,
     leaks: { floor: 0.06, way: 'up' },
     isGrave: (surprise: Surprise) => surprise.reading.value > (wasSettled(surprise) ? 0.1 : 0.9),
   } as const;
@@ -100,7 +101,14 @@ export function columnMeasures(
   ];
   for (const [trait, words] of now.text ? (Object.entries(TRAITS) as [TextTrait, string][]) : []) {
     const isGrave = (surprise: Surprise): boolean => moved(surprise) > (wasSettled(surprise) ? 0.2 : 0.6);
-    const own = { name: trait, rule: 'textShape', scale: shares(0.04, 0.14), way: 'both', isGrave } as const;
+    const own = {
+      name: trait,
+      rule: 'textShape',
+      isSteady: true,
+      scale: shares(0.04, 0.14),
+      way: 'both',
+      isGrave,
+    } as const;
     found.push(shareOf(own, `has ${words}`, ({ text }) => text && share(text[trait], text.count)));
   }
   if (now.times) {
@@ -186,24 +194,39 @@ export function columnMeasures(
     );
   }
   const common = commonValues([...earlier.slice(-7), now]);
-  const shareIn = (column: ColumnSample, value: string, { sampled }: Sample): number => rowsOf(column, value) / (sampled - column.nulls);
+  const shareIn = (column: ColumnSample, value: string, { sampled }: Sample): number =>
+    rowsOf(column, value) / (sampled - column.nulls);
   const scale = shares(now.top?.isText ? 0.03 : 0.05, 0.17);
   // In some columns it is usual for one value or another to be far out, as for the best seller of the day.
   const usualShares = new Map<string, number>();
   const usualShareOf = (value: string): number => {
-    const found = usualShares.get(value) ?? median(lessons.flatMap(({ change: one }) => {
-      const column = columnOf(one[part], name);
-      return column?.top ? shareIn(column, value, one[part]) : [];
-    }));
+    const found =
+      usualShares.get(value) ??
+      median(
+        lessons.flatMap(({ change: one }) => {
+          const column = columnOf(one[part], name);
+          return column?.top ? shareIn(column, value, one[part]) : [];
+        }),
+      );
     usualShares.set(value, found);
     return found;
   };
   const turbulence = measure(
     (column, sample) => {
-      const gaps = [...common, ...commonValues([column])].map((value) => Math.abs(scale.to(shareIn(column, value, sample)) - scale.to(usualShareOf(value))));
+      const gaps = [...common, ...commonValues([column])].map((value) =>
+        Math.abs(scale.to(shareIn(column, value, sample)) - scale.to(usualShareOf(value))),
+      );
       return !!column.top && earlier.length >= 3 && { value: Math.max(0, ...gaps), sampled: sample.sampled, sd: 0.5 };
     },
-    { name: 'turbulence', rule: 'distributionShift', scale: means(0.025, 0.1), way: 'up', label: '', unit: 'value', say: () => '' },
+    {
+      name: 'turbulence',
+      rule: 'distributionShift',
+      scale: means(0.025, 0.1),
+      way: 'up',
+      label: '',
+      unit: 'value',
+      say: () => '',
+    },
   );
   for (const value of common) {
     const isText = now.top?.isText ?? false;
@@ -211,10 +234,32 @@ export function columnMeasures(
     // Numbers and codes come and go, which a short past cannot show.
     if (earlier.length < 3 && /\d/.test(value) && !isStuck) continue;
     const isNew = earlier.every((one) => rowsOf(one, value) === 0);
-    const rule = !isText ? 'distributionShift' : rowsOf(now, value) === 0 ? 'categoryVanished' : isNew ? 'categoryAdded' : 'distributionShift';
-    const isGrave = ({ expected }: Surprise): boolean => (isStuck && expected < 0.5) || (rule === 'categoryVanished' && expected > 0.15 && !isStamp);
-    const own = { name: 'share', of: value, rule, scale, way: 'both', isGrave, lasts: isStuck, otherwise: turbulence } as const;
-    found.push(shareOf(own, `is ${isText ? `'${value}'` : value}`, (column, { sampled }) => column.top && share(rowsOf(column, value), sampled - column.nulls)));
+    const rule = !isText
+      ? 'distributionShift'
+      : rowsOf(now, value) === 0
+        ? 'categoryVanished'
+        : isNew
+          ? 'categoryAdded'
+          : 'distributionShift';
+    const isGrave = ({ expected }: Surprise): boolean =>
+      (isStuck && expected < 0.5) || (rule === 'categoryVanished' && expected > 0.15 && !isStamp);
+    const own = {
+      name: 'share',
+      of: value,
+      rule,
+      scale,
+      way: 'both',
+      isGrave,
+      lasts: isStuck,
+      otherwise: turbulence,
+    } as const;
+    found.push(
+      shareOf(
+        own,
+        `is ${isText ? `'${value}'` : value}`,
+        (column, { sampled }) => column.top && share(rowsOf(column, value), sampled - column.nulls),
+      ),
+    );
   }
   if (!now.numbers || (isId && earlier.length < 8)) return found;
 
@@ -234,7 +279,7 @@ export function columnMeasures(
         name: 'size',
         rule: 'columnMean',
         // A column whose values lie close together, such as a latitude, has moved far when it moves a little.
-        scale: logSd > 0 ? means(clamp(logSd / 2, 0.01, 0.04), clamp(3 * logSd, 0.02, 0.17)) : means(0.1, 0.5),
+        scale: logSd > 0 ? means(clamp(logSd / 2, 0.01, 0.035), clamp(3 * logSd, 0.02, 0.17)) : means(0.1, 0.5),
         way: 'both',
         isGrave: (surprise) => moved(surprise) > 0.35 && !isId,
         label: 'median',

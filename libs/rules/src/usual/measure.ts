@@ -23,6 +23,8 @@ export interface Measure {
   isGrave?(surprise: Surprise): boolean;
   /** Rows that it finds are bad, and stay in the table. Rows that are only too few or too many are not. */
   lasts?: boolean;
+  /** No hour or weekend changes it. */
+  isSteady?: boolean;
   /** It is a least or a greatest value, which more rows do not dilute. */
   isExtreme?: boolean;
   /** It is also held against the level that it long had, so that a slow leak is caught. */

@@ -16,7 +16,7 @@ export function rowMeasures(change: Change, { lessons }: Experience): Measure[] 
     change.added.rows > 0 ? volume : absence(batches.length > 0 ? 'added' : 'changed'),
     ...(batches.length === 0 && change.rowsBefore >= 10 ? [growth(runs.length)] : []),
     shrinkage(change),
-    size,
+    leak(change),
     copies,
     ...[null, ...Object.keys(change.changedByColumn)].map(rewrites),
   ];
@@ -94,6 +94,7 @@ export function shrinkage(change: Change): Measure {
     scale: { ...shares(0.092, isReplaced(change) ? 0.15 : 0), tail: 0.99 },
     way: 'up',
     assumed: 0,
+    isSteady: !isReplaced(change) && change.rowsAfter > 0,
     isGrave: ({ reading }) => reading.value > 0.5,
     lasts: true,
     label: 'rows lost',
@@ -102,20 +103,24 @@ export function shrinkage(change: Change): Measure {
   };
 }
 
-/** It is only ever unusual as a leak. */
-const size: Measure = {
-  name: 'leak',
-  column: null,
-  rule: 'rowCount',
-  read: (change) => (change.cut || isReplaced(change) ? undefined : exactly(change.rowsAfter)),
-  scale: { ...counts(Infinity, 0), error: () => 0 },
-  way: 'down',
-  leaks: { floor: 0.05, way: 'down' },
-  isGrave: () => true,
-  label: 'rows',
-  unit: 'count',
-  say: ({ reading }) => `it has been losing rows run by run, and has ${formatNumber(reading.value)} left`,
-};
+/** The table's size, which is only ever unusual as a leak. Earlier changes give the size that they found. */
+function leak(latest: Change): Measure {
+  return {
+    name: 'leak',
+    column: null,
+    rule: 'rowCount',
+    read: (change) =>
+      change.cut || isReplaced(change) ? undefined : exactly(change === latest ? change.rowsAfter : change.rowsBefore),
+    scale: { ...counts(Infinity, 0), error: () => 0 },
+    way: 'down',
+    isSteady: true,
+    leaks: { floor: 0.05, way: 'down' },
+    isGrave: () => true,
+    label: 'rows',
+    unit: 'count',
+    say: ({ reading }) => `it has been losing rows run by run, and has ${formatNumber(reading.value)} left`,
+  };
+}
 
 export const copies: Measure = {
   name: 'copies',
@@ -124,6 +129,7 @@ export const copies: Measure = {
   read: ({ copies: found, added: { rows } }) =>
     found === undefined || rows === 0 ? undefined : { value: found / rows, rows, sampled: rows },
   scale: shares(0.03, 0.08),
+  isSteady: true,
   way: 'up',
   span: 'long',
   isGrave: ({ reading, expected }) => reading.value > 0.2 + 2 * expected,

@@ -47,7 +47,7 @@ export function signOf(surprise: Surprise, limit: number): Sign {
     band: { expected, low, high },
     excess,
     message: measure.say(surprise) + usually,
-    isGrave: score > 2 * limit && !isUntried && (measure.isGrave?.(surprise) ?? false),
+    isGrave: score > (isUntried ? 5 : 2) * limit && (measure.isGrave?.(surprise) ?? false),
     lasts: measure.lasts ?? false,
     score,
     move: new Map(Object.entries(moves)).get(measure.name) ?? shownOf(reading) - median(shown),
