@@ -11,12 +11,18 @@ const BEFORE = `nodes.pipeline = :pipeline and nodes.environment = :environment 
   and (nodes."startedAt", "runPk") < (:startedAt, :runPk)`;
 const NEWEST_FIRST = 'order by nodes."startedAt" desc, "runPk" desc limit :take';
 
-const valuesOf = ({ pipeline, environment, name, startedAt, runPk = 2 ** 31 - 1 }: Place, take: number): Record<string, string | number> =>
-  ({ pipeline, environment, name, startedAt, runPk, take });
+const valuesOf = (
+  { pipeline, environment, name, startedAt, runPk = 2 ** 31 - 1 }: Place,
+  take: number,
+): Record<string, string | number> => ({ pipeline, environment, name, startedAt, runPk, take });
 
-/** The node in the last runs before its own that saw its table, newest first. */
+/**
+ * The node in the last runs before its own that saw its table, newest first. A failing one that has no change is passed
+ * over: nothing records its fault, so the next change must be taken from before it.
+ */
 export async function snapshotsBefore(db: Db, node: Place, take: number): Promise<(NodeRecord & SnapshottedNode)[]> {
-  const query = `select uuid from nodes where ${BEFORE} and snapshot is not null ${NEWEST_FIRST}`;
+  const query = `select uuid from nodes where ${BEFORE} and snapshot is not null
+    and (change is not null or standing <> 'failing') ${NEWEST_FIRST}`;
   const found = [];
   for (const { uuid } of await select<{ uuid: string }>(db, query, valuesOf(node, take))) {
     const record = await findNode(db, uuid);
@@ -28,7 +34,11 @@ export async function snapshotsBefore(db: Db, node: Place, take: number): Promis
 /** The node's first record from a run that started at this time, other than the one with this uuid. */
 export async function nodeStartedAt(db: Db, node: Place, startedAt: string, other: string): Promise<NodeRecord | null> {
   const records = await snapshotsBefore(db, { ...node, startedAt, runPk: undefined }, 5);
-  return records.find((record) => record.startedAt === startedAt && record.uuid !== other && !record.outcome?.faults) ?? records.find((record) => record.startedAt === startedAt && record.uuid !== other) ?? null;
+  return (
+    records.find((record) => record.startedAt === startedAt && record.uuid !== other && !record.outcome?.faults) ??
+    records.find((record) => record.startedAt === startedAt && record.uuid !== other) ??
+    null
+  );
 }
 
 export interface StoredChange {
@@ -46,9 +56,13 @@ export async function changesBefore(db: Db, node: Place, take: number): Promise<
      where ${BEFORE} and snapshot is not null ${NEWEST_FIRST}`,
     valuesOf(node, take),
   );
-  return rows.toReversed().flatMap(({ runId, change, outcome, acceptedAt }) =>
-    change ? { runId, change: JSON.parse(change), outcome: JSON.parse(outcome ?? 'null'), accepted: acceptedAt !== null } : [],
-  );
+  return rows
+    .toReversed()
+    .flatMap(({ runId, change, outcome, acceptedAt }) =>
+      change
+        ? { runId, change: JSON.parse(change), outcome: JSON.parse(outcome ?? 'null'), accepted: acceptedAt !== null }
+        : [],
+    );
 }
 
 /** Whether a run of the pipeline that started at or after this time has been accepted. */

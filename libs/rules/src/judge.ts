@@ -4,6 +4,7 @@ import { judgeMeasure } from './judge-measure.js';
 import { judgePace } from './pace.js';
 import { NO_PAST, type Past } from './past.js';
 import type { EventRule, Evidence, Rule } from './rule.js';
+import { columnIn } from './built-in/columns.js';
 import { rulesFor, SEGMENT_EVENTS } from './built-in/index.js';
 import { freshness } from './built-in/times.js';
 import { ofSegments, segmentsOf } from './segments.js';
@@ -48,12 +49,18 @@ function judgeSubject(rules: readonly Rule[], given: Subject, levels: readonly R
       const limits = limitsOf(rule, levels, column);
       // A default speaks only where the model has not, and says nothing more of what has a finding already.
       const isTold = found.some((other) => other.column === column && other.threshold !== null);
-      if (!isFixed(limits) && (subject.evidence.isModelled || isTold)) limits.warn = limits.fail = undefined;
+      if (!isFixed(limits) && (isTold || !hasDefault(rule, subject.evidence, column)))
+        limits.warn = limits.fail = undefined;
       const verdict = judgeMeasure({ rule, column, limits, levels, ...subject });
       if (verdict) found.push(verdict);
     }
   }
   return found;
+}
+
+function hasDefault(rule: Rule, { isModelled, before }: Evidence, column: string | null): boolean {
+  const was = column === null ? undefined : columnIn(before, column);
+  return !isModelled && (!was || (rule.suits?.(was, before?.profile?.rows ?? 0) ?? true));
 }
 
 function judgeEvents(
@@ -70,7 +77,12 @@ function judgeEvents(
     const isReturn = undoable.some((open) =>
       isDeepStrictEqual([open.column, open.before, open.after], [column, after, before]),
     );
-    if (severity === 'off' || isReturn || (isDefault && rule.isModelled && evidence.isModelled) || rows < minChange)
+    if (
+      severity === 'off' ||
+      isReturn ||
+      (isDefault && rule.isModelled && !hasDefault(rule, evidence, column)) ||
+      rows < minChange
+    )
       return [];
     const about = { rule: rule.name, severity: mild ? 'warn' : severity, node: evidence.after.node.name, column };
     const limit = { observed: null, threshold: null, thresholdSource: source };

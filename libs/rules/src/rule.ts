@@ -1,4 +1,4 @@
-import type { Cell, Direction, NodeDiff, NodeState, RuleLevel, Rules, Severity, Unit } from '#model';
+import type { Cell, ColumnProfile, Direction, NodeDiff, NodeState, RuleLevel, Rules, Severity, Unit } from '#model';
 
 /** What the rules see of one node, or of one of its segments. */
 export interface Evidence {
@@ -32,6 +32,7 @@ export interface EventRule {
   severity: Severity | 'off';
   /** The model raises it by default, and `detect` holds only where the config sets it or there is no history. */
   isModelled?: boolean;
+  suits?: ThresholdRule['suits'];
   /** Rules of one family can undo each other, as removing a column undoes adding it. */
   family?: string;
   detect(evidence: Evidence): Occurrence[];
@@ -56,6 +57,8 @@ export interface ThresholdRule<Column extends string | null = string | null> {
   defaults?: { unit: Unit; warn?: number; fail?: number; direction?: Direction };
   /** `auto` judges this number itself. For any other rule it means the model of the node's change. */
   learnsLevel?: boolean;
+  /** Whether the fixed default suits a column. */
+  suits?(before: ColumnProfile, rows: number): boolean;
   /** Set for a measure that rises as a healthy table grows. */
   grows?: boolean;
   /** The measure is itself a change since `previous`, and so is judged as a move from 0. */

@@ -1,6 +1,6 @@
 import { counted, listed } from '#model';
 import type { EventRule, Evidence } from '../rule.js';
-import { countsOf, lacking, type Counts } from './category-counts.js';
+import { countsOf, holdsCategories, lacking, type Counts } from './category-counts.js';
 import { columnIn, judgedColumns } from './columns.js';
 
 const KINDS = ['text', 'boolean', 'integer', 'uuid'];
@@ -25,6 +25,7 @@ export const categoryVanished: EventRule = {
   kind: 'event',
   name: 'categoryVanished',
   severity: 'warn',
+  suits: holdsCategories,
   family: 'categories',
   isModelled: true,
   detect: (evidence) =>

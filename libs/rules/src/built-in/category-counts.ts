@@ -16,3 +16,10 @@ export const totalOf = (counts: Counts): number => [...counts.values()].reduce((
 /** The values of `counts` that `other` lacks, commonest first. */
 export const lacking = (counts: Counts, other: Counts): string[] =>
   [...counts.keys()].filter((value) => !other.has(value));
+
+/** Numbers, dates and the names of periods come and go as time passes, and so do the values of a handful of rows. */
+export function holdsCategories({ type, top, distinct }: ColumnProfile, rows: number): boolean {
+  const isLabel =
+    type.kind === 'boolean' || (type.kind === 'text' && !top.every(({ value }) => /\d{4}/.test(JSON.stringify(value))));
+  return isLabel && rows >= 20 * distinct;
+}

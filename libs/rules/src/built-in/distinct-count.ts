@@ -6,6 +6,7 @@ export const distinctCount: ThresholdRule<string> = {
   kind: 'threshold',
   name: 'distinctCount',
   defaults: { unit: 'share', warn: 0.5, direction: 'down' },
+  suits: ({ distinct }) => distinct > 100,
   grows: true,
   columns: (evidence) => namesOf(judgedColumns(evidence)),
   valueOf: (state, column) => columnIn(state, column)?.distinct,

@@ -1,6 +1,6 @@
 import { formatPercent, type NodeState } from '#model';
 import type { ThresholdRule } from '../rule.js';
-import { countsOf, totalOf, type Counts } from './category-counts.js';
+import { countsOf, holdsCategories, totalOf, type Counts } from './category-counts.js';
 import { columnIn, isIdentifier, judgedColumns, namesOf } from './columns.js';
 
 /**
@@ -11,6 +11,7 @@ export const distributionShift: ThresholdRule<string> = {
   kind: 'threshold',
   name: 'distributionShift',
   defaults: { unit: 'share', warn: 0.5 },
+  suits: holdsCategories,
   stepwise: true,
   columns: (evidence) => namesOf(judgedColumns(evidence).filter((column) => !isIdentifier(evidence, column))),
   valueOf: (state, column, previous) => distance(previous, state, column),

@@ -87,6 +87,13 @@ export function mayBeUnusual(measure: Measure, change: Change, { lessons }: Expe
   return Math.abs(scale.to(reading.value) - last.x) > (limit * scale.floor) / 2;
 }
 
+/** A warning that the last run raised ends only when its measure is well back, so that chance cannot absorb it. */
+export function limitFor({ name, column }: Measure, { lessons }: Experience, limit: number): number {
+  return lessons.at(-1)?.doubts.some((doubt) => doubt.column === column && doubt.measure === name && column !== null)
+    ? 0.7 * limit
+    : limit;
+}
+
 function knownIn(measure: Measure, lesson: Lesson): Known | undefined {
   const reading = measure.read(lesson.change);
   // A whole table shows what its values are like, and nothing of a batch's size or age.

@@ -152,7 +152,10 @@ export function columnMeasures(
   // One value for a whole batch names the batch, unless it has long stood still. Ids count up, which a short past cannot show.
   const isStamp = earlier.length > 0 && earlier.every(({ distinct }) => distinct === 1) && now.distinct === 1;
   const isId = isKey || isNamedLikeId(name) || isCounter(now, earlier.at(-1));
-  if (isClockName(name) || (isStamp && earlier.length < 5)) return found;
+  const mayBeCalendar = [now, ...earlier].every(
+    ({ numbers }) => !numbers || (numbers.wholes > 0 && numbers.max <= 366),
+  );
+  if (isClockName(name) || (isStamp && earlier.length < 5 && mayBeCalendar)) return found;
   const variety = {
     name: 'distinct',
     rule: 'distinctCount',
@@ -330,13 +333,11 @@ function timesItsSize(ratio: number): string {
     : `${times(100 * Math.abs(ratio - 1))}% ${ratio < 1 ? 'smaller' : 'larger'} than usual`;
 }
 
+/** Whole numbers that never repeat, and that go on from where the last batch ended. */
 function isCounter({ numbers, distinct }: ColumnSample, last: ColumnSample | undefined): boolean {
-  return (
-    !!numbers &&
-    numbers.wholes === numbers.count &&
-    distinct === numbers.count &&
-    numbers.min > (last?.numbers?.max ?? Infinity)
-  );
+  if (!numbers || !last?.numbers || numbers.wholes < numbers.count || distinct !== numbers.count) return false;
+  const { min, max } = last.numbers;
+  return numbers.min > max && numbers.min - max <= max - min + 1 && numbers.max - numbers.min <= 20 * (max - min + 1);
 }
 
 function rowsOf({ top }: ColumnSample, value: string): number {

@@ -1,7 +1,7 @@
 import { counted, rankOf, type Fault, type NodeChange, type RowsProfile, type RuleLevel, type Severity } from '#model';
 import { limitOf, modelSettingOf } from '../settings.js';
 import type { Verdict } from '../subject.js';
-import { assess, mayBeUnusual } from './assess.js';
+import { assess, limitFor, mayBeUnusual } from './assess.js';
 import { columnMeasures } from './column-measures.js';
 import { MOST_QUIET_AGE, stands } from './faults.js';
 import { breach, brokenPast, brokenStates, type States } from './invariants.js';
@@ -137,10 +137,11 @@ function signsOf(given: Case, experience: Experience, levels: readonly RuleLevel
   const { change, after, key, exclude, inputs } = given;
   const unusual = (measures: Measure[], strictness = 1): Sign[] =>
     measures.flatMap((measure) => {
-      const limit = limitOf(levels, measure.column) * strictness;
+      const usual = limitOf(levels, measure.column);
+      const limit = limitFor(measure, experience, usual) * strictness;
       const surprise = mayBeUnusual(measure, change, experience, limit) && assess(measure, change, experience, limit);
       return surprise && surprise.score > limit && !isRestDay(surprise.measure, surprise.isUntried, experience)
-        ? signOf(surprise, limit / strictness)
+        ? signOf(surprise, usual)
         : [];
     });
   const valuesOf = (part: 'added' | 'changed'): Measure[] =>

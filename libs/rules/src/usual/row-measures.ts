@@ -90,7 +90,11 @@ export function shrinkage(change: Change): Measure {
     read: ({ rowsBefore, rowsAfter, cut }) =>
       cut
         ? undefined
-        : { value: Math.max(0, 1 - rowsAfter / (rowsBefore || 1)) * Math.sign(rowsBefore), rows: rowsBefore },
+        : {
+            value: Math.max(0, 1 - rowsAfter / (rowsBefore || 1)) * Math.sign(rowsBefore),
+            rows: rowsBefore,
+            ...(isReplaced(change) && { sampled: rowsBefore || 1 }),
+          },
     scale: { ...shares(0.092, isReplaced(change) ? 0.15 : 0), tail: 0.99 },
     way: 'up',
     assumed: 0,
