@@ -11,10 +11,7 @@ export const MOST_QUIET_AGE = 10;
 /** Whether a change can have undone a fault. Then the change since before the fault is worth a diff of its own. */
 export function mayMend(faults: readonly Fault[], change: Change): boolean {
   const isShort = faults.some(({ excess, measure }) => excess < 0 || ['removed', 'shrinkage'].includes(measure));
-  return (
-    faults.length > 0 &&
-    (change.removed.rows + change.changed.rows > 0 || (isShort && change.added.rows > 0))
-  );
+  return faults.length > 0 && (change.removed.rows + change.changed.rows > 0 || (isShort && change.added.rows > 0));
 }
 
 /**
@@ -31,7 +28,9 @@ export function stands(
   const breaches = Object.hasOwn(BREACHES, fault.measure) && BREACHES[fault.measure]?.(after, fault.column);
   if (breaches !== false)
     return breaches !== 0 && after.columns.some(({ name }) => [name, null].includes(fault.column));
-  if (whole === undefined) return step.removed.rows < step.rowsBefore || step.rowsBefore === 0;
+  const isGone =
+    step.removed.rows === step.rowsBefore && (step.rowsBefore > 0 || (whole !== undefined && isReplaced(whole)));
+  if (whole === undefined || (isGone && !fault.lasts)) return !isGone;
   return excessIn(whole, fault, experience) / fault.excess >= 0.5;
 }
 

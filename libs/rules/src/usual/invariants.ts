@@ -164,7 +164,8 @@ export function brokenPast(change: Change, { lessons }: Experience, limit: numbe
       column,
       message,
       isGrave: isAppended && evidence > 2 * limit,
-      score: isAppended ? 10 * evidence : 4,
+      // What became of a column's values says more than that they changed.
+      score: isAppended && column === null ? 10 * evidence : 4,
       lasts: true,
     });
   });

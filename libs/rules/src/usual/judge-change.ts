@@ -112,7 +112,7 @@ export function judgeChange(given: Case, levels: readonly RuleLevel[]): Judged {
       band,
       before: band.expected,
       after: observed,
-      message: isNew ? message : `not mended since the run of ${fault.at.slice(0, 16).replace('T', ' ')}: ${message}`,
+      message: isNew ? message : `${message}, in the run of ${fault.at.slice(0, 16).replace('T', ' ')}`,
       byChange: false,
       measure,
       isCarried: !isNew,

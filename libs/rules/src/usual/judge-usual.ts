@@ -31,6 +31,8 @@ export function judgeUsual(
     const [step] = stepTo(after, states.length);
     const before = states.at(-1)?.profile;
     if (!step || !before || !after.profile) return [];
+    // A rare segment comes and goes.
+    if (before.rows > 0 && before.rows < Math.min(10, given.before.rows / 100)) return [];
     const standing = segmentFaults[name] ?? [];
     const sound = past.states.findLast(({ startedAt }) => standing.some(({ since }) => since === startedAt));
     const sinceFault =
