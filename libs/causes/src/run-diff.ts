@@ -109,8 +109,10 @@ class Tracer {
     }
     if (logicChanged(node)) return undefined;
     // What the model finds in a node's own change began there, also where the fault is that nothing came.
-    if (this.on(node).some(({ band, isInherited }) => band && !isInherited) && this.faultsAbove(node).length === 0)
-      return 'data';
+    const isUnusual = this.on(node).some(({ band, isInherited }) => band && !isInherited);
+    // An edited node with no table can have no finding of its own.
+    const followsEdit = this.sourcesAbove(node).some((input) => logicChanged(input) && isOpaque(input));
+    if (isUnusual && !followsEdit && this.faultsAbove(node).length === 0) return 'data';
     if (!dataChanged(node)) return undefined;
     const above = this.changedAbove(node);
     const sources = above.filter((input) => this.sources.has(input));

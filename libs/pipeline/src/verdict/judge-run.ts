@@ -90,7 +90,6 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
   const untraced = [...losses, ...errors].map((observation) => ({ ...observation, source: observation.node }));
   return {
     ...trace,
-    sources: [...trace.sources, ...losses.map(({ node }) => node)],
     observations: [...trace.observations, ...untraced],
     outcomes,
     isUnjudged: unjudgedIn(

@@ -34,8 +34,12 @@ export function sampleColumn(name: string, kind: Kind, isMasked: boolean, values
   if (isMasked) return known;
   if (isTime) return { ...known, times: timesOf(real.map(Number), kind === 'timestamp') };
 
-  const ranked = [...rowsOf].filter(([, rows]) => rows > 1 || rowsOf.size <= MOST_LISTED).sort((a, b) => b[1] - a[1]);
-  const listed = ranked.slice(0, MOST_LISTED).map(([value, rows]): [string, number] => [String(value).slice(0, 60), rows]);
+  const ranked = [...rowsOf]
+    .filter(([, rows]) => rows > 1 || rowsOf.size <= MOST_LISTED)
+    .sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1));
+  const listed = ranked
+    .slice(0, MOST_LISTED)
+    .map(([value, rows]): [string, number] => [String(value).slice(0, 60), rows]);
   const unlisted = listed.length === rowsOf.size ? 0 : (ranked[MOST_LISTED]?.[1] ?? 1);
   const top = { values: listed, unlisted, isText: kind !== 'number' };
   if (kind === 'number') return { ...known, top, numbers: numbersOf(present.map(Number).filter(Number.isFinite)) };
@@ -45,8 +49,10 @@ export function sampleColumn(name: string, kind: Kind, isMasked: boolean, values
   return { ...known, top, text: textOf(texts), ...(!days.some(Number.isNaN) && { times: timesOf(days, false) }) };
 }
 
-const meanOf = (numbers: readonly number[]): number => numbers.reduce((sum, one) => sum + one, 0) / (numbers.length || 1);
-const countOf = <T>(items: readonly T[], test: (item: T) => boolean): number => items.reduce((sum, one) => sum + Number(test(one)), 0);
+const meanOf = (numbers: readonly number[]): number =>
+  numbers.reduce((sum, one) => sum + one, 0) / (numbers.length || 1);
+const countOf = <T>(items: readonly T[], test: (item: T) => boolean): number =>
+  items.reduce((sum, one) => sum + Number(test(one)), 0);
 /** A change is stored with every run, so it keeps no more digits than its judging needs. */
 const rounded = (number: number): number => Number(number.toFixed(5));
 
