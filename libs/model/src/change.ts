@@ -102,6 +102,7 @@ export interface Fault {
   severity: Severity;
   /** It is raised again until it is mended or accepted. Any other is remembered only so that its mending is no fault. */
   lasts: boolean;
+  isTentative?: boolean;
   /** It is the reach of a fault above, and ends with that. */
   isInherited?: boolean;
   /** The runs that caused it, by their starts, and the last run before them. */

@@ -51,6 +51,8 @@ export interface Raised extends Pick<Finding, 'rule' | 'severity' | 'column' | '
   byChange: boolean;
   /** The measure of the run's change that was unusual. */
   measure?: string;
+  /** So little was known that the warning may have been the first sight of something usual. It is learned from. */
+  isTentative?: boolean;
   /** An earlier run caused it. */
   isCarried?: boolean;
 }

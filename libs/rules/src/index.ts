@@ -1,6 +1,6 @@
 export { judgeAge, judgeNode } from './judge.js';
 export { judgeError, judgeRemoval } from './judge-error.js';
-export type { Verdict } from './subject.js';
+export { observationOf, raisedOf, type Verdict } from './subject.js';
 export { learnsLevels } from './settings.js';
 export { outcomeOf } from './outcome.js';
 export type { Past } from './past.js';
@@ -9,6 +9,5 @@ export type { EventRule, Evidence } from './rule.js';
 export { mayMend } from './usual/faults.js';
 export type { Case, Inputs } from './usual/judge-change.js';
 export * from './usual/judge-usual.js';
-export { isEmpty, lessonsWanted, type PastChange } from './usual/lessons.js';
-export { isReplaced } from './usual/row-measures.js';
+export { isEmpty, isReplaced, lessonsWanted, type PastChange } from './usual/lessons.js';
 export * from './usual/trail.js';

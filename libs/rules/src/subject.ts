@@ -3,11 +3,39 @@ import type { Past } from './past.js';
 import type { Evidence } from './rule.js';
 
 /** An observation, and how it came about. */
-export type Verdict = Observation & Pick<Raised, 'byChange' | 'measure' | 'isCarried'> & Pick<Fault, 'isInherited'>;
+export type Verdict = Observation &
+  Pick<Raised, 'byChange' | 'measure' | 'isCarried' | 'isTentative'> &
+  Pick<Fault, 'isInherited'>;
 
 /** What the rules judge: a node, or one of its segments. */
 export interface Subject {
   evidence: Evidence;
   past: Past;
   segment?: Row;
+}
+
+/** What a report shows of a verdict, and whether it is the reach of a fault above. */
+export function observationOf(verdict: Verdict): Observation & Pick<Fault, 'isInherited'> {
+  const {
+    byChange: _byChange,
+    measure: _measure,
+    isCarried: _carried,
+    isTentative: _tentative,
+    ...observation
+  } = verdict;
+  return observation;
+}
+
+/** What later runs need to know of it. */
+export function raisedOf({
+  rule,
+  severity,
+  column,
+  segment,
+  byChange,
+  measure,
+  isCarried,
+  isTentative,
+}: Verdict): Raised {
+  return { rule, severity, column, segment, byChange, measure, isCarried, isTentative };
 }

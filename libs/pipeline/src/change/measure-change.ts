@@ -27,13 +27,19 @@ export async function compareWithChange(
       ? await diffWithChange(engine, context, baseline, record)
       : { table: await compareSnapshots(engine, history, baseline, record) };
   const since = async (before: SnapshottedNode): Promise<Change | undefined> => {
-    const { change } = before.uuid === baseline?.uuid ? { change: undefined, ...compared } : await diffWithChange(engine, context, before, record);
+    const { change } =
+      before.uuid === baseline?.uuid
+        ? { change: undefined, ...compared }
+        : await diffWithChange(engine, context, before, record);
     // With no key and several columns that change on every run, no row is ever paired.
-    const isBlind = !change || (isReplaced(change) && (preceding?.change?.isUnpaired || !preceding?.change?.rowsBefore));
+    const isBlind =
+      !change || (isReplaced(change) && (preceding?.change?.isUnpaired || !preceding?.change?.rowsBefore));
     const guessed = isBlind ? await changeWithoutDiff(engine, context, before, record) : undefined;
     return change && (!guessed || isReplaced(guessed) || isEmpty(guessed)) ? change : guessed;
   };
-  const change = await unlessGone(() => (preceding ? changeAfter(engine, context, preceding, record, since) : firstChange(engine, context, record)));
+  const change = await unlessGone(() =>
+    preceding ? changeAfter(engine, context, preceding, record, since) : firstChange(engine, context, record),
+  );
   return { table: compared.table, change: change ?? null };
 }
 
@@ -67,11 +73,21 @@ async function unlessGone<T>(work: () => Promise<T>): Promise<T | undefined> {
   }
 }
 
-const GONE = ['data_file_missing', 'delta_log_cleaned', 'table_not_found', 'snapshot_superseded', 'corrupt_file', 'unknown_column', 'missing_key_column', 'invalid_option'];
+const GONE = [
+  'data_file_missing',
+  'delta_log_cleaned',
+  'table_not_found',
+  'snapshot_superseded',
+  'corrupt_file',
+  'unknown_column',
+  'missing_key_column',
+  'invalid_option',
+];
 
 /** Rows that are kept are sampled only if a later run has need of them. */
 async function firstChange(engine: Engine, context: Context, record: SnapshottedNode): Promise<NodeChange> {
-  const sample = record.snapshot.rows.kept === 'none' ? await withRows(engine, context, record, sampleTable) : undefined;
+  const sample =
+    record.snapshot.rows.kept === 'none' ? await withRows(engine, context, record, sampleTable) : undefined;
   return changeOf(null, record, { added: sample ?? countOnly(record.snapshot.profile.rows) });
 }
 
@@ -86,8 +102,19 @@ async function changeAfter(
   const sampled = ({ added, changed }: Change): boolean => added.sampled + changed.sampled > 0;
   const withBefore = async (before: SnapshottedNode): Promise<Change | undefined> => {
     const found = await since(before);
-    const isWanted = found && sampled(found) && !(before.change && sampled(before.change)) && before.snapshot.rows.kept !== 'none';
-    return isWanted ? { ...found, before: await unlessGone(() => withRows(engine, context, { ...before, settings: record.settings }, sampleTable)) } : found;
+    const isWanted =
+      found &&
+      sampled(found) &&
+      !(before.change && sampled(before.change) && (!isReplaced(found) || isReplaced(before.change))) &&
+      before.snapshot.rows.kept !== 'none';
+    return isWanted
+      ? {
+          ...found,
+          before: await unlessGone(() =>
+            withRows(engine, context, { ...before, settings: record.settings }, sampleTable),
+          ),
+        }
+      : found;
   };
   const change: NodeChange | undefined = await withBefore(preceding);
   if (!change) return undefined;

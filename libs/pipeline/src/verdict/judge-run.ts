@@ -6,7 +6,9 @@ import {
   judgeNode,
   judgeRemoval,
   judgeUsual,
+  observationOf,
   outcomeOf,
+  raisedOf,
   type Evidence,
   type Inputs,
   type Verdict,
@@ -70,8 +72,7 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
     link.judged = judgeChecked(config, node, diff, inputsOf(lineage, link, last));
     const { verdicts, outcome } = link.judged;
     outcomes.set(name, { ...outcome, lostColumns, mirrors: mirrorsAfter(lineage, link, last, verdicts) });
-    for (const { byChange: _byChange, measure: _measure, isCarried: _isCarried, ...observation } of verdicts)
-      observations.push(observation);
+    observations.push(...verdicts.map(observationOf));
     const levels = ruleLevelsOf(config, record.pipeline, name);
     if (diff.table?.error) errors.push(...judgeError(name, diff.table.error, !record.error, levels));
   }
@@ -172,15 +173,7 @@ function judgeChecked(
         (other.rule === 'columnRetyped' && other.column === verdict.column && other.severity === 'fail'),
     );
   const verdicts = [...ruled, ...unusual.filter((verdict) => !isTold(verdict))];
-  const raised = verdicts.map(({ rule, severity, column, segment, byChange, measure, isCarried }) => ({
-    rule,
-    severity,
-    column,
-    segment,
-    byChange,
-    measure,
-    isCarried,
-  }));
+  const raised = verdicts.map(raisedOf);
   return { verdicts, outcome: { ...after.outcome, ...standing, raised } };
 }
 

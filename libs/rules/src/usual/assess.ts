@@ -3,7 +3,7 @@ import { counterpartsOf, isUntried } from './calendar.js';
 import { forecast, type Point } from './forecast.js';
 import type { Experience, Lesson } from './lessons.js';
 import type { Measure, Reading, Surprise } from './measure.js';
-import { median, quantile } from './statistics.js';
+import { clamp, median, quantile } from './statistics.js';
 
 interface Known extends Point {
   reading: Reading;
@@ -30,28 +30,9 @@ export function assess(measure: Measure, change: Change, experience: Experience,
   const fitted =
     count > 0 ? forecast(points, atMs, gapMs, scale.tail) : { expected: scale.to(assumed ?? 0), spread: 0, peers: [] };
   const expected = scale.from(fitted.expected);
-  const untried =
-    !measure.isSteady &&
-    !experience.isScripted &&
-    isUntried(
-      atMs,
-      lessons.map((lesson) => lesson.atMs),
-      gapMs,
-    );
-  // An exact count is as uncertain as the count that was expected.
-  const error = scale.error(
-    reading.sampled === undefined ? { ...reading, value: Math.max(expected, reading.value) } : reading,
-  );
-  const unknown = Math.max(count, 1);
-  // Part of the earlier errors was only the chance of their samples, which counts once, by this sample's size.
-  const chance = 1.5 * (median(points.map((point) => scale.error(point.reading))) || 0);
-  const spread = Math.sqrt(Math.max(0, fitted.spread ** 2 - chance ** 2));
-  const width = Math.hypot(
-    spread * (1 + 2 / unknown) * (untried ? 2 : 1),
-    1.2 * error * Math.sqrt(1 + 1 / unknown),
-    scale.floor,
-    scale.prior / (untried ? 1 : unknown),
-  );
+  const times = lessons.map((lesson) => lesson.atMs);
+  const untried = !measure.isSteady && !experience.isScripted && isUntried(atMs, times, gapMs);
+  const width = widthOf(measure, reading, points, fitted.spread, expected, untried);
   // A run that comes late may bring the rows of every run that it missed, and an early one only a part of its own.
   const busiest = Math.max(expected, ...points.slice(-7).map((point) => point.reading.value));
   const least = span === 'grows' && periods < 0.75 ? 0 : expected;
@@ -75,6 +56,33 @@ export function assess(measure: Measure, change: Change, experience: Experience,
   if (surprise.score <= limit) return leakOf(surprise, points, limit) ?? surprise;
   const other = measure.otherwise && assess(measure.otherwise, change, experience, limit);
   return other && other.score < surprise.score ? { ...surprise, score: other.score } : surprise;
+}
+
+/** How far a reading may be expected to lie from its forecast. The shorter the past, the more is assumed. */
+function widthOf(
+  { scale }: Measure,
+  reading: Reading,
+  points: Known[],
+  spread: number,
+  expected: number,
+  isUntried: boolean,
+): number {
+  const known = Math.max(points.length, 1);
+  const isCount = reading.sampled === undefined;
+  // Part of the earlier errors was only the chance of their samples, which counts once, by this sample's size.
+  const chance = isCount ? 0 : 1.5 * (median(points.map((point) => scale.error(point.reading))) || 0);
+  const seen = Math.sqrt(Math.max(0, spread ** 2 - chance ** 2)) * (1 + 2 / known);
+  // A count is taken to vary as a count of chance events does, until its past shows how it varies.
+  const error = isCount
+    ? scale.error({ ...reading, value: Math.sqrt(Math.abs((expected + 1) * (reading.value + 1))) - 1 }) *
+      (spread === 0 && known >= 5 ? 0 : clamp(3 / known, 0.35, 1))
+    : scale.error(reading);
+  return Math.hypot(
+    seen * (isUntried ? 2 : 1),
+    1.2 * error * Math.sqrt(1 + 1 / known),
+    scale.floor,
+    scale.prior / (isUntried ? 1 : known),
+  );
 }
 
 /** False only where `assess` would find nothing, at a small part of its cost: the last sound run was all but the same. */

@@ -2,9 +2,8 @@ import { counted, formatDuration, formatNumber, formatPercent } from '#model';
 import type { Change, ColumnSample, Sample, TextTrait } from '#model';
 import { isNamedLikeId } from '../built-in/columns.js';
 import { DAY_MS, HOUR_MS } from './calendar.js';
-import type { Experience } from './lessons.js';
+import { isAlike, isReplaced, type Experience } from './lessons.js';
 import { counts, means, shares, sizes, type Measure, type Reading, type Surprise } from './measure.js';
-import { isReplaced } from './row-measures.js';
 import { clamp, median, sum } from './statistics.js';
 
 export type Part = 'added' | 'changed';
@@ -62,7 +61,7 @@ export function columnMeasures(
       ? part === 'added'
         ? !isUpdated
         : change.changed.rows >= change.rowsBefore / 2
-      : !(one.cut && isUpdated);
+      : isAlike(change, one) && !(one.cut && isUpdated);
   const measure = (read: Read, own: Own): Measure => ({
     column: name,
     lasts: true,
@@ -130,7 +129,9 @@ export function columnMeasures(
     );
     if (!isScripted && experience.owed < 1.5) found.push(age);
     // A shorter batch, or one moment, lies wherever its run does.
-    for (const index of gapMs >= 0.75 * DAY_MS && (now.distinct ?? 0) > 4 ? (now.times.hours?.keys() ?? []) : []) {
+    for (const index of gapMs >= 0.75 * DAY_MS && [now, ...earlier].some(({ distinct = 0 }) => distinct > 4)
+      ? (now.times.hours?.keys() ?? [])
+      : []) {
       const own = {
         name: 'hours',
         of: String(index),
@@ -199,7 +200,7 @@ export function columnMeasures(
   const common = commonValues([...earlier.slice(-7), now]);
   const shareIn = (column: ColumnSample, value: string, { sampled }: Sample): number =>
     rowsOf(column, value) / (sampled - column.nulls);
-  const scale = shares(now.top?.isText ? 0.03 : 0.05, 0.17);
+  const scale = shares(now.top?.isText ? 0.03 : 0.05, change[part].sampled < 100 ? 0.3 : 0.17);
   // In some columns it is usual for one value or another to be far out, as for the best seller of the day.
   const usualShares = new Map<string, number>();
   const usualShareOf = (value: string): number => {

@@ -1,8 +1,8 @@
 import type { Change, Fault, RowsProfile } from '#model';
 import { columnMeasures } from './column-measures.js';
 import { BREACHES } from './invariants.js';
-import type { Experience } from './lessons.js';
-import { isReplaced, rewritten } from './row-measures.js';
+import { isReplaced, type Experience } from './lessons.js';
+import { rewritten } from './row-measures.js';
 import { excessOf } from './sign.js';
 
 /** A fault that is not raised again is remembered for so many runs, in which its mending raises nothing. */

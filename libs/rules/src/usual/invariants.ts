@@ -1,8 +1,8 @@
 import { counted, listed, type Change, type ColumnProfile, type RowsProfile } from '#model';
 import { isNamedLikeId } from '../built-in/columns.js';
 import { columnOf } from './column-measures.js';
-import type { Experience } from './lessons.js';
-import { isReplaced, rewritten, sayRewrite } from './row-measures.js';
+import { isReplaced, type Experience } from './lessons.js';
+import { rewritten, sayRewrite } from './row-measures.js';
 import type { Sign } from './sign.js';
 import { median, sum } from './statistics.js';
 
@@ -144,6 +144,8 @@ export function brokenPast(change: Change, { lessons }: Experience, limit: numbe
   const real = runs.filter(({ cut }) => !cut);
   const loads = real.filter(({ added }) => added.rows > 0).length;
   const isAppended = loads > 0 && loads >= real.length / 2;
+  // Where old rows are edited every day, a few rows edited in a new way are no news.
+  const isMerged = real.some(({ removed, changed }) => removed.rows + changed.rows > 0);
   const batch = Math.max(median(runs.map(({ added }) => added.rows)) || 0, 1);
   // A window that has just filled drops its oldest rows for the first time.
   const hasSlid =
@@ -151,7 +153,7 @@ export function brokenPast(change: Change, { lessons }: Experience, limit: numbe
   return [...(hasSlid ? [] : [null]), ...Object.keys(change.changedByColumn)].flatMap((column) => {
     const rows = rewritten(change, column);
     if (rows === 0 || real.length === 0 || real.some((run) => rewritten(run, column) > 0)) return [];
-    const evidence = Math.log1p(rows) / Math.hypot(0.15, rows > 1.5 * batch ? 1 / loads : 3 / loads);
+    const evidence = Math.log1p(rows) / Math.hypot(isMerged ? 0.6 : 0.15, rows > 1.5 * batch ? 1 / loads : 3 / loads);
     // A lookup is edited now and then. It is news that it lost an entry, or that much of it changed.
     const isNews =
       column === null ? change.rowsAfter < change.rowsBefore && !isReplaced(change) : rows > 0.2 * change.rowsBefore;

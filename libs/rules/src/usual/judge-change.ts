@@ -5,9 +5,9 @@ import { assess, limitFor, mayBeUnusual } from './assess.js';
 import { columnMeasures } from './column-measures.js';
 import { MOST_QUIET_AGE, stands } from './faults.js';
 import { breach, brokenPast, brokenStates, type States } from './invariants.js';
-import { experienceOf, isEmpty, type Experience, type PastChange } from './lessons.js';
+import { experienceOf, isEmpty, isReplaced, type Experience, type PastChange } from './lessons.js';
 import type { Measure } from './measure.js';
-import { isReplaced, rowMeasures, shrinkage, volume } from './row-measures.js';
+import { rowMeasures, shrinkage, volume } from './row-measures.js';
 import { signOf, type Sign } from './sign.js';
 
 /** A node's change, with all that it is judged by. */
@@ -116,6 +116,7 @@ export function judgeChange(given: Case, levels: readonly RuleLevel[]): Judged {
       byChange: false,
       measure,
       isCarried: !isNew,
+      isTentative: fault.isTentative,
       isInherited,
     };
   };

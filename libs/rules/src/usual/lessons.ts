@@ -43,6 +43,13 @@ export const lessonsWanted = (gapMs: number): number => (gapMs < 18 * HOUR_MS ? 
 
 export const isEmpty = ({ added, changed, removed }: Change): boolean => added.rows + changed.rows + removed.rows === 0;
 
+/** Most of its rows went, and others took their place. */
+export const isReplaced = ({ removed, added, rowsBefore }: Change): boolean =>
+  removed.rows >= 0.5 * rowsBefore && rowsBefore > 0 && added.rows >= 0.1 * removed.rows;
+
+/** A table that is written anew is no batch, so only other such changes are its like. */
+export const isAlike = (change: Change, earlier: Change): boolean => !isReplaced(change) || isReplaced(earlier);
+
 const spanOf = ({ at, since }: Change): number => Math.max(Date.parse(at) - Date.parse(since), SCRIPTED_MS);
 
 export function experienceOf(change: NodeChange, past: readonly PastChange[]): Experience {
@@ -72,7 +79,7 @@ export function experienceOf(change: NodeChange, past: readonly PastChange[]): E
     atMs: isScripted ? atMs - (all.length - index) * DAY_MS : Date.parse(one.at),
     doubts: accepted
       ? []
-      : (outcome?.raised.filter(({ measure, isCarried }) => measure !== undefined && !isCarried) ?? []),
+      : (outcome?.raised.filter(({ measure, isCarried, isTentative }) => measure && !isCarried && !isTentative) ?? []),
     accepted,
   }));
 
@@ -91,13 +98,16 @@ export function experienceOf(change: NodeChange, past: readonly PastChange[]): E
 
 /** Until there are a few batches, the table as it was stands for one. */
 function wholeTableIn(lessons: readonly Lesson[], change: Change, first: Change | undefined): Lesson[] {
-  const source = first?.added.sampled
-    ? { ...first, before: first.added }
-    : [...lessons.map((lesson) => lesson.change), change].find(({ before }) => before);
+  const changes = lessons.map((lesson) => lesson.change).filter((one) => isAlike(change, one));
+  const isFirstRewrite = changes.length === 0 && change.before;
+  const source =
+    first?.added.sampled && !isFirstRewrite
+      ? { ...first, before: first.added }
+      : [...changes, change].find(({ before }) => before);
   const { before } = source ?? {};
   if (!source || !before) return [];
   const standIn = (part: 'added' | 'changed'): Sample =>
-    lessons.filter((lesson) => lesson.change[part].sampled > 0).length > 3 ? countOnly(0) : before;
+    changes.filter((one) => one[part].sampled > 0).length > 3 ? countOnly(0) : before;
   const whole = { ...source, added: standIn('added'), changed: standIn('changed') };
   return [{ change: whole, atMs: Date.parse(source.since), doubts: [], accepted: false, isWhole: true }];
 }

@@ -90,7 +90,7 @@ export const shares = (floor: number, prior: number): Scale => ({
 export const counts = (floor: number, prior: number, tail = 0.95): Scale => ({
   to: Math.log1p,
   from: (x) => Math.max(0, Math.expm1(x)),
-  error: ({ value }) => 0.5 / Math.sqrt(value + 1),
+  error: ({ value }) => 1 / Math.sqrt(value + 1),
   floor,
   prior,
   tail,

@@ -1,19 +1,17 @@
 import { counted, formatNumber, formatPercent, type Change } from '#model';
-import type { Experience } from './lessons.js';
+import { isAlike, isReplaced, type Experience } from './lessons.js';
 import { counts, means, shares, type Measure, type Reading } from './measure.js';
 
 const exactly = (value: number): Reading => ({ value, rows: 1 });
-
-/** Most of its rows went, and others took their place. */
-export const isReplaced = ({ removed, added, rowsBefore }: Change): boolean =>
-  removed.rows >= 0.5 * rowsBefore && rowsBefore > 0 && added.rows >= 0.1 * removed.rows;
 
 /** The measures of how many rows came, went and changed. */
 export function rowMeasures(change: Change, { lessons }: Experience): Measure[] {
   const runs = lessons.filter((lesson) => !lesson.isWhole).map((lesson) => lesson.change);
   const batches = runs.filter(({ added }) => added.rows > 0);
   return [
-    change.added.rows > 0 ? volume : absence(batches.length > 0 ? 'added' : 'changed'),
+    change.added.rows > 0
+      ? { ...volume, read: (one) => (isAlike(change, one) ? volume.read(one) : undefined) }
+      : absence(batches.length > 0 ? 'added' : 'changed'),
     ...(batches.length === 0 && change.rowsBefore >= 10 ? [growth(runs.length)] : []),
     shrinkage(change),
     leak(change),
@@ -52,7 +50,7 @@ function absence(part: 'added' | 'changed'): Measure {
     name: 'absence',
     rule: part === 'added' ? 'rowCount' : 'freshness',
     read: (change) => exactly(change[part].rows + (part === 'changed' ? change.added.rows : 0)),
-    scale: { ...counts(0.3, 2.5, 0.9) },
+    scale: { ...counts(0.12, 2.5, 0.9) },
     way: 'down',
     leaks: undefined,
     isGrave: ({ earlier }) => earlier.length >= 5,

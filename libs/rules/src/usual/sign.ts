@@ -3,7 +3,10 @@ import type { Reading, Surprise } from './measure.js';
 import { median, quantile } from './statistics.js';
 
 /** Something unusual in a change, before the config says what it raises. */
-export interface Sign extends Pick<Fault, 'measure' | 'of' | 'column' | 'rule' | 'observed' | 'excess' | 'message'> {
+export interface Sign extends Pick<
+  Fault,
+  'measure' | 'of' | 'column' | 'rule' | 'observed' | 'excess' | 'message' | 'isTentative'
+> {
   band: Band;
   isGrave: boolean;
   /** Its rows are bad, and stay in the table. */
@@ -48,6 +51,7 @@ export function signOf(surprise: Surprise, limit: number): Sign {
     excess,
     message: measure.say(surprise) + usually,
     isGrave: score > (isUntried ? 5 : 2) * limit && (measure.isGrave?.(surprise) ?? false),
+    isTentative: surprise.earlier.length < 3 && measure.assumed === undefined && score < 1.5 * limit,
     lasts: measure.lasts ?? false,
     score,
     move: new Map(Object.entries(moves)).get(measure.name) ?? shownOf(reading) - median(shown),
