@@ -23,8 +23,6 @@ export interface MonthNode {
   config?: Record<string, unknown>;
   /** Why it fails on this day. */
   error?: string;
-  /** What `driftline.yaml` says of it besides. */
-  settings?: object;
 }
 
 export interface MonthPipeline {
@@ -38,8 +36,6 @@ export const MONTH_PIPELINES: MonthPipeline[] = [
   { name: 'shop', firstDay: 0, nodesOn: (day) => [...shopInputs(day), ...shopModels(day)] },
   { name: 'support', firstDay: DAYS - 5, nodesOn: supportNodes },
 ];
-
-const AUTO = { warn: 'auto', fail: 'auto' };
 
 /** A number from 0 up to 1 that looks random, and is the same on every machine. */
 const chance = (of: Sql): Sql => sql`((md5_number_lower(concat_ws('/', ${of})) % 10000)::int / 10000)`;
@@ -67,7 +63,6 @@ function shopInputs(day: number): MonthNode[] {
         1 + floor(4 * ${chance(sql`id, 'quantity'`)} ** 2)::int as quantity,
         (499 + 100 * (product_id * 53 % 75))::int as price_cents
         from ${happenings(160)}`,
-      settings: { rules: { rowCount: AUTO } },
     },
     {
       name: 'raw_customers',
@@ -96,7 +91,6 @@ function shopInputs(day: number): MonthNode[] {
         ['search', 'search', 'direct', 'email', 'social'][1 + floor(5 * ${chance(sql`id, 'channel'`)})::int] as channel,
         1 + floor(12 * ${chance(sql`id, 'pages'`)} ** 2)::int as pages
         from ${happenings(4000)} where n = ${literal(day - 1)} and hour < ${literal(arrived)}`,
-      settings: { rules: { rowCount: AUTO } },
     },
   ];
 }

@@ -16,8 +16,8 @@ const EARLIER_DAYS = 45;
 export function createMonthProject(folder: string): Promise<string> {
   const pipelines = MONTH_PIPELINES.map(({ name: pipeline, nodesOn }) => {
     const nodes = nodesOn(0).map((node) => {
-      const { key, dependsOn, owner, settings } = node;
-      return [node.name, { table: tableOf(node), key, dependsOn, owner, ...settings }];
+      const { key, dependsOn, owner } = node;
+      return [node.name, { table: tableOf(node), key, dependsOn, owner }];
     });
     return [pipeline, { nodes: Object.fromEntries(nodes) }];
   });
