@@ -168,6 +168,32 @@ describeInBrowser('the pages of a server', () => {
   });
 });
 
+describeInBrowser("the charts of a node's batches", () => {
+  test('a finding leads to its measure, with the usual range and the bad run marked, and the URL holds a choice', async () => {
+    const api = await startApi();
+    for (const days of [1, 2, 3, 4, 5])
+      await api.run({
+        orders: `select i as id, (10 + i % 5) * if(i >= 400, 100, 1) as price, ['', 'JP'][1 + i % 2] as country from range(${100 * days}) t(i)`,
+      });
+    const { page, errors } = await visit(`${api.url}/#view=run&pipeline=shop`);
+    await link(page, 'See the chart').click();
+    const chart = page.locator('section', { has: page.getByRole('heading', { name: 'Each batch: price, median' }) });
+    await chart.locator('.dot.fail').waitFor();
+    expect([await chart.locator('.dot').count(), await chart.locator('.recharts-area-area').count()]).toEqual([4, 1]);
+    await chart.locator('summary').click();
+    expect(await rowOf(page, 'Each batch: price, median', 0)).toMatch(/^5 .* 1,200 \d\.\d+ to \d\d\.\d+ Failing$/);
+    expect(await barriersOf(page)).toEqual([]);
+
+    await page.getByRole('combobox', { name: 'Column' }).selectOption('country');
+    await page.getByRole('combobox', { name: 'Measure' }).selectOption({ label: "Is ''" });
+    const again = await visit(page.url());
+    await again.page.getByRole('heading', { name: 'Each batch: price, median' }).waitFor();
+    await again.page.locator('summary').first().click();
+    expect(await rowOf(again.page, "Each batch: country is ''", 0)).toMatch(/ 50% /);
+    expect([...errors, ...again.errors]).toEqual([]);
+  });
+});
+
 describeInBrowser('the pages in other states', () => {
   test('each says what to do next: no token, no runs, no such run, no worker, a read token, no server', async () => {
     const api = await startApi({ env: { DRIFTLINE_TOKENS: 'write:w-secret,read:r-secret' }, working: false });
@@ -225,8 +251,8 @@ describeInBrowser('the pages in other states', () => {
     expect(await textOf(page.getByRole('heading', { level: 1 }))).toBe('Run 2');
 
     await link(page, 'History').click();
-    await page.getByRole('combobox', { name: 'Metric' }).selectOption('mean');
     await page.getByRole('combobox', { name: 'Column' }).selectOption('price');
+    await page.getByRole('combobox', { name: 'Measure' }).selectOption('mean');
     await page.getByRole('heading', { name: 'Mean of price' }).waitFor();
     expect(errors).toEqual([]);
 

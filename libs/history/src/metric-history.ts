@@ -1,28 +1,33 @@
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
-import { trailOf, type Trail } from '#rules';
+import { batchMeasures, batchPoint, lessonsWanted, raisedOn, trailOf, type PastChange, type Trail } from '#rules';
 import { DriftlineError, hasNameInAnyCase, maskedColumns, METRIC_RULES } from '#model';
 import type { Cell, ColumnMetric, ColumnProfile, MeasureMetric, MetricName, MetricPoint, NodeMetric } from '#model';
-import type { Page, PastState, Row, RuleLevel } from '#model';
+import type { BatchMetric, Change, ListedMeasure, NodeChange, Page, PastState, Row, RuleLevel, Sample } from '#model';
 import type { Db } from './database.js';
 import type { History } from './history.js';
 import { pastStates, stateOf } from './node-states.js';
-import { pageOf, type PageRequest } from './paging.js';
+import { cursorAt, pageOf, type PageRequest } from './paging.js';
 import type { Scope, Snapshot } from './records.js';
-import { runPositionAt } from './runs.js';
+import { requireRun, runPositionAt } from './runs.js';
 import { allOf, select } from './select.js';
 
 type Metric = MetricName | MeasureMetric;
 
-export interface MetricRequest extends Scope {
-  node: string;
-  metric: Metric;
-  column?: string;
+export interface MetricRequest extends NodeRequest {
+  metric: Metric | BatchMetric;
+  /** The value, or the four hours, that a batch's measure counts. */
+  of?: string;
   /** The values of one segment, as a JSON object. */
   segment?: string;
-  /** The columns that are masked today, whose values older profiles may still hold. */
-  mask: readonly string[];
   levels: readonly RuleLevel[];
+}
+
+export interface NodeRequest extends Scope {
+  node: string;
+  column?: string;
+  /** The columns that are masked today, whose values older profiles and changes may still hold. */
+  mask: readonly string[];
   since?: string;
   until?: string;
 }
@@ -34,8 +39,10 @@ export async function metricHistory(
   page: PageRequest,
 ): Promise<Page<MetricPoint>> {
   const { pipeline, environment, node: name, metric, column = null, levels } = request;
-  const measure = measureOf(request);
-  const segment = segmentOf(request);
+  if (isOfBatch(metric)) return batchHistory(history, metric.slice('batch.'.length), request, page);
+  if (request.of !== undefined) throw new DriftlineError('invalid_option', `${metric} takes no "of". Leave it out.`);
+  const measure = measureOf(metric, request);
+  const segment = segmentOf(metric, request);
   const rule = isMeasure(metric) ? metric : METRIC_RULES[metric];
   const { items, next, earlier } = await history.read(async (db) => {
     const found = await pageOfRuns(db, request, page);
@@ -71,6 +78,113 @@ export async function metricHistory(
   return { items: points, next };
 }
 
+const BATCH_COUNTS = ['nulls', 'distinct', 'changed', 'changed.nulls', 'changed.distinct'];
+
+async function batchHistory(
+  history: History,
+  name: string,
+  request: MetricRequest,
+  page: PageRequest,
+): Promise<Page<MetricPoint>> {
+  const { column = null, of = null, mask, levels } = request;
+  if (request.segment !== undefined)
+    throw new DriftlineError('invalid_option', 'A batch is not kept by segment. Leave "segment" out.');
+  if (column !== null && hasNameInAnyCase(mask, column) && !BATCH_COUNTS.includes(name))
+    throw new DriftlineError('column_masked', `"${column}" is masked. Ask for batch.nulls, batch.distinct or batch.changed.`);
+  const { items, next } = await batchesOf(history, request, page);
+  const points: MetricPoint[] = [];
+  for (const { runId, startedAt, run, past } of items) {
+    const point = run && batchPoint({ name, column, of }, run, past, levels);
+    points.push({ runId, startedAt, value: point?.value ?? null, band: point?.band ?? null, raised: point?.raised ?? null });
+    await setImmediate();
+  }
+  return { items: points, next };
+}
+
+/** A run may bring no rows, so a list also has the measures of so many runs before it. */
+const LISTED_RUNS = 7;
+
+/** The measures of a node's batches up to `run`, of the table or of one column, with what that run has raised on each. */
+export async function listBatchMeasures(
+  history: History,
+  request: NodeRequest & { run: string },
+): Promise<ListedMeasure[]> {
+  const { startedAt, pk } = await history.read((db) => requireRun(db, request, request.run));
+  const { items } = await batchesOf(history, request, { limit: LISTED_RUNS, cursor: cursorAt([startedAt, pk + 1]) });
+  const listed = new Map<string, ListedMeasure>();
+  for (const { run, past } of items) {
+    for (const measure of run ? batchMeasures(run, past, request.column ?? null) : []) {
+      const raisedAs = raisedOn(measure, items[0]?.run?.outcome ?? null)[0]?.rule ?? null;
+      listed.set(JSON.stringify([measure.name, measure.of]), { ...measure, raisedAs });
+    }
+    await setImmediate();
+  }
+  return [...listed.values()];
+}
+
+interface Batch {
+  runId: string;
+  startedAt: string;
+  /** Undefined where the run has no change. */
+  run: PastChange | undefined;
+  isJudged: boolean;
+}
+
+/** A wide table's changes are large, so they are read a few at a time. */
+const RUNS_PER_READ = 25;
+
+/** A page of runs, newest first, each with the changes that it was judged by. */
+async function batchesOf(
+  history: History,
+  request: NodeRequest,
+  page: PageRequest,
+): Promise<Page<Batch & { past: PastChange[] }>> {
+  const batches: Batch[] = [];
+  const readUpTo = async (count: number, asked: NodeRequest, from: string | undefined): Promise<string | null> => {
+    for (let cursor = from; ; await setImmediate()) {
+      const limit = Math.min(RUNS_PER_READ, count - batches.length);
+      const { items, next } = await history.read((db) => pageOfRuns(db, asked, { limit, cursor }, 'change'));
+      batches.push(...items.map((item) => batchOf(item, request)));
+      if (next === null || batches.length >= count) return next;
+      cursor = next;
+    }
+  };
+  const wantedBy = ({ run }: Batch): number =>
+    run ? lessonsWanted(Date.parse(run.change.at) - Date.parse(run.change.since)) : 0;
+  const next = await readUpTo(page.limit, request, page.cursor);
+  const shown = [...batches];
+  const wanted = Math.max(0, ...shown.map(wantedBy));
+  if (wanted > 0 && next !== null) await readUpTo(shown.length + wanted, { ...request, since: undefined }, next);
+  else if (wanted > 0 && request.since !== undefined)
+    await readUpTo(shown.length + wanted, { ...request, since: undefined, until: request.since }, undefined);
+  const items = shown.map((batch, index) => {
+    const before = batches.slice(index + 1, index + 1 + wantedBy(batch));
+    return { ...batch, past: before.flatMap(({ run, isJudged }) => (run && isJudged ? run : [])).toReversed() };
+  });
+  return { items, next };
+}
+
+/** Its change keeps only the column that was asked for, and of a masked one only the counts. */
+function batchOf({ runId, state, change, isJudged }: NodeInRun, { column, mask }: NodeRequest): Batch {
+  const { startedAt, outcome, accepted, profile } = state;
+  const masked = [...mask, ...maskedColumns(mask, profile?.columns ?? [])];
+  const narrow = (sample: Sample): Sample => ({
+    ...sample,
+    columns: sample.columns
+      .filter(({ name }) => name === column)
+      .map((one) => (hasNameInAnyCase(masked, one.name) ? { name: one.name, nulls: one.nulls, distinct: one.distinct } : one)),
+  });
+  const narrowed = ({ added, changed, removed, before, ...counts }: Change): NodeChange => ({
+    ...counts,
+    added: narrow(added),
+    changed: narrow(changed),
+    removed: narrow(removed),
+    before: before && narrow(before),
+  });
+  const kept = change && { ...narrowed(change), earlier: change.earlier?.map(narrowed), sinceFault: undefined };
+  return { runId, startedAt, isJudged, run: kept ? { change: kept, outcome, accepted } : undefined };
+}
+
 interface NodeRow {
   runId: string;
   runPk: number;
@@ -79,6 +193,7 @@ interface NodeRow {
   node: string;
   snapshot: string | null;
   outcome: string | null;
+  change: string | null;
   acceptedAt: string | null;
 }
 
@@ -86,11 +201,13 @@ interface NodeInRun {
   runId: string;
   state: PastState;
   snapshot: Snapshot | null;
+  /** Null unless it was asked for. */
+  change: NodeChange | null;
   /** Later runs learn from it. */
   isJudged: boolean;
 }
 
-async function pageOfRuns(db: Db, request: MetricRequest, { limit, cursor }: PageRequest): Promise<Page<NodeInRun>> {
+async function pageOfRuns(db: Db, request: NodeRequest, { limit, cursor }: PageRequest, also?: 'change'): Promise<Page<NodeInRun>> {
   const { pipeline, environment, node: name, since, until } = request;
   const values = { pipeline, environment, name, since, until, ...runPositionAt(cursor), take: limit + 1 };
   const period = allOf(values, {
@@ -100,7 +217,7 @@ async function pageOfRuns(db: Db, request: MetricRequest, { limit, cursor }: Pag
   });
   const rows = await select<NodeRow>(
     db,
-    `select "runId", "runPk", "startedAt", standing, node, snapshot, outcome,
+    `select "runId", "runPk", "startedAt", standing, node, snapshot, outcome, ${also ?? 'null'} as change,
        (select "acceptedAt" from runs where runs.pk = "runPk") as "acceptedAt"
      from nodes where pipeline = :pipeline and environment = :environment and name = :name and ${period}
      order by "startedAt" desc, "runPk" desc limit :take`,
@@ -108,12 +225,12 @@ async function pageOfRuns(db: Db, request: MetricRequest, { limit, cursor }: Pag
   );
   const { items, next } = pageOf(rows, limit, ({ startedAt, runPk }) => [startedAt, runPk]);
   const parsed = items.map((row): NodeInRun => {
-    const [node, snapshot, outcome] = [row.node, row.snapshot, row.outcome].map((text) => JSON.parse(text ?? 'null'));
+    const [node, snapshot, outcome, change] = [row.node, row.snapshot, row.outcome, row.change].map((text) => JSON.parse(text ?? 'null'));
     const state = {
       ...stateOf({ node, snapshot, outcome, startedAt: row.startedAt }),
       accepted: row.acceptedAt !== null,
     };
-    return { runId: row.runId, state, snapshot, isJudged: row.standing !== 'none' };
+    return { runId: row.runId, state, snapshot, change, isJudged: row.standing !== 'none' };
   });
   return { items: parsed, next };
 }
@@ -146,8 +263,9 @@ const NOT_BY_SEGMENT: readonly Metric[] = ['files', 'bytes', 'durationMs'];
 
 const isOfNode = (metric: Metric): metric is NodeMetric => metric in OF_NODE;
 const isMeasure = (metric: Metric): metric is MeasureMetric => metric.startsWith('measures.');
+const isOfBatch = (metric: string): metric is BatchMetric => metric.startsWith('batch.');
 
-function measureOf({ metric, column, mask }: MetricRequest): Measure {
+function measureOf(metric: Metric, { column, mask }: MetricRequest): Measure {
   if (isOfNode(metric) || isMeasure(metric)) {
     if (column !== undefined)
       throw new DriftlineError('invalid_option', `${metric} is a metric of a whole node. Leave "column" out.`);
@@ -174,7 +292,7 @@ function mayHaveReadMasked({ profile }: PastState, metric: MeasureMetric, mask: 
 
 const SegmentValues = z.record(z.string(), z.json()).refine((values) => Object.keys(values).length > 0);
 
-function segmentOf({ segment, metric, column, mask }: MetricRequest): Row | undefined {
+function segmentOf(metric: Metric, { segment, column, mask }: MetricRequest): Row | undefined {
   if (segment === undefined) return undefined;
   if (NOT_BY_SEGMENT.includes(metric) || (metric === 'freshness' && column === undefined))
     throw new DriftlineError('invalid_option', `A node's ${metric} is not kept by segment. Leave "segment" out.`);

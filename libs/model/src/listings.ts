@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { BatchMeasure } from './change.js';
 import { Resolution } from './event.js';
 import { Band, Finding, Severity } from './finding.js';
 import { RunSummary } from './run-diff.js';
@@ -71,13 +72,23 @@ export const METRIC_RULES: Partial<Record<MetricName, string>> = {
 export const MeasureMetric = z.templateLiteral(['measures.', z.string().min(1)]);
 export type MeasureMetric = z.infer<typeof MeasureMetric>;
 
+/** One of the measures of each run's batch. */
+export const BatchMetric = z.templateLiteral(['batch.', z.string().min(1)]);
+export type BatchMetric = z.infer<typeof BatchMetric>;
+
+export const ListedMeasure = BatchMeasure.extend({
+  /** The rule of the finding that the run has on it. */
+  raisedAs: z.string().nullable(),
+}).meta({ id: 'ListedMeasure' });
+export type ListedMeasure = z.infer<typeof ListedMeasure>;
+
 /** `value` is null where the run did not measure it. */
 export const MetricPoint = z
   .object({
     runId: z.string(),
     startedAt: z.iso.datetime(),
     value: Cell,
-    /** What `auto` expects of this run. Null while it has too little history, and for a metric with no rule. */
+    /** The range that the runs before make usual. Null while they are too few, and for a metric with no rule. */
     band: Band.nullable(),
     /** The gravest finding that the run raised on this metric. */
     raised: Severity.nullable(),

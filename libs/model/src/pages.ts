@@ -17,6 +17,11 @@ export interface Place {
   rows?: 'all';
   metric?: string;
   column?: string;
+  /** The value, or the four hours, that a measure of the batch counts. */
+  of?: string;
+  segment?: string;
+  /** In place of a metric: the one on which `run` has a finding of this rule. */
+  rule?: string;
 }
 
 /** The fragment of a view's URL. It holds any name, and works under a proxy's path and in a file on disk. */

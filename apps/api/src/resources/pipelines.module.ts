@@ -2,23 +2,26 @@ import { Controller, Get, Inject, Module, Param, Query, Res } from '@nestjs/comm
 import type { Response } from 'express';
 import { z } from 'zod';
 import { masksOf, nodeConfigOf, ruleLevelsOf } from '#config';
-import { listPipelines, metricHistory } from '#history';
-import { MeasureMetric, MetricName, MetricPoint, Name, PipelineSummary, type Page } from '#model';
+import { listBatchMeasures, listPipelines, metricHistory } from '#history';
+import { BatchMetric, ListedMeasure, MeasureMetric, MetricName, MetricPoint, Name, PipelineSummary, type Page } from '#model';
 import type { Context } from '#pipeline';
 import { reading, useCase, type UseCase } from '../../../core/src/index.js';
 import { Lists } from '../http/lists.js';
 import { Route } from '../http/route.js';
-import { environment, InPipeline, pageOf, paging, period } from './parameters.js';
+import { environment, InPipeline, pageOf, paging, period, runId } from './parameters.js';
 
 const ListQuery = z.object({ environment: Name.optional(), ...paging });
-const MetricPath = InPipeline.extend({
-  node: Name,
-  metric: z.union([MetricName, MeasureMetric], {
-    error: `must be measures.NAME or one of ${MetricName.options.join(', ')}`,
+const NodePath = InPipeline.extend({ node: Name });
+const MetricPath = NodePath.extend({
+  metric: z.union([MetricName, MeasureMetric, BatchMetric], {
+    error: `must be batch.NAME, measures.NAME or one of ${MetricName.options.join(', ')}`,
   }),
 });
 const segment = z.string().optional().describe('One segment, as JSON such as {"country":"JP"}.');
-const MetricQuery = z.object({ environment, column: z.string().optional(), segment, ...period, ...paging });
+const column = z.string().optional();
+const of = z.string().optional().describe('The "of" of a measure of the batch.');
+const MetricQuery = z.object({ environment, column, of, segment, ...period, ...paging });
+const MeasuresQuery = z.object({ environment, column, run: runId.default('latest') });
 
 /** With today's masks and rules. */
 function metricPoints(
@@ -29,11 +32,20 @@ function metricPoints(
   return metricHistory(history, { ...asked, mask, levels: ruleLevelsOf(config, asked.pipeline, asked.node) }, asked);
 }
 
+async function measuresOfBatches(
+  { history, config }: Context,
+  asked: z.infer<typeof NodePath & typeof MeasuresQuery>,
+): Promise<Page<ListedMeasure>> {
+  const mask = masksOf(config, nodeConfigOf(config, asked.pipeline, asked.node));
+  return { items: await listBatchMeasures(history, { ...asked, mask }), next: null };
+}
+
 @Controller('v1/pipelines')
 class PipelinesController {
   constructor(
     @Inject(listPipelines) private readonly pipelines: UseCase<typeof listPipelines>,
     @Inject(metricPoints) private readonly points: UseCase<typeof metricPoints>,
+    @Inject(measuresOfBatches) private readonly measures: UseCase<typeof measuresOfBatches>,
     private readonly lists: Lists,
   ) {}
 
@@ -46,6 +58,15 @@ class PipelinesController {
     await this.lists.answer(response, () => this.pipelines(query, query));
   }
 
+  @Get(':pipeline/nodes/:node/batch-measures')
+  @Route('read', "List the measures of a node's batches, of the table or of a column", { 200: pageOf(ListedMeasure) })
+  listBatchMeasures(
+    @Param({ schema: NodePath }) path: z.infer<typeof NodePath>,
+    @Query({ schema: MeasuresQuery }) query: z.infer<typeof MeasuresQuery>,
+  ): Promise<Page<ListedMeasure>> {
+    return this.measures({ ...query, ...path });
+  }
+
   @Get(':pipeline/nodes/:node/metrics/:metric')
   @Route('read', "Get the history of a node's or a column's metric, newest first", { 200: pageOf(MetricPoint) })
   getMetricHistory(
@@ -56,5 +77,5 @@ class PipelinesController {
   }
 }
 
-@Module({ controllers: [PipelinesController], providers: [reading(listPipelines), useCase(metricPoints)] })
+@Module({ controllers: [PipelinesController], providers: [reading(listPipelines), useCase(metricPoints), useCase(measuresOfBatches)] })
 export class PipelinesModule {}

@@ -16,7 +16,7 @@ import { AXIS, TOOLTIP } from '../parts/chart-style.js';
 import { DataTable } from '../parts/data-table.js';
 import { Time, timeText } from '../parts/time.js';
 import { Value } from '../table/value.js';
-import { formatOf, titleOf, type Series } from './series.js';
+import { formatOf, isShare, titleOf, type Series } from './series.js';
 
 interface ChartProps {
   series: Series;
@@ -31,13 +31,13 @@ const DAY = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' })
 const HOUR = new Intl.DateTimeFormat('en-GB', { timeStyle: 'short' });
 const TWO_DAYS_MS = 2 * 86_400_000;
 
-/** A metric over the runs, with the band that was expected and the runs that raised a finding on it. */
+/** A metric over the runs, with its usual range and the runs that raised a finding on it. */
 export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): ReactNode {
   const format = formatOf(series);
   const data = points.toReversed().map(({ startedAt, value, band, raised, runId }) => ({
     time: Date.parse(startedAt),
     value: numberOf(value),
-    band: band && [band.low, series.metric === 'nullRate' ? Math.min(band.high, 1) : band.high],
+    band: band && [band.low, isShare(series) ? Math.min(band.high, 1) : band.high],
     raised,
     href: hrefOf(runId),
   }));
@@ -67,7 +67,7 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
               minTickGap={32}
               tickFormatter={(time: number) => ticks.format(time)}
             />
-            <YAxis {...AXIS} width="auto" domain={['auto', 'auto']} tickFormatter={format} />
+            <YAxis {...AXIS} width="auto" domain={['auto', 'auto']} allowDecimals={series.measure?.unit !== 'count'} tickFormatter={format} />
             <Tooltip
               {...TOOLTIP}
               labelFormatter={(time) => timeText(Number(time))}
@@ -77,7 +77,7 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
               <ReferenceLine key={href} x={time} stroke="var(--fail)" strokeDasharray="3 3" />
             ))}
             <Area
-              name="Expected"
+              name="Usual range"
               dataKey="band"
               stroke="none"
               fill="var(--accent)"
@@ -97,14 +97,14 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
           </ComposedChart>
           <figcaption className="legend">
             <span className="swatch line">Measured</span>
-            {hasBand && <span className="swatch band">Expected from the runs before</span>}
+            {hasBand && <span className="swatch band">Usual range</span>}
             {marked.length > 0 && <span className="swatch incident">In an incident</span>}
             {hasRaised('warn') && <span className="swatch warning">Warning</span>}
             {hasRaised('fail') && <span className="swatch failure">Failing</span>}
           </figcaption>
         </figure>
       ) : (
-        <p className="muted">No run measured this as a number. Try another metric or column.</p>
+        <p className="muted">No run measured this as a number. Try another measure or column.</p>
       )}
       <details>
         <summary>The values, run by run</summary>
@@ -121,7 +121,7 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
               cell: ({ value }) => (typeof value === 'number' ? format(value) : <Value cell={value} />),
             },
             {
-              title: 'Expected',
+              title: 'Usual range',
               kind: 'number',
               cell: ({ band }) => band && `${format(band.low)} to ${format(band.high)}`,
             },

@@ -4,17 +4,34 @@ import {
   formatNumber,
   formatPercent,
   METRIC_RULES,
-  type Finding,
+  type BatchMeasure,
+  type ListedMeasure,
   type MetricName,
+  type Place,
 } from '#model';
 import { formatBytes } from '#report';
 
-/** What one chart shows. `metric` is a `MetricName` or `measures.NAME`. */
+/** What one chart shows. `metric` is a `MetricName`, `measures.NAME` or `batch.NAME`. */
 export interface Series {
   metric: string;
   column?: string;
   /** As JSON. */
   segment?: string;
+  of?: string;
+  /** Known for a measure of the batch that the server has listed. */
+  measure?: Pick<BatchMeasure, 'label' | 'unit'>;
+}
+
+export function batchSeries(measure: BatchMeasure): Series {
+  return { metric: `batch.${measure.name}`, column: measure.column ?? undefined, of: measure.of ?? undefined, measure };
+}
+
+const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** What is measured, without its column. */
+export function wordOf({ metric, of, measure }: Series): string {
+  if (measure) return capitalized(measure.label);
+  return Object.hasOwn(METRIC_WORDS, metric) ? METRIC_WORDS[metric as MetricName] : `${metric} ${of ?? ''}`.trim();
 }
 
 export const METRIC_WORDS: Record<MetricName, string> = {
@@ -37,24 +54,45 @@ export const METRIC_WORDS: Record<MetricName, string> = {
 
 export const isOfColumn = (metric: string): boolean => (ColumnMetric.options as string[]).includes(metric);
 
-export function titleOf({ metric, column, segment }: Series): string {
-  const word = Object.hasOwn(METRIC_WORDS, metric) ? METRIC_WORDS[metric as MetricName] : metric;
+export function titleOf(series: Series): string {
+  const { column, segment, measure } = series;
+  const word = wordOf(series);
+  if (measure && column === undefined) return `Each batch: ${measure.label}`;
+  if (measure) return `Each batch: ${column}${measure.unit === 'share' ? '' : ','} ${measure.label}`;
   const values = Object.entries(JSON.parse(segment ?? '{}') as object).map(([name, cell]) => `${name} = ${cell}`);
   return `${word}${column === undefined ? '' : ` of ${column}`}${segment ? ` where ${values.join(', ')}` : ''}`;
 }
 
-export function formatOf({ metric }: Series): (value: number) => string {
-  if (metric === 'nullRate') return formatPercent;
-  if (metric === 'durationMs' || metric === 'freshness') return formatDuration;
+export const isShare = ({ metric, measure }: Series): boolean => metric === 'nullRate' || measure?.unit === 'share';
+
+export function formatOf(series: Series): (value: number) => string {
+  const { metric, measure } = series;
+  if (isShare(series)) return formatPercent;
+  if (measure?.unit === 'count') return (value) => formatNumber(Math.round(value));
+  if (metric === 'durationMs' || metric === 'freshness' || measure?.unit === 'milliseconds')
+    return (ms) => `${ms < 0 ? '-' : ''}${formatDuration(Math.abs(ms))}`;
   return metric === 'bytes' ? formatBytes : formatNumber;
 }
 
-/** Undefined for a rule that measures no number, such as a removed column. */
-export function seriesOf({ rule, column, segment }: Finding): Series | undefined {
+/** The measure of the batch that a finding is about, or else the whole table's metric that its rule judges, if any. */
+export function findingSeries({ rule, column, segment }: Place, measures: ListedMeasure[]): Series | undefined {
+  if (rule === undefined) return undefined;
+  const measure = segment === undefined && measures.find(({ raisedAs }) => raisedAs === rule);
+  if (measure) return batchSeries(measure);
   const metric = rule.startsWith('measures.')
     ? rule
     : Object.entries(METRIC_RULES).find(([, judge]) => judge === rule)?.[0];
-  return metric === undefined
-    ? undefined
-    : { metric, column: column ?? undefined, segment: segment && JSON.stringify(segment) };
+  return metric === undefined ? undefined : { metric, column, segment };
+}
+
+/** What the URL names. Without a metric or a rule, it is the first measure that has a finding, or else the first. */
+export function chosenSeries(place: Place, measures: ListedMeasure[]): Series {
+  const { metric, column, of, segment } = place;
+  if (metric !== undefined) {
+    const listed = measures.map(batchSeries).find((series) => series.metric === metric && series.of === of);
+    return listed ?? { metric, column, of, segment };
+  }
+  const first = measures.find(({ raisedAs }) => raisedAs !== null) ?? measures[0];
+  const ofTable = { metric: column === undefined ? 'rows' : 'nullRate', column };
+  return findingSeries(place, measures) ?? (first ? batchSeries(first) : ofTable);
 }

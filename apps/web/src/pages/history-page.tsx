@@ -1,50 +1,59 @@
+import { useQueries } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Incident, MetricPoint, Page, RowsProfile, TrackedFinding } from '#model';
+import type { Incident, ListedMeasure, MetricPoint, Page, Place, RowsProfile, TrackedFinding } from '#model';
 import { MetricChart } from '../history/metric-chart.js';
-import { isOfColumn, METRIC_WORDS, seriesOf, titleOf, type Series } from '../history/series.js';
+import { Picker } from '../history/picker.js';
+import { batchSeries, chosenSeries, findingSeries, titleOf, type Series } from '../history/series.js';
 import { Title } from '../parts/frame.js';
 import { Card } from '../parts/section.js';
 import { Empty } from '../parts/states.js';
 import { goTo, usePlace } from '../place.js';
 import { Answer, useAnswer } from '../server/answer.js';
-import { pipelineUrl, scopeOf, urlOf, type Scope } from '../server/api.js';
+import { pipelineUrl, request, scopeOf, urlOf, type Scope } from '../server/api.js';
 import { Incidents } from './incidents.js';
-import { runHref, runsHref, trailOf } from './links.js';
+import { chartPlace, runHref, runsHref, trailOf } from './links.js';
 
 const RUNS = 120;
 const MOST_CHARTS = 6;
 
-/** One node over its runs: the metric that the URL names, and each on which it has raised a finding. */
+/** One node over its runs: the measure that the URL names, and each on which it has raised a finding. */
 export function HistoryPage(): ReactNode {
   const place = usePlace();
-  const { node = '', metric = 'rows', column } = place;
+  const { node = '', run } = place;
   const scope = scopeOf(place);
   const profile = useLastProfile(scope, node);
-  const findings = useAnswer<Page<TrackedFinding>>(urlOf(['findings'], { ...scope, node, limit: 200 }));
+  const measures = useAnswer<Page<ListedMeasure>>(measuresUrl(place), { keep: true });
+  const findings = useAnswer<Page<TrackedFinding>>(urlOf(['findings'], { ...scope, node, limit: 200 })).data?.items;
+  const raised = useRaisedSeries(scope, findings ?? []);
   const incidents = useAnswer<Page<Incident>>(urlOf(['incidents'], { ...scope, limit: 200 })).data?.items ?? [];
-  const chosen: Series = { metric, column };
+  const own = incidents.filter(
+    ({ id, source }) => source === node || findings?.some(({ incidentId }) => incidentId === id),
+  );
   return (
     <>
       <Title text={`History of ${node}`} trail={trailOf(scope)} />
-      <Answer of={findings}>
+      <Answer of={measures}>
         {({ items }) => {
-          const raised = new Map(
-            items.flatMap((finding) => seriesOf(finding) ?? []).map((series) => [titleOf(series), series]),
-          );
-          raised.delete(titleOf(chosen));
-          const own = incidents.filter(
-            ({ id, source }) => source === node || items.some(({ incidentId }) => incidentId === id),
+          const chosen = chosenSeries(place, items);
+          const others = new Map(raised.map((series) => [titleOf(series), series]));
+          others.delete(titleOf(chosen));
+          const picker = (
+            <Picker
+              series={chosen}
+              ofBatch={items.map(batchSeries)}
+              profile={profile}
+              choose={({ metric, column, of }) => goTo({ view: 'history', ...scope, node, run, metric, column, of })}
+            />
           );
           return (
             <>
-              <Card
-                title={titleOf(chosen)}
-                aside={<Picker series={chosen} profile={profile} choose={(series) => goTo({ ...place, ...series })} />}
-              >
-                <History key={titleOf(chosen)} scope={scope} node={node} incidents={own} series={chosen} />
+              <Card title={titleOf(chosen)} aside={picker}>
+                {!measures.isPlaceholderData && (
+                  <History key={titleOf(chosen)} scope={scope} node={node} incidents={own} series={chosen} />
+                )}
               </Card>
               <div className="halves">
-                {[...raised].slice(0, MOST_CHARTS).map(([title, series]) => (
+                {[...others].slice(0, MOST_CHARTS).map(([title, series]) => (
                   <Card key={title} title={title}>
                     <History scope={scope} node={node} incidents={own} series={series} />
                   </Card>
@@ -63,8 +72,30 @@ export function HistoryPage(): ReactNode {
   );
 }
 
-const seriesUrl = (scope: Scope, node: string, { metric, ...query }: Series): string =>
-  pipelineUrl(scope, ['nodes', node, 'metrics', metric], { ...query, limit: RUNS });
+const measuresUrl = (place: Place): string =>
+  pipelineUrl(scopeOf(place), ['nodes', place.node ?? '', 'batch-measures'], { column: place.column, run: place.run });
+
+const seriesUrl = (scope: Scope, node: string, { metric, column, of, segment }: Series): string =>
+  pipelineUrl(scope, ['nodes', node, 'metrics', metric], { column, of, segment, limit: RUNS });
+
+/** What the latest findings are about. A finding whose run is gone has only the whole table's metric. */
+function useRaisedSeries(scope: Scope, findings: TrackedFinding[]): Series[] {
+  const places = findings
+    .filter(({ observed }) => observed !== null)
+    .slice(0, 2 * MOST_CHARTS)
+    .map((finding) => chartPlace(scope, finding.lastRun, finding));
+  const urls = [...new Set(places.map(measuresUrl))];
+  const answers = useQueries({
+    queries: urls.map((url) => ({
+      queryKey: [url],
+      queryFn: async () => (await request(url)).json() as Promise<Page<ListedMeasure>>,
+    })),
+  });
+  return places.flatMap((place) => {
+    const answer = answers[urls.indexOf(measuresUrl(place))];
+    return answer?.isPending ? [] : (findingSeries(place, answer?.data?.items ?? []) ?? []);
+  });
+}
 
 /** Of the last run that read the node's table. In the latest one, the node may have failed or not run. */
 function useLastProfile(scope: Scope, node: string): RowsProfile | undefined {
@@ -99,51 +130,5 @@ function History({ scope, node, series, incidents }: HistoryProps): ReactNode {
         )
       }
     </Answer>
-  );
-}
-
-interface PickerProps {
-  series: Series;
-  profile: RowsProfile | undefined;
-  choose: (series: Series) => void;
-}
-
-function Picker({ series: { metric, column }, profile, choose }: PickerProps): ReactNode {
-  const columns = profile?.columns.map(({ name }) => name) ?? [];
-  // What the URL names is always offered, as a list would otherwise show its first item as chosen.
-  const metrics = new Set([
-    ...Object.keys(METRIC_WORDS).filter((name) => columns.length > 0 || !isOfColumn(name)),
-    ...Object.keys(profile?.measures ?? {}).map((name) => `measures.${name}`),
-    metric,
-  ]);
-  return (
-    <>
-      <select
-        aria-label="Metric"
-        value={metric}
-        onChange={({ target: { value } }) =>
-          choose({ metric: value, column: isOfColumn(value) ? (column ?? columns[0]) : undefined })
-        }
-      >
-        {[...metrics].map((name) => (
-          <option key={name} value={name}>
-            {titleOf({ metric: name })}
-          </option>
-        ))}
-      </select>
-      {isOfColumn(metric) && (
-        <select
-          aria-label="Column"
-          value={column ?? ''}
-          onChange={({ target }) => choose({ metric, column: target.value })}
-        >
-          {[...new Set([...columns, column ?? ''])].map((name) => (
-            <option key={name} value={name}>
-              {name}
-            </option>
-          ))}
-        </select>
-      )}
-    </>
   );
 }

@@ -1,4 +1,4 @@
-import { DEFAULT_ENVIRONMENT, fragmentOf } from '#model';
+import { DEFAULT_ENVIRONMENT, fragmentOf, type Finding, type Place } from '#model';
 import type { Scope } from '../server/api.js';
 
 export const scopeName = ({ pipeline, environment }: Scope): string =>
@@ -9,6 +9,12 @@ export const runHref = ({ pipeline, environment }: Scope, run: string, node?: st
 
 export const runsHref = ({ pipeline, environment }: Scope): string =>
   fragmentOf({ view: 'runs', pipeline, environment });
+
+/** The chart of what a run's finding is about. */
+export function chartPlace({ pipeline, environment }: Scope, run: string, { node, rule, column, segment }: Finding): Place {
+  const about = { rule, column: column ?? undefined, segment: segment && JSON.stringify(segment) };
+  return { view: 'history', pipeline, environment, node, run, ...about };
+}
 
 /** The links above a view within a pipeline. */
 export const trailOf = (scope: Scope): [string, string][] => [

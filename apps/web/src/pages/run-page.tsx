@@ -10,7 +10,7 @@ import { Answer, useAnswer } from '../server/answer.js';
 import { pipelineUrl, request, scopeOf, urlOf, type Scope } from '../server/api.js';
 import { ConfirmedAction } from '../server/confirmed-action.js';
 import { Life } from './incidents.js';
-import { runHref, trailOf } from './links.js';
+import { chartPlace, runHref, trailOf } from './links.js';
 import { ServedNode } from './served-node.js';
 import { SilenceControl } from './silence-control.js';
 
@@ -50,6 +50,7 @@ export function RunPage(): ReactNode {
               .map((incident) => (
                 <IncidentNote key={incident} id={incident} run={id} />
               ))}
+            chartOf={(finding) => fragmentOf(chartPlace(scope, id, finding))}
             actionOf={(finding) => <SilenceControl key={finding.id} scope={scope} finding={finding} />}
             detailOf={(node) => <ServedNode scope={scope} report={report} node={node} />}
           />

@@ -7,10 +7,12 @@ import { Card } from '../parts/section.js';
 interface FindingsProps {
   findings: Finding[];
   hrefOf: (node: string) => string;
+  /** Where a server has the history of what a finding is about. */
+  chartOf?: (finding: Finding) => string;
   actionOf?: (finding: Finding) => ReactNode;
 }
 
-export function Findings({ findings, hrefOf, actionOf }: FindingsProps): ReactNode {
+export function Findings({ findings, hrefOf, chartOf, actionOf }: FindingsProps): ReactNode {
   if (findings.length === 0) return null;
   const columns: Column<Finding>[] = [
     {
@@ -22,9 +24,10 @@ export function Findings({ findings, hrefOf, actionOf }: FindingsProps): ReactNo
     {
       title: 'Finding',
       kind: 'wide',
-      cell: ({ message, thresholdSource }) => (
+      cell: (finding) => (
         <>
-          {message} <code className="muted">{thresholdSource}</code>
+          {finding.message} <code className="muted">{finding.thresholdSource}</code>{' '}
+          {chartOf && finding.observed !== null && <a href={chartOf(finding)}>See the chart</a>}
         </>
       ),
     },

@@ -17,12 +17,13 @@ interface RunViewProps {
   about: ReactNode;
   /** Under the verdict. */
   notes?: ReactNode;
+  chartOf?: (finding: Finding) => string;
   actionOf?: (finding: Finding) => ReactNode;
   detailOf: (node: NodeDiff) => ReactNode;
 }
 
 /** A run diff: the verdict, the lineage, the findings, and the evidence on the node that the URL names. */
-export function RunView({ report, about, notes, actionOf, detailOf }: RunViewProps): ReactNode {
+export function RunView({ report, about, notes, chartOf, actionOf, detailOf }: RunViewProps): ReactNode {
   const place = usePlace();
   const chosen =
     place.node ?? report.findings[0]?.source ?? report.nodes.toSorted((a, b) => urgencyOf(a) - urgencyOf(b))[0]?.name;
@@ -42,7 +43,7 @@ export function RunView({ report, about, notes, actionOf, detailOf }: RunViewPro
     <>
       <Verdict report={report} about={about} notes={notes} />
       {report.nodes.length > 0 && <Lineage nodes={report.nodes} chosen={chosen} hrefOf={hrefOf} />}
-      <Findings findings={report.findings} hrefOf={hrefOf} actionOf={actionOf} />
+      <Findings findings={report.findings} hrefOf={hrefOf} chartOf={chartOf} actionOf={actionOf} />
       {chosen !== undefined && (
         <section key={chosen} className="card" ref={detail} tabIndex={-1} aria-label={`Node ${chosen}`}>
           {node ? detailOf(node) : <Empty title={`This run has no node ${chosen}`}>Choose one in the lineage.</Empty>}

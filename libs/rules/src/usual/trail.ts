@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { worstOf, type Band, type BatchMeasure, type Change, type NodeState, type PastState } from '#model';
-import type { Row, RuleLevel, Severity } from '#model';
+import type { Fault, NodeOutcome, Raised, Row, RuleLevel, Severity } from '#model';
 import { rulesFor } from '../built-in/index.js';
 import { inSegment } from '../segments.js';
 import { limitOf } from '../settings.js';
 import { assess } from './assess.js';
 import { columnMeasures } from './column-measures.js';
-import { experienceOf, type PastChange } from './lessons.js';
+import { experienceOf, type Experience, type PastChange } from './lessons.js';
 import { assessLevel } from './levels.js';
-import type { Measure } from './measure.js';
-import { copies, rewritten, rewrites, volume } from './row-measures.js';
+import type { Measure, Surprise } from './measure.js';
+import { copies, rewrites, shrinkage, volume } from './row-measures.js';
 import { shownOf } from './sign.js';
 
 interface Subject {
@@ -58,55 +58,67 @@ function inOrder(segment: Row, states: readonly NodeState[]): Row {
 }
 
 /** Which measure of a batch: its name, and for some its column and the value or the hours that it counts. */
-export interface BatchSubject {
-  name: string;
-  column: string | null;
-  of?: string;
-}
+export type BatchSubject = Pick<BatchMeasure, 'name' | 'column' | 'of'>;
 
-function measuresOf(change: Change, past: readonly PastChange[], column: string | null): Measure[] {
-  const experience = experienceOf(change, past);
-  const all = { ...volume, read: ({ added }: Change) => ({ value: added.rows, rows: 1 }) };
-  const rewrite = {
-    ...rewrites(column),
-    read: (one: Change) => (one.cut ? undefined : { value: rewritten(one, column), rows: 1 }),
-  };
-  if (column === null) return [change.added.rows > 0 ? volume : all, copies, rewrite];
-  return [
-    ...(['added', 'changed'] as const).flatMap((part) => columnMeasures(column, part, change, experience, false)),
-    rewrite,
-  ];
+/** The measure in which the findings of these invariants show. */
+const SHOWN_IN: Record<string, string> = {
+  absence: 'rows',
+  mirrored: 'rows',
+  neverNull: 'nulls',
+  neverNegative: 'negatives',
+  unique: 'distinct',
+};
+
+/** The model counts rows only among the runs that had any. A chart shows the zeros too. */
+function measuresOf(change: Change, experience: Experience, column: string | null): Measure[] {
+  const orZero = (measure: Measure): Measure =>
+    measure.read(change) ? measure : { ...measure, read: (one) => measure.read(one) ?? { value: 0, rows: 1 } };
+  if (column === null) return [orZero(volume), copies, orZero(rewrites(null)), shrinkage(change)];
+  const ofValues = (['added', 'changed'] as const).flatMap((part) =>
+    columnMeasures(column, part, change, experience, false),
+  );
+  return [...ofValues, orZero(rewrites(column))];
 }
 
 /** The measures that a run's change has, of the table or of one column. */
-export function batchMeasures(run: PastChange, past: readonly PastChange[], column: string | null): BatchMeasure[] {
-  return measuresOf(run.change, past, column)
-    .filter((measure) => measure.read(run.change))
+export function batchMeasures({ change }: PastChange, past: readonly PastChange[], column: string | null): BatchMeasure[] {
+  return measuresOf(change, experienceOf(change, past), column)
+    .filter((measure) => measure.read(change))
     .map(({ name, of = null, label, unit }) => ({ name, column, of, label, unit }));
+}
+
+/** The findings that a run has on a measure of the whole table's batch, whether it caused them or they still stood. */
+export function raisedOn({ name, column, of }: BatchSubject, outcome: NodeOutcome | null): Raised[] {
+  const isCounted = (fault: Fault): boolean => fault.column === column && fault.measure === name && fault.of === of;
+  if (of !== null && !outcome?.faults?.some(isCounted)) return [];
+  return (outcome?.raised ?? []).filter(
+    ({ measure = '', ...one }) => !one.segment && one.column === column && (SHOWN_IN[measure] ?? measure) === name,
+  );
 }
 
 /** One measure of a run's change, in the data's own units, with the range that `past` makes usual. */
 export function batchPoint(
   subject: BatchSubject,
-  run: PastChange,
+  { change, outcome }: PastChange,
   past: readonly PastChange[],
   levels: readonly RuleLevel[],
 ): TrailPoint {
   const { name, column, of } = subject;
-  const raised =
-    worstOf(
-      run.outcome?.raised.filter(
-        (one) => one.column === column && (one.measure === name || (name === 'rows' && one.measure === 'absence')),
-      ) ?? [],
-    ) ?? null;
-  const measure = measuresOf(run.change, past, column).find((one) => one.name === name && one.of === of);
-  const reading = measure?.read(run.change);
-  if (!measure || !reading) return { value: null, band: null, raised };
-  const usual = assess(measure, run.change, experienceOf(run.change, past), limitOf(levels, column));
-  // A size is judged as a logarithm, and shown as what a typical value would then be.
-  const shown = (value: number): number =>
-    reading.shown === undefined ? value : reading.shown * Math.exp(value - reading.value);
-  const [low, high] = usual ? [shown(usual.low), shown(usual.high)] : [0, 0];
-  const band = usual && { expected: shown(usual.expected), low: Math.min(low, high), high: Math.max(low, high) };
-  return { value: shownOf(reading), band: band ?? null, raised };
+  const raised = worstOf(raisedOn(subject, outcome).filter(({ isCarried }) => !isCarried)) ?? null;
+  const experience = experienceOf(change, past);
+  const measure = measuresOf(change, experience, column).find((one) => one.name === name && (one.of ?? null) === of);
+  const reading = measure?.read(change);
+  // A table's first rows are no batch, and nor is a rerun.
+  const isFirst = change.rowsBefore === 0 && past.every((one) => one.change.rowsBefore === 0);
+  if (!measure || !reading || (!raised && (isFirst || experience.isRerun))) return { value: null, band: null, raised };
+  const usual = assess(measure, change, experience, limitOf(levels, column));
+  return { value: shownOf(reading), band: usual ? bandOf(usual) : null, raised };
+}
+
+/** A size is judged as a logarithm, and shown as what the median would be if all values were scaled alike. */
+function bandOf({ reading: { value, shown }, expected, low, high }: Surprise): Band | null {
+  const show = (edge: number): number => (shown === undefined ? edge : shown * Math.exp(edge - value));
+  const edges = [show(low), show(high)];
+  if (shown === 0 || !edges.every(Number.isFinite)) return null;
+  return { expected: show(expected), low: Math.min(...edges), high: Math.max(...edges) };
 }
