@@ -64,6 +64,9 @@ describeInBrowser('demo --serve', () => {
       expect(latest.raised).toBeNull();
       expect(latest.band).toBeTruthy();
     }
+    const batches = (await demo.items('/v1/pipelines/shop/nodes/visits/metrics/batch.rows?limit=30')).toReversed();
+    const outside = batches.filter(({ value, band }) => band && (value < band.low || value > band.high));
+    expect(outside.map(({ runId, raised }) => [dayOf(runId), raised])).toEqual([[23, 'fail']]);
     expect(await demo.interrupt()).toEqual({ exit: 0, stderr: '' });
   }, 240_000);
 

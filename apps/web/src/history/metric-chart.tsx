@@ -16,6 +16,7 @@ import { AXIS, TOOLTIP } from '../parts/chart-style.js';
 import { DataTable } from '../parts/data-table.js';
 import { Time, timeText } from '../parts/time.js';
 import { Value } from '../table/value.js';
+import { extentOf } from './extent.js';
 import { formatOf, isShare, titleOf, type Series } from './series.js';
 
 interface ChartProps {
@@ -37,7 +38,7 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
   const data = points.toReversed().map(({ startedAt, value, band, raised, runId }) => ({
     time: Date.parse(startedAt),
     value: numberOf(value),
-    band: band && [band.low, isShare(series) ? Math.min(band.high, 1) : band.high],
+    band: band && ([band.low, isShare(series) ? Math.min(band.high, 1) : band.high] as const),
     raised,
     href: hrefOf(runId),
   }));
@@ -49,7 +50,10 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
   );
   const marked = data.filter(({ time }) => spans.some(([from, to]) => from <= time && time <= to));
   const ticks = data.some(({ time }) => data[0] && time - data[0].time > TWO_DAYS_MS) ? DAY : HOUR;
-  const hasBand = data.some(({ band }) => band !== null);
+  const bands = data.flatMap(({ band }) => (band ? [band] : []));
+  const extent = extentOf(data.flatMap(({ value }) => value ?? []), bands);
+  // An area needs two neighbours.
+  const lone = data.filter((_, index) => !data[index - 1]?.band && !data[index + 1]?.band);
   const hasRaised = (severity: string): boolean => data.some(({ raised }) => raised === severity);
   const isDrawn = data.some(({ value }) => value !== null);
   return (
@@ -67,7 +71,6 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
               minTickGap={32}
               tickFormatter={(time: number) => ticks.format(time)}
             />
-            <YAxis {...AXIS} width="auto" domain={['auto', 'auto']} allowDecimals={series.measure?.unit !== 'count'} tickFormatter={format} />
             <Tooltip
               {...TOOLTIP}
               labelFormatter={(time) => timeText(Number(time))}
@@ -75,6 +78,9 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
             />
             {marked.map(({ time, href }) => (
               <ReferenceLine key={href} x={time} stroke="var(--fail)" strokeDasharray="3 3" />
+            ))}
+            {lone.map(({ time, band, href }) => band && (
+              <ReferenceLine key={href} segment={[{ x: time, y: band[0] }, { x: time, y: band[1] }]} ifOverflow="hidden" stroke="var(--accent)" strokeOpacity={0.18} strokeWidth={12} />
             ))}
             <Area
               name="Usual range"
@@ -97,7 +103,7 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
           </ComposedChart>
           <figcaption className="legend">
             <span className="swatch line">Measured</span>
-            {hasBand && <span className="swatch band">Usual range</span>}
+            {bands.length > 0 && <span className="swatch band">Usual range</span>}
             {marked.length > 0 && <span className="swatch incident">In an incident</span>}
             {hasRaised('warn') && <span className="swatch warning">Warning</span>}
             {hasRaised('fail') && <span className="swatch failure">Failing</span>}
