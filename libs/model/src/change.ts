@@ -112,6 +112,8 @@ export interface Fault {
   age: number;
   observed: number;
   band: { expected: number; low: number; high: number };
+  /** What it was and is in the data's own units, where `observed` is in others. */
+  told?: { before: number; after: number };
   /** How far its rows were from the usual, summed over them. */
   excess: number;
   /** How far it was from the usual, in spreads. */

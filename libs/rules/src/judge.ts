@@ -72,13 +72,14 @@ function judgeEvents(
   const family = rules.filter((other) => other.kind === 'event' && rule.family && other.family === rule.family);
   const undoable = past.open.filter((open) => family.some(({ name }) => name === open.rule));
   return rule.detect(evidence).flatMap((occurrence) => {
-    const { column, before, after, message, mild, rows = Infinity } = occurrence;
+    const { column, before, after, message, mild, ordinary, rows = Infinity } = occurrence;
     const { severity, source, isDefault, minChange } = eventSettingOf(rule, levels, column);
     const isReturn = undoable.some((open) =>
       isDeepStrictEqual([open.column, open.before, open.after], [column, after, before]),
     );
     if (
       severity === 'off' ||
+      (ordinary && isDefault) ||
       isReturn ||
       (isDefault && rule.isModelled && !hasDefault(rule, evidence, column)) ||
       rows < minChange

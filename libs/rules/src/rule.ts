@@ -45,6 +45,8 @@ export interface Occurrence {
   message: string;
   /** At most a warning. */
   mild?: boolean;
+  /** Healthy tables do this too, so it counts only where the config sets the rule. */
+  ordinary?: boolean;
   /** The rows that it concerns, for `minChange`. */
   rows?: number;
 }

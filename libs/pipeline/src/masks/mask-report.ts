@@ -1,11 +1,12 @@
-import { counted, MASKED, type Explanation, type Finding, type Row, type RunDiff, type TableDiff } from '#model';
+import { counted, MASKED, type Explanation, type Observation, type Row, type RunDiff, type TableDiff } from '#model';
 import { summarize } from '#report';
 
 /** By node: the columns that are masked today, and were not when the text was written. */
 export type NewMasks = ReadonlyMap<string, readonly string[]>;
 
 /** The rules whose findings give nothing of a column but its name, its type and counts of rows. */
-const SHOWS_NO_VALUE = /^(column(Added|Removed|Retyped|Renamed)|nullRate|distinctCount|testFailed)$/;
+const SHOWS_NO_VALUE =
+  /^(column(Added|Removed|Retyped|Renamed)|nullRate|distinctCount|repeatedKeys|rowsChanged|testFailed)$/;
 
 /** A stored report without the values of the columns that have been masked since. Its verdict is the same. */
 export function maskReport(report: RunDiff, masks: NewMasks): RunDiff {
@@ -19,19 +20,21 @@ export function maskReport(report: RunDiff, masks: NewMasks): RunDiff {
 }
 
 /** The same object where it shows no masked value. */
-export function maskFinding(finding: Finding, masks: NewMasks): Finding {
+export function maskFinding<Found extends Observation>(finding: Found, masks: NewMasks): Found {
   const { node, rule, column, segment } = finding;
   const own = masks.get(node) ?? [];
   const showsValues =
     Object.keys(segment ?? {}).some((name) => own.includes(name)) ||
     (column !== null && own.includes(column) && !SHOWS_NO_VALUE.test(rule)) ||
+    // Rows that vanished are told by their dates.
+    (rule === 'rowsRemoved' && own.some((name) => finding.message.includes(`(${name} `))) ||
     // A measure may have read any column of its node, and a check those of another node too.
     (rule.startsWith('measures.') && own.length > 0) ||
     (rule.startsWith('checks.') && masks.size > 0);
   if (!showsValues) return finding;
-  const { band: _, ...rest } = finding;
   return {
-    ...rest,
+    ...finding,
+    band: undefined,
     ...(segment && { segment: maskRow(segment, own) }),
     observed: null,
     threshold: null,

@@ -68,7 +68,9 @@ function isWithin(latest: Finding, accepted: Finding | undefined): boolean {
   if (latest.observed === null || accepted.observed === null) return latest.message === accepted.message;
   if (isDeepStrictEqual([latest.after, latest.observed], [accepted.after, accepted.observed])) return true;
   // A value between the normal one and the accepted one is less of the same change.
-  const [from, to, value] = [accepted.band?.expected ?? accepted.before, accepted.after, latest.after];
+  const [from, to, value] = accepted.band
+    ? [accepted.band.expected, accepted.observed, latest.observed]
+    : [accepted.before, accepted.after, latest.after];
   if (typeof from !== 'number' || typeof to !== 'number' || typeof value !== 'number') return false;
   return value >= Math.min(from, to) && value <= Math.max(from, to);
 }

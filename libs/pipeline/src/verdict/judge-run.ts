@@ -30,6 +30,8 @@ import {
 } from '#model';
 import { summarize } from '#report';
 import { sourceOf } from '#sources';
+import { maskedIn } from '../masks/mask-node.js';
+import { maskFinding } from '../masks/mask-report.js';
 import type { CheckedNode } from './compared.js';
 import { inputsOf, mirrorsAfter, type Linked } from './inputs.js';
 import { checksNotRun, judgeChecks } from './judge-checks.js';
@@ -172,7 +174,10 @@ function judgeChecked(
         subjectOf(other) === subjectOf(verdict) ||
         (other.rule === 'columnRetyped' && other.column === verdict.column && other.severity === 'fail'),
     );
-  const verdicts = [...ruled, ...unusual.filter((verdict) => !isTold(verdict))];
+  // A stored change, or a fault that still stands, may be older than a mask.
+  const masks = new Map([[record.name, maskedIn(record)]]);
+  const untold = unusual.filter((verdict) => !isTold(verdict));
+  const verdicts = [...ruled, ...untold.map((verdict) => maskFinding(verdict, masks))];
   const raised = verdicts.map(raisedOf);
   return { verdicts, outcome: { ...after.outcome, ...standing, raised } };
 }

@@ -1,5 +1,5 @@
 import type { Change } from '#model';
-import { counterpartsOf, isUntried } from './calendar.js';
+import { counterpartsOf, DAY_MS, isUntried } from './calendar.js';
 import { forecast, type Point } from './forecast.js';
 import type { Experience, Lesson } from './lessons.js';
 import type { Measure, Reading, Surprise } from './measure.js';
@@ -40,7 +40,12 @@ export function assess(measure: Measure, change: Change, experience: Experience,
   const x = scale.to(reading.value);
   const distance = x - Math.min(Math.max(x, scale.to(least)), scale.to(most));
   const isWatched = way === 'both' || (way === 'up') === distance > 0;
-  const isExplained = !isWatched || hasPrecedent(x, distance, all, measure, experience);
+  const alike = all.filter(
+    (point) => fitted.peers.includes(point) || !points.includes(point) || atMs - point.atMs > 27 * DAY_MS,
+  );
+  const isDailyVolume = measure.name === 'rows' && gapMs > 0.75 * DAY_MS && count >= 14;
+  const isExplained =
+    !isWatched || hasPrecedent(x, distance, measure.isLevel || isDailyVolume ? alike : all, measure, experience);
   const surprise = {
     measure,
     change,

@@ -283,9 +283,14 @@ export function columnMeasures(
         name: 'size',
         rule: 'columnMean',
         // A column whose values lie close together, such as a latitude, has moved far when it moves a little.
-        scale: logSd > 0 ? means(clamp(logSd / 2, 0.01, 0.035), clamp(3 * logSd, 0.02, 0.17)) : means(0.1, 0.5),
+        scale: isId
+          ? means(0.3, 0.5)
+          : logSd > 0
+            ? means(clamp(logSd / 2, 0.01, 0.035), clamp(3 * logSd, 0.02, 0.17))
+            : means(0.1, 0.5),
         way: 'both',
         isGrave: (surprise) => moved(surprise) > 0.35 && !isId,
+        isGross: (surprise) => moved(surprise) > Math.log(30) && !isId,
         label: 'median',
         unit: 'value',
         say: ({ reading, expected }) =>

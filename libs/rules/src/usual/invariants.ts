@@ -94,13 +94,14 @@ export function brokenStates(states: States, { lessons }: Experience, isDerived:
           rule: 'repeatedKeys',
           column,
           message,
-          isGrave: isId && batches.length >= 5,
+          isGrave: isId && (batches.length >= 5 || (change.copies ?? 0) >= before.rows / 2),
         }),
       );
     }
     // The first of something rare comes sooner or later. It is news where far more rows than this batch's had none.
-    if (seen < Math.max(100, 10 * batch)) continue;
     const nulls = newly('neverNull', column);
+    const isBlanked = nulls - change.added.rows >= Math.max(20, before.rows / 10);
+    if (seen < Math.max(100, isBlanked ? 0 : 10 * batch)) continue;
     if (nulls >= Math.max(1, Math.min(3, batch)) && samples.every((sample) => sample.nulls === 0)) {
       const message = `${column} is NULL in ${counted(nulls, 'row')}, and never was`;
       const isGrave = nulls >= Math.max(10, batch / (isDerived ? 2 : 100));

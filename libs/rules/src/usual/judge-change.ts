@@ -112,6 +112,7 @@ export function judgeChange(given: Case, levels: readonly RuleLevel[]): Judged {
       band,
       before: band.expected,
       after: observed,
+      ...fault.told,
       message: isNew ? message : `${message}, in the run of ${fault.at.slice(0, 16).replace('T', ' ')}`,
       byChange: false,
       measure,
@@ -236,9 +237,18 @@ function faultOf(sign: Sign, { change, inputs }: Case, levels: readonly RuleLeve
 
 /** The gravest and furthest sign of each column and of the table, and of those that only warn the first few. */
 function mostTelling(all: Fault[]): Fault[] {
-  const ranked = all.toSorted(
-    (a, b) => rankOf(b.severity) - rankOf(a.severity) || Number(b.lasts) - Number(a.lasts) || b.score - a.score,
-  );
+  // That a column's values went missing says more than that they changed.
+  const isBlanked = ({ measure, column, severity }: Fault): boolean =>
+    measure === 'changed' &&
+    all.some((other) => other.column === column && other.rule === 'nullRate' && other.severity === severity);
+  // Copies of old rows repeat their ids and their dates.
+  const hasCopies = all.some(({ measure, severity }) => measure === 'copies' && severity === 'fail');
+  const isCopied = ({ measure }: Fault): boolean => hasCopies && ['unique', 'age'].includes(measure);
+  const ranked = all
+    .filter((fault) => !isBlanked(fault) && !isCopied(fault))
+    .toSorted(
+      (a, b) => rankOf(b.severity) - rankOf(a.severity) || Number(b.lasts) - Number(a.lasts) || b.score - a.score,
+    );
   const best = ranked.filter((fault, index) => ranked.findIndex(({ column }) => column === fault.column) === index);
   const minor = best.filter(
     ({ severity, column, isInherited }) => isInherited || (severity === 'warn' && column !== null),

@@ -108,6 +108,7 @@ export function assessLevel(
       Number.isFinite(byChange.get(change)) ? { value: byChange.get(change) ?? 0, rows: 1 } : undefined,
     scale: { ...sizes(typical / 10, isTotal ? 0.03 : 0.01, 0.2), tail: 0.7 },
     way: 'both',
+    isLevel: true,
     span: isTotal ? 'grows' : undefined,
     label: rule.name,
     unit: 'value',

@@ -21,8 +21,12 @@ export interface Measure {
   otherwise?: Measure;
   /** Whether the world does not do this, so that it fails when it is far out. A storm or a holiday only warns. */
   isGrave?(surprise: Surprise): boolean;
+  /** It is so far out in its own units that it fails wherever it is unusual at all. */
+  isGross?(surprise: Surprise): boolean;
   /** Rows that it finds are bad, and stay in the table. Rows that are only too few or too many are not. */
   lasts?: boolean;
+  /** A user asked for it to be judged, so a Friday is no excuse for a Saturday that looks like one. */
+  isLevel?: boolean;
   /** No hour or weekend changes it. */
   isSteady?: boolean;
   /** It is a least or a greatest value, which more rows do not dilute. */

@@ -1,5 +1,5 @@
 import { counted, formatNumber, formatPercent, type Change } from '#model';
-import { isAlike, isReplaced, type Experience } from './lessons.js';
+import { isAlike, isEmpty, isReplaced, type Experience } from './lessons.js';
 import { counts, means, shares, type Measure, type Reading } from './measure.js';
 
 const exactly = (value: number): Reading => ({ value, rows: 1 });
@@ -12,6 +12,10 @@ export function rowMeasures(change: Change, { lessons }: Experience): Measure[] 
     change.added.rows > 0
       ? { ...volume, read: (one) => (isAlike(change, one) ? volume.read(one) : undefined) }
       : absence(batches.length > 0 ? 'added' : 'changed'),
+    // A merge that often brings no new row may still always change some.
+    ...(batches.length > 0 && isEmpty(change) && runs.some(({ changed }) => changed.rows > 0)
+      ? [absence('changed')]
+      : []),
     ...(batches.length === 0 && change.rowsBefore >= 10 ? [growth(runs.length)] : []),
     shrinkage(change),
     leak(change),

@@ -5,7 +5,7 @@ import { median, quantile } from './statistics.js';
 /** Something unusual in a change, before the config says what it raises. */
 export interface Sign extends Pick<
   Fault,
-  'measure' | 'of' | 'column' | 'rule' | 'observed' | 'excess' | 'message' | 'isTentative'
+  'measure' | 'of' | 'column' | 'rule' | 'observed' | 'excess' | 'message' | 'isTentative' | 'told'
 > {
   band: Band;
   isGrave: boolean;
@@ -30,9 +30,26 @@ export function excessOf({ isExtreme }: Surprise['measure'], { value, rows }: Re
   return (value - expected) * (isExtreme ? 1 : rows);
 }
 
+/** A change in a table's size is told as a fixed threshold tells it: as a share with its sign, between two counts. */
+function figuresOf(surprise: Surprise): Pick<Sign, 'observed' | 'band' | 'told'> {
+  const { measure, change, reading, expected, low, high, peers } = surprise;
+  const told = { before: change.rowsBefore, after: change.rowsAfter };
+  const observed = (told.after - told.before) / told.before;
+  if (measure.name === 'shrinkage')
+    return { observed, band: { expected: 0 - expected, low: -high, high: 0 - low }, told };
+  if (measure.name === 'growth')
+    return { observed, band: { expected: Math.expm1(expected), low: Math.expm1(low), high: Math.expm1(high) }, told };
+  const isShown = reading.shown !== undefined && peers.length > 0;
+  return {
+    observed: reading.value,
+    band: { expected, low, high },
+    ...(isShown && { told: { before: median(peers.map(shownOf)), after: shownOf(reading) } }),
+  };
+}
+
 /** In the data's own units. It is grave from twice the `limit` on, and only where the world does not do such things. */
 export function signOf(surprise: Surprise, limit: number): Sign {
-  const { measure, reading, expected, low, high, score, peers, isUntried } = surprise;
+  const { measure, reading, expected, score, peers, isUntried } = surprise;
   const shown = peers.map(shownOf);
   const range = [...new Set([0.1, 0.9].map((share) => FORMATS[measure.unit](quantile(shown, share))))].join(' to ');
   const usually =
@@ -46,11 +63,10 @@ export function signOf(surprise: Surprise, limit: number): Sign {
     of: measure.of,
     column: measure.column,
     rule: measure.rule,
-    observed: reading.value,
-    band: { expected, low, high },
+    ...figuresOf(surprise),
     excess,
     message: measure.say(surprise) + usually,
-    isGrave: score > (isUntried ? 5 : 2) * limit && (measure.isGrave?.(surprise) ?? false),
+    isGrave: (score > (isUntried ? 5 : 2) * limit ? measure.isGrave?.(surprise) : measure.isGross?.(surprise)) ?? false,
     isTentative: surprise.earlier.length < 3 && measure.assumed === undefined && score < 1.5 * limit,
     lasts: measure.lasts ?? false,
     score,
