@@ -1,11 +1,12 @@
 import { compareOnChosenEngine } from '#diff';
 import { sql } from '#engine';
 import { engineFor, withConnection } from '#engines';
+import { changesBefore } from '#history';
 import { EngineName, type DiffOptions, type NodeConfig } from '#model';
 import { profileNode } from '#profile';
 import { sideValueOf, type Handling } from '#query';
 import { describeIf } from '../support/needs.js';
-import { newProject, orders } from '../support/project.js';
+import { findingsOf, newProject, orders } from '../support/project.js';
 import { queryTables } from '../support/query-tables.js';
 import { useQuickSpark } from './quick-spark.js';
 
@@ -16,6 +17,23 @@ useQuickSpark();
 const SALES = `(select i::int as id, ['DE', 'FR', 'JP', 'US'][i % 4 + 1] as country, (i * 1.37 + 1.01)::decimal(12, 2) as price,
   (i + 1) / 7 as ratio, timestamp '2026-12-01' + to_minutes(i) as seen, ' Name ' || i as buyer,
   ['new', 'paid', 'sent'][i % 3 + 1] as state, i * 3 as qty from range(100) t(i))`;
+
+/** `perDay` trips on each of the last `days` days of 2025, and on the first of 2026, whose distances are in `unit`s. */
+const tripsOf = (days: number, perDay: number, unit = 1) => `(select i as id,
+  date '2026-01-01' + (i // ${perDay} - ${days})::int as day, day + to_minutes(i * 97 % 1440) as seen,
+  ((20 + i * 37 % 60) * if(day = '2026-01-01', ${unit}, 1))::decimal(12, 2) as miles,
+  [0.25, -1.5, 'nan'::double, null][i % 4 + 1] as tip, ['Air', 'rail ', 'N/A', 'é😀'][i % 4 + 1] as mode,
+  i % 3 = 0 as is_paid, [i % 2] as legs from range(${(days + 1) * perDay}) t(i))`;
+
+/** The report of the second of two runs, and the change that the history keeps of it. */
+async function secondRun(node: object, before: string, after: string) {
+  const shop = await newProject('', { pipelines: { shop: { nodes: { trips: node } } } });
+  await shop.run({ trips: before });
+  const report = await shop.run({ trips: after });
+  const next = { pipeline: 'shop', environment: 'default', name: 'trips', startedAt: '2027' };
+  const [last] = await shop.history.read((db) => changesBefore(db, next, 1));
+  return { report, change: last?.change };
+}
 
 for (const engine of EngineName.options) {
   describeIf(AVAILABLE[engine], engineFor({ engine }).title, `the engine ${engine}`, () => {
@@ -111,6 +129,43 @@ for (const engine of EngineName.options) {
           from ${connection.open(table).relation({ files: table.files })}`);
       });
       expect(rows).toEqual([{ number: 1.5, text: '1.5', is_second: true, is_share: true }]);
+    });
+
+    const SPOILED = tripsOf(10, 24, 1000);
+    const AS_TEXT = `(select * exclude (seen) replace (day::varchar as day) from ${SPOILED})`;
+    test.each([
+      ['a key', { key: 'id' }, SPOILED],
+      ['no key, and dates as text', {}, AS_TEXT],
+      ['no kept rows', { snapshot: 'profile' }, SPOILED],
+    ])('with %s, profiles a change, cuts out the earlier ones and catches a bad batch', async (_, node, trips) => {
+      const tables = [`from ${trips} where day < '2026-01-01'`, `from ${trips}`] as const;
+      const own = await secondRun({ ...node, engine }, ...tables);
+      expect(own.change?.added).toMatchObject({ rows: 24, sampled: 24 });
+      expect(own.change?.earlier?.map(({ added }) => added.rows)).toEqual(Array(9).fill(24));
+      expect(own.report.findings).toMatchObject([{ severity: 'fail', node: 'trips', column: 'miles' }]);
+      if (engine === 'duckdb') return;
+      const reference = await secondRun(node, ...tables);
+      expect(own.change).toEqual(reference.change);
+      expect(own.report.summary).toBe(reference.report.summary);
+    });
+
+    test('profiles the rows that went and changed, and samples large batches', async () => {
+      const trips = tripsOf(4, 6000);
+      const { report, change } = await secondRun(
+        { key: 'id', engine },
+        `from ${trips} where day < '2026-01-01'`,
+        `select * replace (if(id between 12000 and 12002, 7, miles) as miles) from ${trips} where id >= 6000`,
+      );
+      const firstDay = Date.parse('2025-12-28');
+      expect(change).toMatchObject({
+        added: { rows: 6000, sampled: 5000 },
+        changed: { rows: 3, columns: [{ name: 'miles', numbers: { min: 7, max: 7 } }] },
+        removed: { rows: 6000, columns: [{ name: 'day', times: { min: firstDay, max: firstDay } }, { name: 'seen' }] },
+        slid: true,
+        earlier: Array(3).fill({ added: { rows: 6000 } }),
+      });
+      expect(change?.earlier?.reduce((sum, { added }) => sum + added.sampled, 0)).toBe(15_000);
+      expect(findingsOf(report)).toEqual([]);
     });
 
     test('a check names the cause and says what happened', async () => {
