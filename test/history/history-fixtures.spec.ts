@@ -1,11 +1,11 @@
-import { cpSync, readdirSync } from 'node:fs';
+import { cpSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { deliverNow } from '#alerts';
 import { pageOfDifferingRows, sweepLineage } from '#pipeline';
 import { pruneHistory } from '#retention';
-import { comparisonState, connectHistory } from '#history';
+import { changesBefore, comparisonState, connectHistory } from '#history';
 import { FindingEvent, RunDiff, RunEvent, TOPICS } from '#model';
-import { diffRuns, openHistory } from '../../index.js';
+import { checkRun, diffRuns, openHistory } from '../../index.js';
 import { startApi, type Api } from '../support/api.js';
 import { describeDatabases } from '../support/databases.js';
 import { tempFolder } from '../support/folders.js';
@@ -30,7 +30,29 @@ const countsOf = ({ nodes }: RunDiff) =>
     nodes.map(({ name, table }) => [name, table?.rows && [table.rows.added, table.rows.removed, table.rows.changed]]),
   );
 
+/** A copy of a release's project. */
+function projectOf(release: string, databaseUrl: string) {
+  const folder = tempFolder();
+  const store = join(folder, '.driftline');
+  cpSync(join(FIXTURES, release), folder, { recursive: true });
+  cpSync(join(folder, 'store'), store, { recursive: true });
+  return { folder, options: { store, databaseUrl, config: join(folder, 'driftline.yaml') } };
+}
+
 describe.each(releases)('the history of release %s', (release) => {
+  test('a failure that it holds stands until its table is mended', async () => {
+    const { folder, options } = projectOf(release, '');
+    writeFileSync(options.config, 'pipelines: {shop: {nodes: {clicks: {snapshot: profile}}}}');
+    const table = join(folder, 'lake/clicks.parquet');
+    const found = [];
+    for (const [day, rows] of [10, 10, 100, 100].entries()) {
+      await writeParquet(table, `select i % 5 as page from range(${rows}) t(i)`);
+      const run = { pipeline: 'shop', startedAt: `2026-01-0${5 + day}T00:00:00Z`, nodes: [{ name: 'clicks', table }] };
+      found.push(findingsOf(await checkRun(run, options)).filter((line) => line.includes('clicks')));
+    }
+    expect(found).toEqual([['fail clicks rowCount'], ['fail clicks rowCount'], [], []]);
+  });
+
   // Its tests are the steps of one upgrade.
   describeDatabases('in another folder', (newDatabaseUrl) => {
     let api: Api;
@@ -41,13 +63,10 @@ describe.each(releases)('the history of release %s', (release) => {
       (await items(path)).map((item) => fields.map((field) => String(item[field])).join(' '));
 
     beforeAll(async () => {
-      const [folder, databaseUrl] = [tempFolder(), await newDatabaseUrl()];
-      const store = join(folder, '.driftline');
-      cpSync(join(FIXTURES, release), folder, { recursive: true });
-      cpSync(join(folder, 'store'), store, { recursive: true });
-      stored = tablesIn(join(folder, 'store/history.db'));
-      if (databaseUrl) await loadIntoPostgres(databaseUrl, stored);
-      options = { store, databaseUrl, config: join(folder, 'driftline.yaml') };
+      const project = projectOf(release, await newDatabaseUrl());
+      options = project.options;
+      stored = tablesIn(join(project.folder, 'store/history.db'));
+      if (options.databaseUrl) await loadIntoPostgres(options.databaseUrl, stored);
     });
 
     test('every row of every table survives opening', async () => {
@@ -177,6 +196,20 @@ describe.each(releases)('the history of release %s', (release) => {
         prices: [0, 0, 0],
       });
       expect(await lines('/v1/incidents?source=clicks', 'resolution')).toEqual(['mended']);
+    });
+
+    test('that run has worked out the earlier changes from the kept rows, without those of a failed run', async () => {
+      const earlierOf = async (name: string) => {
+        const next = { pipeline: 'shop', environment: 'default', name, startedAt: MUCH_LATER.toISOString() };
+        const [last] = await api.runtime.history.read((db) => changesBefore(db, next, 1));
+        return last?.change.earlier?.map(({ at, added, removed }) => [at.slice(0, 10), added.rows, removed.rows]);
+      };
+      expect(await earlierOf('prices')).toEqual([
+        ['2026-01-02', 0, 0],
+        ['2026-01-03', 1, 0],
+        ['2026-01-04', 0, 0],
+      ]);
+      expect(await earlierOf('orders')).toEqual([['2026-01-04', 0, 0]]);
     });
 
     test('pruning it leaves the latest run its rows', async () => {
