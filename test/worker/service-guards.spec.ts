@@ -19,6 +19,9 @@ async function deltaNaming(table: string, path: string) {
   writeFileSync(commit, readFileSync(commit, 'utf8').replace('part-0.parquet', path));
 }
 
+const commitWatched = () =>
+  Engine.with({}, (engine) => overwriteDelta(engine, at('private/delta'), sql`(select 1::bigint as id)`));
+
 const people = (domain: string, from: number) =>
   `select 'secret' || i || '@${domain}' as email, 7654321 + i * ${from} as salary, i % 3 as team from range(${from}, ${from + 200}) t(i)`;
 
@@ -41,6 +44,8 @@ beforeAll(async () => {
   symlinkSync(at('private/missing'), at('lake/dangling'));
   symlinkSync(at('private'), at('lake/door'));
   symlinkSync('ok.parquet', at('lake/inside.parquet'));
+  // A schedule tells of a table that stays missing, in a run of its own.
+  await commitWatched();
   server = await serve({ cwd });
 });
 
@@ -103,11 +108,11 @@ test("a masked column's values reach no report, download, history or log", async
 
 test('a schedule records one run for each new Delta version, also outside the roots', async () => {
   const runs = async () => (await server.call('/v1/pipelines/watched/runs')).json.items ?? [];
-  for (const count of [1, 2]) {
-    await Engine.with({}, (engine) => overwriteDelta(engine, at('private/delta'), sql`(select 1::bigint as id)`));
+  for (const count of [1, 2, 3]) {
+    if (count > 1) await commitWatched();
     await until(async () => (await runs()).filter(({ status }: any) => status === 'ok').length === count);
   }
-  expect(await runs()).toHaveLength(2);
+  expect(await runs()).toHaveLength(3);
 });
 
 test('SIGTERM ends it cleanly, and every log line is JSON', async () => {
