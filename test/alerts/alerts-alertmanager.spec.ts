@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Alert } from '#model';
 import { alertmanager } from '../../libs/alerts/src/channels/alertmanager.js';
-import { alertingProject } from '../support/alerts.js';
+import { alertingProject, BY_ROW_COUNT } from '../support/alerts.js';
 import { describeDatabases } from '../support/databases.js';
 import { describeIf } from '../support/needs.js';
 import { orders } from '../support/project.js';
@@ -45,7 +45,7 @@ describeIf(url, 'Alertmanager', 'Alertmanager', () => {
   describeDatabases('an incident', (newDatabaseUrl) => {
     test('fires as one alert for as long as it stands, and comes back if Alertmanager loses it', async () => {
       const scope = { pipeline: `shop "é" ${randomUUID()}`, environment: 'default' };
-      const project = await alertingProject(await newDatabaseUrl(), [{ channel: 'alertmanager', url }]);
+      const project = await alertingProject(await newDatabaseUrl(), [{ channel: 'alertmanager', url }], BY_ROW_COUNT);
       const firing = async () => {
         const alerts = (await (await fetch(`${url}/api/v2/alerts`)).json()) as any[];
         return alerts.filter(({ labels }) => labels.pipeline === scope.pipeline);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
 import { endSilence, listSilences, pruneAlerts } from '#history';
 import { Alert } from '#model';
-import { alertingProject, FAILED, SECRET, WELL } from '../support/alerts.js';
+import { alertingProject, BY_ROW_COUNT, FAILED, SECRET, WELL } from '../support/alerts.js';
 import { driftline } from '../support/cli.js';
 import { describeDatabases } from '../support/databases.js';
 import { tempFolder } from '../support/folders.js';
@@ -17,7 +17,7 @@ describeDatabases('alerts with no server', (newDatabaseUrl) => {
   }
 
   test('an incident is told once, again when it becomes a failure, and when it resolves', async () => {
-    const { hook, project } = await hooked({ secret: SECRET });
+    const { hook, project } = await hooked({ secret: SECRET }, BY_ROW_COUNT);
     for (const rows of [1000, 800, 640, 100, 100, 640]) expect(await project.check(rows)).toEqual([]);
     await project.deliver();
 
@@ -182,7 +182,7 @@ test('Alertmanager is reminded of a resolution for five minutes, and gets no lin
 
 test('a reminder of an escalation does not end the warning again', async () => {
   const manager = await newReceiver();
-  const project = await alertingProject('', [{ channel: 'alertmanager', url: manager.url }]);
+  const project = await alertingProject('', [{ channel: 'alertmanager', url: manager.url }], BY_ROW_COUNT);
   for (const rows of [1000, 800, 100]) await project.check(rows);
   await project.deliver();
   const severities = manager.requests.map(({ body }) => body.map(({ labels }: any) => labels.severity).join(' '));
@@ -197,6 +197,7 @@ test("a masked column's values reach no alert", async () => {
     { channel: 'alertmanager', url: manager.url },
   ];
   const project = await alertingProject('', alerts, {
+    rules: { columnMean: { warn: 1, fail: 3 } },
     pipelines: { shop: { nodes: { staff: { key: 'email', mask: ['salary', 'email'] } } } },
   });
   const staff = (rows: number, salary: number, bonus: number) =>

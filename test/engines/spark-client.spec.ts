@@ -86,7 +86,7 @@ describeIf(url, 'Spark', 'the Spark Connect client', () => {
     const file = await writeParquet(join(tempFolder(), 't.parquet'), 'select 5 as n');
     let identity = {};
     const work = SparkSession.with({ url }, async (session) => {
-      identity = (session as any).connection.identity;
+      identity = (session as any).link.identity;
       await session.createView('t', { format: 'parquet', paths: [file] });
       expect(await session.rows('select n, current_timezone() as zone from t')).toEqual([{ n: 5, zone: 'UTC' }]);
       await expect(rows('select * from t')).rejects.toThrow('TABLE_OR_VIEW_NOT_FOUND');

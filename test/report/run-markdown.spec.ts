@@ -11,7 +11,7 @@ test("a run's Markdown has the verdict, the findings and the SQL, and users' tex
   expect(lines.slice(0, 3)).toEqual(['### Driftline: fail', '', '`shop/2` against `shop/1`']);
   expect(lines).toEqual(
     expect.arrayContaining([
-      `| fail | ${name} | \`the mean of price rose from 50.5 to 5,050\` | ${name} |`,
+      `| fail | ${name} | \`price in the 200 changed rows is about 100 times its usual size, with a median of 5,100 (before: 51)\` | ${name} |`,
       `| ${name} | source | 200 |  |  | \\~200 | SQL changed |`,
       '1 node unchanged.',
       '````diff',

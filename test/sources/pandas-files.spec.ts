@@ -130,7 +130,8 @@ describe('in a folder', () => {
 
 describe.each(['copy', 'profile'])('in a check that keeps a %s', (snapshot) => {
   async function findingsOver(...values: string[]) {
-    const shop = await newProject('', { pipelines: { shop: { nodes: { t: { key: ['id'], snapshot } } } } });
+    const t = { key: ['id'], snapshot, rules: { nullRate: { warn: '10%' } } };
+    const shop = await newProject('', { pipelines: { shop: { nodes: { t } } } });
     const found = [];
     for (const value of values) {
       found.push(...findingsOf(await shop.run({ t: `select i as id, ${value} as v from range(300) t(i)` })));

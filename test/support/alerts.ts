@@ -9,6 +9,9 @@ export const FAILED = { table: undefined, status: 'failed' };
 
 export const SECRET = `whsec_${Buffer.alloc(32, 7).toString('base64')}`;
 
+/** From a first run of 1000 rows, these settings make 800 a warning and 100 a failure. */
+export const BY_ROW_COUNT = { rules: { rowCount: { warn: '10%', fail: '50%' } } };
+
 /** A project with these routes, whose `deliver` does what a plain check does after its run. */
 export async function alertingProject(databaseUrl: string, alerts: object[], settings: object = {}) {
   const project = await newProject(databaseUrl, { alerts, ...settings });
@@ -17,7 +20,6 @@ export async function alertingProject(databaseUrl: string, alerts: object[], set
   return {
     ...project,
     deliver,
-    /** From a first run of 1000 rows, 800 is a warning and 100 a failure. */
     async check(rows: number) {
       await project.run({ orders: orders(rows) });
       return deliver();
