@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { parse } from 'yaml';
 import { loadConfig } from '#config';
-import { ConfigFile, Rules } from '#model';
+import { ConfigFile, NO_ROWS, Rules } from '#model';
 import { createMonthProject } from '../../apps/demo/src/month.js';
 import { createDemoProject } from '../../apps/demo/src/project.js';
-import { judgeError } from '#rules';
+import { judgeError, judgeRemoval } from '#rules';
 import { rulesFor } from '../../libs/rules/src/built-in/index.js';
+import { limitOf, modelSettingOf } from '../../libs/rules/src/settings.js';
 // @ts-expect-error The generator is plain JavaScript.
 import { generatedFiles } from '../../schemas/files.js';
 import { projectRoot } from '../support/needs.js';
@@ -75,12 +76,18 @@ test('the defaults that the reference gives are those that the rules apply', () 
   const told = Rules.parse(
     Object.fromEntries(Object.entries(Rules.shape).map(([name, rule]) => [name, rule.meta()!.default])),
   );
-  const applied = rulesFor({} as never).map((rule) => {
-    if (rule.kind === 'event') return [rule.name, rule.severity];
-    const { unit, warn, fail, direction } = rule.defaults ?? {};
-    const limit = (value?: number) => (value === undefined ? undefined : { value, unit });
-    return [rule.name, (warn ?? fail) === undefined ? 'off' : { warn: limit(warn), fail: limit(fail), direction }];
+  const own = rulesFor({} as never).map((rule) => {
+    // A rule of a category or of text has no word for "as the model finds it", so the reference gives no default.
+    if (rule.kind === 'event') return [rule.name, rule.isModelled ? undefined : rule.severity];
+    const isModelled = !rule.learnsLevel || rule.name === 'freshness';
+    const { mild, grave } = (isModelled && modelSettingOf(rule.name, [], null)) || {};
+    return [rule.name, mild === 'warn' && grave === 'fail' ? { warn: 'auto', fail: 'auto' } : 'off'];
   });
-  const errors = [true, false].flatMap((isRead) => judgeError('t', { code: 'x', message: '' }, isRead, []));
-  expect(told).toEqual(Object.fromEntries([...applied, ...errors.map(({ rule, severity }) => [rule, severity])]));
+  const others = [
+    ...[true, false].flatMap((isRead) => judgeError('t', { code: 'x', message: '' }, isRead, [])),
+    ...judgeRemoval({ node: { name: 't', status: 'success' }, profile: NO_ROWS } as never, [], []),
+  ].map(({ rule, severity }) => [rule, severity]);
+  const { sensitivity, ...rules } = told;
+  expect(rules).toEqual(Object.fromEntries([...own, ...others]));
+  expect(limitOf([{ path: 'rules', rules: { sensitivity } }], null)).toBe(limitOf([], null));
 });

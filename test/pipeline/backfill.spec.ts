@@ -5,7 +5,7 @@ import { configuredRun } from '#ingest';
 import { backfillText, backtestText, paintFor } from '#report';
 import { addRows, commit, field, january, metaData, operation, protocol, remove } from '../support/delta-commits.js';
 import { writeParquet } from '../support/parquet.js';
-import { findingsOf, newProject, orders } from '../support/project.js';
+import { findingsOf, FIXED_ROW_COUNT, newProject, orders } from '../support/project.js';
 
 const columns = [field('id', 'long'), field('price', 'double')];
 const shop = (nodes: object = { orders: { table: 'orders' } }) => ({ pipelines: { shop: { nodes } } });
@@ -51,8 +51,8 @@ describe('backfill', () => {
 
     await writeDays(project.table, [600], 20);
     const [finding] = (await project.check()).findings;
-    expect(finding).toMatchObject({ rule: 'rowCount', severity: 'fail', observed: 600 });
-    expect(finding!.band!.low).toBeGreaterThan(800);
+    expect(finding).toMatchObject({ rule: 'rowCount', severity: 'fail', observed: 1 - 600 / 1001 });
+    expect(finding!.band!.high).toBeLessThan(0.25);
   });
 
   test('a change that lasted, and a last-minute change of schema, become the baseline', async () => {
@@ -173,7 +173,7 @@ describe('backtest', () => {
     await project.backfill();
     rmSync(join(project.table, '0.parquet'));
     const measures = { east: { sql: 'sum(price)', fail: '10%' } };
-    project.configure(shop({ orders: { table: 'orders', by: ['price'], measures } }));
+    project.configure(shop({ orders: { table: 'orders', by: ['price'], measures, rules: FIXED_ROW_COUNT } }));
 
     const { runs, unjudged } = await project.backtest();
     expect(findingsOf(runs[2]!)).toEqual(expect.arrayContaining(['fail orders measures.east', 'fail orders rowCount']));

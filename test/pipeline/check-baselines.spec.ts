@@ -1,6 +1,6 @@
 import { openFindings, openIncidents } from '#history';
 import { describeDatabases } from '../support/databases.js';
-import { findingsOf, newProject, orders } from '../support/project.js';
+import { findingsOf, FIXED_ROW_COUNT, newProject, orders } from '../support/project.js';
 
 const scope = { pipeline: 'shop', environment: 'default' };
 
@@ -9,21 +9,26 @@ describeDatabases('baselines and incidents', (newDatabaseUrl) => {
 
   /** The status of each run of one table with these row counts. */
   async function statuses(counts: number[]) {
-    const shop = await project();
+    const shop = await project({ rules: FIXED_ROW_COUNT });
     const seen = [];
     for (const rows of counts) seen.push((await shop.run({ orders: orders(rows) })).status);
     return seen.join(' ');
   }
 
-  test('a fault keeps failing under one id until it is mended', async () => {
-    const shop = await project();
+  test.each([
+    ['past a threshold', FIXED_ROW_COUNT, { observed: -0.62, threshold: 0.5, thresholdSource: 'rules.rowCount.fail' }],
+    ['with no config', {}, { message: 'rows fell 62%, from 1,000 to 380', thresholdSource: 'rules.rowCount' }],
+  ])('a fault %s keeps failing under one id until it is mended', async (_, rules, finding) => {
+    const shop = await project({ rules });
     expect(await shop.run({ orders: orders(1000) })).toMatchObject({ status: 'ok', baseline: null });
     const second = await shop.run({ orders: orders(380) });
-    expect(second.findings).toMatchObject([
-      { rule: 'rowCount', severity: 'fail', observed: -0.62, threshold: 0.5, thresholdSource: 'rules.rowCount.fail' },
-    ]);
+    expect(second.findings).toMatchObject([{ rule: 'rowCount', severity: 'fail', ...finding }]);
     const third = await shop.run({ orders: orders(380) });
-    expect(third).toMatchObject({ status: 'fail', baseline: { id: '1' }, findings: second.findings });
+    expect(third).toMatchObject({
+      status: 'fail',
+      baseline: { id: '1' },
+      findings: second.findings.map((one) => ({ ...one, message: expect.stringContaining(one.message) })),
+    });
     expect(await shop.history.read((db) => openIncidents(db, scope))).toMatchObject([
       { id: second.findings[0]!.incidentId, source: 'orders', openedRun: '2', lastRun: '3' },
     ]);
@@ -72,7 +77,7 @@ describeDatabases('baselines and incidents', (newDatabaseUrl) => {
   test.each([
     ['is skipped', { orders: { status: 'skipped' } }, [], 1],
     ['cannot be read', { orders: { table: 'nowhere' } }, ['fail orders tableUnreadable'], 2],
-    ['is left out', {}, [], 0],
+    ['is left out', {}, ['warn orders nodeRemoved'], 1],
   ])('a fault outlasts a run in which its node %s', async (_, partial, raised, stillOpen) => {
     const shop = await project();
     await shop.run({ other: orders(5), orders: orders(1000) });

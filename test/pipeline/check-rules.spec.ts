@@ -1,4 +1,4 @@
-import { findingsOf, newProject, orders } from '../support/project.js';
+import { findingsOf, FIXED_ROW_COUNT, newProject, orders } from '../support/project.js';
 
 const values = (list: unknown[]) => `select unnest([${list.join(', ')}])::double as amount`;
 const series = (rows: number, expression: string, from = 0) =>
@@ -17,12 +17,22 @@ test.each([
   ['just past half', orders(1000), orders(499), ['fail t rowCount']],
   ['an emptied table', orders(4), orders(0), ['fail t rowCount']],
   ['an empty table that fills', orders(0), orders(500), ['fail t rowCount']],
+])('under fixed percentages, %s', async (_, before, after, expected) => {
+  expect(findingsOf(await judged(before, after, { rules: FIXED_ROW_COUNT }))).toEqual(expected);
+});
+
+test.each([
+  ['a first batch of a fifth', orders(1000), orders(1200), []],
+  ['a fifth of the rows lost', orders(1000), orders(800), ['warn t rowCount']],
+  ['most of the rows lost', orders(1000), orders(400), ['fail t rowCount']],
+  ['an emptied table', orders(4), orders(0), ['fail t rowCount']],
+  ['an empty table that fills', orders(0), orders(500), []],
   ['a small table that gains a few rows', values([1, 2, 3]), values([1, 2, 3, 100, 200, 300, 400, 500]), []],
-  ['a ten-row table that doubles', orders(10), `${orders(10)} union all ${orders(10)}`, ['fail t rowCount']],
+  ['a ten-row table that doubles', orders(10), `${orders(10)} union all ${orders(10)}`, ['fail t repeatedKeys']],
   ['prices times 100', orders(500), orders(500, 100), ['fail t columnMean']],
   ['prices divided by 100', orders(500, 100), orders(500), ['fail t columnMean']],
   ['prices doubled', orders(500), orders(500, 2), ['warn t columnMean']],
-  ['prices up 20%', orders(500), orders(500, 1.2), []],
+  ['whole prices that all gain a fraction', orders(500), orders(500, 1.2), ['warn t distributionShift']],
   ['three prices times 100', values([9.5, 20, 3]), values([950, 2000, 300]), ['fail t columnMean']],
   ['one total times 100', values([70]), values([7000]), ['fail t columnMean']],
   [

@@ -7,7 +7,7 @@ import { driftline } from '../support/cli.js';
 import { describeDatabases, newPostgresDatabase, onServer, postgresUrl } from '../support/databases.js';
 import { tempFolder } from '../support/folders.js';
 import { describeIf } from '../support/needs.js';
-import { findingsOf, orders } from '../support/project.js';
+import { findingsOf, FIXED_ROW_COUNT, orders } from '../support/project.js';
 import { newReceiver } from '../support/receiver.js';
 
 const only = (columns: string, rows: number) => `select ${columns} from (${orders(rows)})`;
@@ -81,7 +81,7 @@ describeDatabases('what an owner is told', (newDatabaseUrl) => {
     ['is a column that stays', [only('*, 1 as a', 1000), only('*, 1 as a', 1000)], 'adopted'],
     ['is a column that goes again', [only('*, 1 as a', 1000), orders(1000)], 'mended'],
   ])('a warning whose change %s', async (_, queries, resolution) => {
-    const shop = await hooked();
+    const shop = await hooked({ rules: FIXED_ROW_COUNT });
     for (const query of [orders(1000), ...queries]) await shop.check(query);
     expect(shop.hook.requests.map(({ body }) => body.resolution)).toEqual([null, resolution]);
   });
@@ -113,10 +113,17 @@ describeDatabases('what an owner is told', (newDatabaseUrl) => {
   });
 
   test('accept is refused where a pinned baseline would undo it', async () => {
-    const shop = await hooked({ baseline: 1 });
+    const shop = await hooked({ baseline: 1, rules: FIXED_ROW_COUNT });
     for (const rows of [1000, 100]) await shop.check(orders(rows));
     await expect(shop.accept(2)).rejects.toThrow(/driftline.yaml:\d+:\d+ pins the baseline .* Set "baseline" to "2"/);
     expect([(await shop.find(2)).acceptedAt, (await shop.open()).length]).toEqual([null, 1]);
+  });
+
+  test('accept ends what is only unusual under a pinned baseline too', async () => {
+    const shop = await hooked({ baseline: 1 });
+    for (const rows of [1000, 100]) await shop.check(orders(rows));
+    expect((await shop.accept(2)).resolved).toMatchObject([{ rule: 'rowCount' }]);
+    expect(findingsOf(await shop.check(orders(100)))).toEqual([]);
   });
 
   /** A project whose receiver has refused the alert about `node`, and would take it now. */

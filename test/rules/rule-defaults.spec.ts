@@ -1,4 +1,4 @@
-import { findingsOf, newProject } from '../support/project.js';
+import { findingsOf, FIXED_ROW_COUNT, newProject } from '../support/project.js';
 
 const COUNTRIES = `['DE', 'FR', 'GB', 'US', 'JP', 'BR', 'IN', 'CA', 'ES', 'IT']`;
 const countries = `select i as id, ${COUNTRIES}[1 + i] as code from range(10) t(i)`;
@@ -25,47 +25,49 @@ test('the defaults are quiet on thirty healthy runs, and then catch each fault',
 
   const faults = [
     ['select * replace (null::double as amount) from o', ['fail orders nullRate', 'fail revenue nullRate']],
-    ['from o union all from o', ['fail orders rowCount', 'fail revenue columnMean', 'fail revenue columnMean']],
-    [`from o where country <> 'JP'`, ['warn orders categoryVanished', 'warn revenue categoryVanished']],
+    ['from o union all from o', ['fail orders repeatedKeys', 'fail revenue columnMean', 'fail revenue columnMean']],
+    [`from o where country <> 'JP'`, ['fail orders rowsRemoved', 'warn orders categoryVanished']],
   ] as const;
-  for (const [index, [fault, expected]] of faults.entries()) {
-    const report = await shop.run(nodes(`with o as (${orders(30 + index)}) ${fault}`));
-    expect([findingsOf(report), report.sources[0]]).toEqual([expected, 'orders']);
-    expect(findingsOf(await shop.run(nodes(orders(30 + index))))).toEqual([]);
+  const found = [];
+  for (const [index, [fault]] of faults.entries()) {
+    const at = (hour: number) => ({ startedAt: new Date(Date.UTC(2026, 0, 31 + index, hour)).toISOString() });
+    const report = await shop.run(nodes(`with o as (${orders(30 + index)}) ${fault}`), at(0));
+    const mended = await shop.run(nodes(orders(30 + index)), at(1));
+    found.push([findingsOf(report), report.sources[0], findingsOf(mended)]);
   }
-});
+  expect(found).toEqual(faults.map(([, expected]) => [expected, 'orders', []]));
+}, 90_000);
 
 const ids = (rows: number) => `select i as id, i % 7 as kind from range(${rows}) t(i)`;
 
 test('a young table may gain its usual batch, and not several', async () => {
   const shop = await newProject('');
-  const append = async (rows: number, rowsWritten?: number) =>
-    findingsOf(await shop.run({ log: { query: ids(rows), rowsWritten } }));
-  expect([await append(200, 200), await append(410, 210), await append(600)]).toEqual([[], [], []]);
-  expect(await append(1300, 700)).toEqual(['fail log rowCount']);
+  // From a Tuesday to a Friday, as a first weekend may bring any number of rows.
+  let day = 6;
+  const append = async (rows: number) =>
+    findingsOf(await shop.run({ log: ids(rows) }, { startedAt: `2026-01-0${day++}T00:00:00Z` }));
+  expect([await append(200), await append(410), await append(600)]).toEqual([[], [], []]);
+  expect(await append(1300)).toEqual(['warn log rowCount']);
 });
 
-test('repeated keys fail where the rows that they add only warn', async () => {
+test('repeated keys fail, and the rows that they add are no second finding', async () => {
   const shop = await newProject('');
   await shop.run({ t: { query: ids(500), key: 'id' } });
   const report = await shop.run({ t: { query: `${ids(500)} union all ${ids(150)}`, key: 'id' } });
-  expect(findingsOf(report)).toEqual(['warn t rowCount', 'fail t repeatedKeys']);
+  expect(findingsOf(report)).toEqual(['fail t repeatedKeys']);
 });
 
-test.each([
-  [5, ['warn t nullRate']],
-  [20, ['warn t categoryVanished']],
-])('one of %i categories that turns NULL is one finding', async (count, expected) => {
+test.each([5, 20])('one of %i categories that turns NULL is one finding', async (count) => {
   const shop = await newProject('');
   await shop.run({ t: `select i as id, 'c' || i % ${count} as kind from range(1000) t(i)` });
   const report = await shop.run({
     t: `select i as id, nullif('c' || i % ${count}, 'c0') as kind from range(1000) t(i)`,
   });
-  expect(findingsOf(report)).toEqual(expected);
+  expect(findingsOf(report)).toEqual(['fail t nullRate']);
 });
 
 test('a failed test is in the summary of a cause that only warns, and leaves the nodes below it stale', async () => {
-  const shop = await newProject('');
+  const shop = await newProject('', { rules: FIXED_ROW_COUNT });
   const run = (rows: number, tests: object[], status: string) =>
     shop.run({
       raw: ids(rows),

@@ -1,3 +1,4 @@
+import { findingsOf, newProject } from '../support/project.js';
 import { verdictsOn } from '../support/states.js';
 
 /** `rows` rows of `id` and `x`, an expression over the id `i`. */
@@ -5,7 +6,6 @@ const t = (x: string, rows = 1000) => `select i as id, ${x} as x from range(${ro
 const plain = (rows = 1000) => t('i % 7 + 0.5', rows);
 const nulls = (count: number) => t(`if(i < ${count}, null, 'text ' || i)`);
 const letters = (pattern: string, rows = 1000) => t(`'${pattern}'[1 + i % ${pattern.length}]`, rows);
-const days = (count: number, state: (day: number) => string) => Array.from({ length: count }, (_, day) => state(day));
 const newest = (time: string) => `select ${time} as x`;
 const key = ['id'];
 
@@ -36,7 +36,6 @@ test.each([
     { key, rules: { repeatedKeys: { fail: 5 } } },
     'fail',
   ],
-  ['repeatedKeys', plain(), plain(1030), `${plain()} union all ${plain(30)}`, {}, 'warn'],
   ['nullRate', nulls(0), nulls(100), nulls(101), {}, 'warn'],
   ['nullRate', nulls(100), nulls(0), nulls(601), {}, 'fail'],
   ['nullRate', nulls(200), nulls(300), nulls(301), {}, 'warn'],
@@ -139,8 +138,16 @@ test('a finding gives what was observed, the threshold and its place, also in a 
   ]);
 });
 
+const days = (count: number, state: (day: number) => string) => Array.from({ length: count }, (_, day) => state(day));
 const appended = (day: number, x: string) => t(x, 5000 + 200 * day);
 const window = (label: string) => days(6, (day) => t(label.replace('N', `(${day} + i % 5)`)));
+
+/** The report of the last of a table's daily runs, with no config. */
+async function lastOf(states: string[]) {
+  const shop = await newProject('');
+  for (const state of states.slice(0, -1)) await shop.run({ t: state });
+  return shop.run({ t: states.at(-1) });
+}
 
 test.each([
   ['a window of dates as text', window(`(date '2026-01-01' + N::int)::varchar`)],
@@ -152,23 +159,34 @@ test.each([
   ['a few NULLs in a few rows', [t(`'a'`, 10), t(`if(i < 2, null, 'a')`, 10)]],
   ['totals that lie close together and grow', [t('1000 + i / 100'), t('1030 + i / 100')]],
   ['a category that stopped arriving long ago', days(9, (day) => appended(day, `if(i < 2000, 'old', 'new')`))],
-  ['new rows that have been NULL for some runs', days(3, (day) => appended(day, `if(i < 5000, 'a', null)`))],
   ['a key that has always repeated', [`${plain()} union all ${plain(50)}`, `${plain(1030)} union all ${plain(55)}`]],
 ])('by default, %s raises nothing', async (_, states) => {
-  expect(await found(states)).toBe('');
+  expect((await lastOf(states)).findings.map(({ message }) => message)).toEqual([]);
 });
 
 test.each([
-  [
-    [appended(0, `'a'`), appended(1, `if(i < 5000, 'a', null)`)],
-    'x is NULL in all 200 new rows, and was in 0% of the rows before',
-  ],
+  [[appended(0, `'a'`), appended(1, `if(i < 5000, 'a', null)`)], 'x is NULL in all of the 200 new rows (before: 0%)'],
   [
     days(9, (day) => appended(day, `if(i >= 6400 and i % 10 = 9, 'a', 'abcdefghij'[1 + i % 10])`)),
-    "none of 200 new rows has 'j' in x, and each of the last 7 runs brought some",
+    "x is 'j' in none of the 200 new rows (usually 10%)",
   ],
-  [[...days(4, () => letters('abcd')), letters('abcD')], "x no longer has 'd', which had 250 rows"],
-  [[...days(4, () => letters('abcdefghij', 10)), letters('abcdefghij', 9)], "x no longer has 'j', which had 1 row"],
+  [
+    [...days(4, () => letters('abcd')), letters('abcD')],
+    'x changed in 250 old rows, which never happened in the last 3 runs',
+  ],
+  [
+    [...days(4, () => letters('abcdefghij', 10)), letters('abcdefghij', 9)],
+    '1 old row vanished, which never happened in the last 3 runs',
+  ],
 ])('by default, a fault that leaves the totals alone is caught (%#)', async (states, message) => {
-  expect((await verdictsOn(states)).map((verdict) => verdict.message)).toEqual([message]);
+  expect((await lastOf(states)).findings.map((finding) => finding.message)).toEqual([message]);
+});
+
+test('new rows that have been NULL for some runs do not become usual', async () => {
+  const states = days(4, (day) => appended(day, `if(i < 5000, 'a', null)`));
+  expect(findingsOf(await lastOf(states))).toEqual(['fail t nullRate']);
+});
+
+test('with no key, copies of old rows fail', async () => {
+  expect(findingsOf(await lastOf([plain(), `${plain()} union all ${plain(30)}`]))).toEqual(['fail t repeatedKeys']);
 });

@@ -12,6 +12,9 @@ import { writeParquet } from './parquet.js';
 export const orders = (rows: number, scale = 1) =>
   `select i as id, (1 + i * 37 % 100) * ${scale}::double as price from range(${rows}) t(i)`;
 
+/** Rules under which a table that moves by over a tenth warns, and by over a half fails, whatever its history. */
+export const FIXED_ROW_COUNT = { rowCount: { warn: '10%', fail: '50%' } };
+
 const opened: History[] = [];
 
 afterEach(async () => {
