@@ -46,7 +46,13 @@ export function forecast<Given extends Point>(
     sizes.filter((_, index) => isPeer[index]),
     0.75,
   );
-  return { expected, spread: Math.max(quantile(sizes, tail), own), peers: points.filter((_, index) => isPeer[index]) };
+  // One storm does not make everything usual up to several times its size.
+  const most = Math.max(4 * quantile(sizes, 0.75), 0.45 * Math.max(...sizes));
+  return {
+    expected,
+    spread: Math.max(Math.min(quantile(sizes, tail), most), own),
+    peers: points.filter((_, index) => isPeer[index]),
+  };
 }
 
 const ALWAYS: Season = () => 0;

@@ -153,7 +153,12 @@ export function brokenPast(change: Change, { lessons }: Experience, limit: numbe
     change.slid && change.removed.rows <= 2 * Math.max(batch, ...runs.slice(-7).map(({ added }) => added.rows));
   return [...(hasSlid ? [] : [null]), ...Object.keys(change.changedByColumn)].flatMap((column) => {
     const rows = rewritten(change, column);
-    if (rows === 0 || real.length === 0 || real.some((run) => rewritten(run, column) > 0)) return [];
+    if (
+      rows < (real.some(({ changed }) => changed.rows > 0) && column !== null ? 3 : 1) ||
+      real.length === 0 ||
+      real.some((run) => rewritten(run, column) > 0)
+    )
+      return [];
     const evidence = Math.log1p(rows) / Math.hypot(isMerged ? 0.6 : 0.15, rows > 1.5 * batch ? 1 / loads : 3 / loads);
     // A lookup is edited now and then. It is news that it lost an entry, or that much of it changed.
     const isNews =

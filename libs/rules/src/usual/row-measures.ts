@@ -162,6 +162,8 @@ export function rewrites(column: string | null): Measure {
     way: 'up',
     span: 'grows',
     isGrave: ({ reading, change }) => reading.value > 0.05 * change.rowsBefore,
+    isGross: ({ reading: { value }, change, expected, earlier }) =>
+      earlier.length >= 5 && value > Math.max(0.05 * change.rowsBefore, 30 * expected),
     lasts: true,
     label: column === null ? 'old rows that vanished' : 'old rows in which it changed',
     unit: 'count',

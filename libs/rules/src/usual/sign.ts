@@ -67,7 +67,11 @@ export function signOf(surprise: Surprise, limit: number): Sign {
     excess,
     message: measure.say(surprise) + usually,
     isGrave: (score > (isUntried ? 5 : 2) * limit ? measure.isGrave?.(surprise) : measure.isGross?.(surprise)) ?? false,
-    isTentative: surprise.earlier.length < 3 && measure.assumed === undefined && score < 1.5 * limit,
+    // A short past may itself be the odd one, above all in its number of rows.
+    isTentative:
+      measure.assumed === undefined &&
+      surprise.earlier.length < 3 &&
+      score < (measure.name === 'rows' ? 2 : 1.5) * limit,
     lasts: measure.lasts ?? false,
     score,
     move: new Map(Object.entries(moves)).get(measure.name) ?? shownOf(reading) - median(shown),
