@@ -28,7 +28,7 @@ export function assess(measure: Measure, change: Change, experience: Experience,
   if (count === 0 && assumed === undefined) return undefined;
 
   const fitted =
-    count > 0 ? forecast(points, atMs, gapMs, scale.tail) : { expected: scale.to(assumed ?? 0), spread: 0, peers: [] };
+    count > 0 ? forecast(points, atMs, gapMs, scale) : { expected: scale.to(assumed ?? 0), spread: 0, peers: [] };
   const expected = scale.from(fitted.expected);
   const times = lessons.map((lesson) => lesson.atMs);
   const untried = !measure.isSteady && !experience.isScripted && isUntried(atMs, times, gapMs);

@@ -6,7 +6,7 @@ const MONDAY = Date.UTC(2026, 0, 5);
 /** The forecast for the run after `count` runs, of which the first is at the start of a Monday. */
 function next(count: number, valueOf: (run: number) => number, gapMs = DAY_MS, tail = 0.95) {
   const points = Array.from({ length: count }, (_, run) => ({ atMs: MONDAY + run * gapMs, x: valueOf(run), run }));
-  const { expected, spread, peers } = forecast(points, MONDAY + count * gapMs, gapMs, tail);
+  const { expected, spread, peers } = forecast(points, MONDAY + count * gapMs, gapMs, { tail });
   return { expected, spread, peers: peers.map(({ run }) => run) };
 }
 

@@ -1,4 +1,5 @@
 import { seasonsOf, type Season } from './calendar.js';
+import type { Scale } from './measure.js';
 import { median, ofSorted, quantile, sum } from './statistics.js';
 
 export interface Point {
@@ -21,13 +22,13 @@ const LEAST_FOR_RECENT = 8;
 
 /**
  * What a series will be at `atMs`. It tries the median of all points and of each season's, with and without the level
- * of the last few, and keeps the one that would have forecast the series best. `tail` is the share of errors within `spread`.
+ * of the last few, and keeps the one that would have forecast the series best.
  */
 export function forecast<Given extends Point>(
   points: readonly Given[],
   atMs: number,
   gapMs: number,
-  tail: number,
+  { tail, isSpiky }: Pick<Scale, 'tail' | 'isSpiky'>,
 ): Forecast<Given> {
   let best = { cost: Infinity, expected: NaN, errors: [0], season: ALWAYS };
   for (const season of [ALWAYS, ...seasonsOf(gapMs)]) {
@@ -47,7 +48,7 @@ export function forecast<Given extends Point>(
     0.75,
   );
   // One storm does not make everything usual up to several times its size.
-  const most = Math.max(4 * quantile(sizes, 0.75), 0.45 * Math.max(...sizes));
+  const most = Math.max(isSpiky && sizes.length >= 14 ? 0 : 4 * quantile(sizes, 0.75), 0.45 * Math.max(...sizes));
   return {
     expected,
     spread: Math.max(Math.min(quantile(sizes, tail), most), own),

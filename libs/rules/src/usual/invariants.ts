@@ -1,6 +1,6 @@
 import { counted, listed, type Change, type ColumnProfile, type RowsProfile } from '#model';
 import { isNamedLikeId } from '../built-in/columns.js';
-import { columnOf } from './column-measures.js';
+import { columnOf } from './column-view.js';
 import { isReplaced, type Experience } from './lessons.js';
 import { rewritten, sayRewrite } from './row-measures.js';
 import type { Sign } from './sign.js';

@@ -64,6 +64,8 @@ export interface Scale {
   prior: number;
   /** The share of earlier errors that count as ordinary. */
   tail: number;
+  /** It is calm but for spikes, so what is well past the worst of them is unusual. */
+  isSpiky?: boolean;
 }
 
 /** A reading against what was expected. `score` is its distance in spreads. */
