@@ -16,13 +16,9 @@ const valuesOf = (
   take: number,
 ): Record<string, string | number> => ({ pipeline, environment, name, startedAt, runPk, take });
 
-/**
- * The node in the last runs before its own that saw its table, newest first. A failing one that has no change is passed
- * over: nothing records its fault, so the next change must be taken from before it.
- */
+/** The node in the last runs before its own that saw its table, newest first. */
 export async function snapshotsBefore(db: Db, node: Place, take: number): Promise<(NodeRecord & SnapshottedNode)[]> {
-  const query = `select uuid from nodes where ${BEFORE} and snapshot is not null
-    and (change is not null or standing <> 'failing') ${NEWEST_FIRST}`;
+  const query = `select uuid from nodes where ${BEFORE} and snapshot is not null ${NEWEST_FIRST}`;
   const found = [];
   for (const { uuid } of await select<{ uuid: string }>(db, query, valuesOf(node, take))) {
     const record = await findNode(db, uuid);

@@ -20,6 +20,9 @@ export async function compareWithChange(
 ): Promise<{ table: TableDiff | null; change: NodeChange | null }> {
   const { history } = context;
   const [preceding] = await history.read((db) => snapshotsBefore(db, record, 1));
+  // A failure that the fixed defaults raised has no fault that could stand or be mended, so they judge until it ends.
+  if (baseline?.snapshot && preceding?.standing === 'failing' && !preceding.change && baseline.uuid !== preceding.uuid)
+    return { table: await compareSnapshots(engine, history, baseline, record), change: null };
   const isNeeded = baseline?.uuid === preceding?.uuid || preceding?.outcome?.faults;
   const compared = !baseline?.snapshot
     ? { table: trivialDiff(baseline, record) }

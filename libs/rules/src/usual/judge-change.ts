@@ -8,7 +8,7 @@ import { breach, brokenPast, brokenStates, type States } from './invariants.js';
 import { experienceOf, isEmpty, isReplaced, type Experience, type PastChange } from './lessons.js';
 import type { Measure } from './measure.js';
 import { rowMeasures, shrinkage, volume } from './row-measures.js';
-import { signOf, type Sign } from './sign.js';
+import { inOwnUnits, signOf, type Sign } from './sign.js';
 
 /** A node's change, with all that it is judged by. */
 export interface Case {
@@ -100,7 +100,8 @@ export function judgeChange(given: Case, levels: readonly RuleLevel[]): Judged {
   });
   const kept = older.filter((fault) => !faults.some(({ column }) => column === fault.column && isRaised(fault)));
   const verdictOf = (fault: Fault, isNew: boolean): Verdict => {
-    const { rule, severity, column, observed, band, message, measure, isInherited } = fault;
+    const { rule, severity, column, message, measure, isInherited } = fault;
+    const { observed, band } = inOwnUnits(fault);
     return {
       rule,
       severity,

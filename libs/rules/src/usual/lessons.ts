@@ -68,7 +68,8 @@ export function experienceOf(change: NodeChange, past: readonly PastChange[]): E
   const firstSince = (since[0]?.change ?? change).since;
   const unseen = earlier
     .filter(({ at }) => at <= firstSince)
-    .map((one) => ({ change: one, outcome: null, accepted: false }));
+    // What a table did before the model knew it may have been meant, so no leak is measured across it.
+    .map((one) => ({ change: one, outcome: null, accepted: !one.cut }));
   // A run that mends a fault is like no other.
   const runs = [...unseen, ...since].filter((one) => !isRerun(one.change) && !one.outcome?.mends);
   const first = past[(loaded < 0 ? past.length : loaded) - 1]?.change;

@@ -47,6 +47,17 @@ function figuresOf(surprise: Surprise): Pick<Sign, 'observed' | 'band' | 'told'>
   };
 }
 
+/** A size is judged as a logarithm, and told as what the median would be if all values were scaled alike. */
+export function inOwnUnits({ measure, observed, band, told }: Fault): Pick<Fault, 'observed' | 'band'> {
+  if (!told || !/(^|\.)(size|length)$/.test(measure)) return { observed, band };
+  const show = (edge: number): number => told.after * Math.exp(edge - observed);
+  const edges = [show(band.low), show(band.high)];
+  return {
+    observed: told.after,
+    band: { expected: show(band.expected), low: Math.min(...edges), high: Math.max(...edges) },
+  };
+}
+
 /** In the data's own units. It is grave from twice the `limit` on, and only where the world does not do such things. */
 export function signOf(surprise: Surprise, limit: number): Sign {
   const { measure, reading, expected, score, peers, isUntried } = surprise;
