@@ -51,8 +51,8 @@ describe('backfill', () => {
 
     await writeDays(project.table, [600], 20);
     const [finding] = (await project.check()).findings;
-    expect(finding).toMatchObject({ rule: 'rowCount', severity: 'fail', observed: 1 - 600 / 1001 });
-    expect(finding!.band!.high).toBeLessThan(0.25);
+    expect(finding).toMatchObject({ rule: 'rowCount', severity: 'fail', observed: 600 / 1001 - 1 });
+    expect(finding!.band!.low).toBeGreaterThan(-0.25);
   });
 
   test('a change that lasted, and a last-minute change of schema, become the baseline', async () => {
