@@ -1,36 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
-import { batchMeasures, batchPoint, lessonsWanted, raisedOn, trailOf, type PastChange, type Trail } from '#rules';
+import { trailOf, type Trail } from '#rules';
 import { DriftlineError, hasNameInAnyCase, maskedColumns, METRIC_RULES } from '#model';
-import type { Cell, ColumnMetric, ColumnProfile, MeasureMetric, MetricName, MetricPoint, NodeMetric } from '#model';
-import type { BatchMetric, Change, ListedMeasure, NodeChange, Page, PastState, Row, RuleLevel, Sample } from '#model';
-import type { Db } from './database.js';
+import type { Cell, ColumnMetric, ColumnProfile, MeasureMetric, MetricPoint, NodeMetric } from '#model';
+import type { BatchMetric, Page, PastState, Row } from '#model';
+import { batchHistory } from './batch-history.js';
 import type { History } from './history.js';
-import { pastStates, stateOf } from './node-states.js';
-import { cursorAt, pageOf, type PageRequest } from './paging.js';
-import type { Scope, Snapshot } from './records.js';
-import { requireRun, runPositionAt } from './runs.js';
-import { allOf, select } from './select.js';
-
-type Metric = MetricName | MeasureMetric;
-
-export interface MetricRequest extends NodeRequest {
-  metric: Metric | BatchMetric;
-  /** The value, or the four hours, that a batch's measure counts. */
-  of?: string;
-  /** The values of one segment, as a JSON object. */
-  segment?: string;
-  levels: readonly RuleLevel[];
-}
-
-export interface NodeRequest extends Scope {
-  node: string;
-  column?: string;
-  /** The columns that are masked today, whose values older profiles and changes may still hold. */
-  mask: readonly string[];
-  since?: string;
-  until?: string;
-}
+import { pageOfRuns, type Metric, type MetricRequest } from './node-runs.js';
+import { pastStates } from './node-states.js';
+import type { PageRequest } from './paging.js';
+import type { Snapshot } from './records.js';
 
 /** One point for each run that lists the node, newest first. */
 export async function metricHistory(
@@ -76,163 +55,6 @@ export async function metricHistory(
     if (point.band) await setImmediate();
   }
   return { items: points, next };
-}
-
-const BATCH_COUNTS = ['nulls', 'distinct', 'changed', 'changed.nulls', 'changed.distinct'];
-
-async function batchHistory(
-  history: History,
-  name: string,
-  request: MetricRequest,
-  page: PageRequest,
-): Promise<Page<MetricPoint>> {
-  const { column = null, of = null, mask, levels } = request;
-  if (request.segment !== undefined)
-    throw new DriftlineError('invalid_option', 'A batch is not kept by segment. Leave "segment" out.');
-  if (column !== null && hasNameInAnyCase(mask, column) && !BATCH_COUNTS.includes(name))
-    throw new DriftlineError('column_masked', `"${column}" is masked. Ask for batch.nulls, batch.distinct or batch.changed.`);
-  const { items, next } = await batchesOf(history, request, page);
-  const points: MetricPoint[] = [];
-  for (const { runId, startedAt, run, past } of items) {
-    const point = run && batchPoint({ name, column, of }, run, past, levels);
-    points.push({ runId, startedAt, value: point?.value ?? null, band: point?.band ?? null, raised: point?.raised ?? null });
-    await setImmediate();
-  }
-  return { items: points, next };
-}
-
-/** A run may bring no rows, so a list also has the measures of so many runs before it. */
-const LISTED_RUNS = 7;
-
-/** The measures of a node's batches up to `run`, of the table or of one column, with what that run has raised on each. */
-export async function listBatchMeasures(
-  history: History,
-  request: NodeRequest & { run: string },
-): Promise<ListedMeasure[]> {
-  const { startedAt, pk } = await history.read((db) => requireRun(db, request, request.run));
-  const { items } = await batchesOf(history, request, { limit: LISTED_RUNS, cursor: cursorAt([startedAt, pk + 1]) });
-  const listed = new Map<string, ListedMeasure>();
-  for (const { run, past } of items) {
-    for (const measure of run ? batchMeasures(run, past, request.column ?? null) : []) {
-      const raisedAs = raisedOn(measure, items[0]?.run?.outcome ?? null)[0]?.rule ?? null;
-      listed.set(JSON.stringify([measure.name, measure.of]), { ...measure, raisedAs });
-    }
-    await setImmediate();
-  }
-  return [...listed.values()];
-}
-
-interface Batch {
-  runId: string;
-  startedAt: string;
-  /** Undefined where the run has no change. */
-  run: PastChange | undefined;
-  isJudged: boolean;
-}
-
-/** A wide table's changes are large, so they are read a few at a time. */
-const RUNS_PER_READ = 25;
-
-/** A page of runs, newest first, each with the changes that it was judged by. */
-async function batchesOf(
-  history: History,
-  request: NodeRequest,
-  page: PageRequest,
-): Promise<Page<Batch & { past: PastChange[] }>> {
-  const batches: Batch[] = [];
-  const readUpTo = async (count: number, asked: NodeRequest, from: string | undefined): Promise<string | null> => {
-    for (let cursor = from; ; await setImmediate()) {
-      const limit = Math.min(RUNS_PER_READ, count - batches.length);
-      const { items, next } = await history.read((db) => pageOfRuns(db, asked, { limit, cursor }, 'change'));
-      batches.push(...items.map((item) => batchOf(item, request)));
-      if (next === null || batches.length >= count) return next;
-      cursor = next;
-    }
-  };
-  const wantedBy = ({ run }: Batch): number =>
-    run ? lessonsWanted(Date.parse(run.change.at) - Date.parse(run.change.since)) : 0;
-  const next = await readUpTo(page.limit, request, page.cursor);
-  const shown = [...batches];
-  const wanted = Math.max(0, ...shown.map(wantedBy));
-  if (wanted > 0 && next !== null) await readUpTo(shown.length + wanted, { ...request, since: undefined }, next);
-  else if (wanted > 0 && request.since !== undefined)
-    await readUpTo(shown.length + wanted, { ...request, since: undefined, until: request.since }, undefined);
-  const items = shown.map((batch, index) => {
-    const before = batches.slice(index + 1, index + 1 + wantedBy(batch));
-    return { ...batch, past: before.flatMap(({ run, isJudged }) => (run && isJudged ? run : [])).toReversed() };
-  });
-  return { items, next };
-}
-
-/** Its change keeps only the column that was asked for, and of a masked one only the counts. */
-function batchOf({ runId, state, change, isJudged }: NodeInRun, { column, mask }: NodeRequest): Batch {
-  const { startedAt, outcome, accepted, profile } = state;
-  const masked = [...mask, ...maskedColumns(mask, profile?.columns ?? [])];
-  const narrow = (sample: Sample): Sample => ({
-    ...sample,
-    columns: sample.columns
-      .filter(({ name }) => name === column)
-      .map((one) => (hasNameInAnyCase(masked, one.name) ? { name: one.name, nulls: one.nulls, distinct: one.distinct } : one)),
-  });
-  const narrowed = ({ added, changed, removed, before, ...counts }: Change): NodeChange => ({
-    ...counts,
-    added: narrow(added),
-    changed: narrow(changed),
-    removed: narrow(removed),
-    before: before && narrow(before),
-  });
-  const kept = change && { ...narrowed(change), earlier: change.earlier?.map(narrowed), sinceFault: undefined };
-  return { runId, startedAt, isJudged, run: kept ? { change: kept, outcome, accepted } : undefined };
-}
-
-interface NodeRow {
-  runId: string;
-  runPk: number;
-  startedAt: string;
-  standing: string;
-  node: string;
-  snapshot: string | null;
-  outcome: string | null;
-  change: string | null;
-  acceptedAt: string | null;
-}
-
-interface NodeInRun {
-  runId: string;
-  state: PastState;
-  snapshot: Snapshot | null;
-  /** Null unless it was asked for. */
-  change: NodeChange | null;
-  /** Later runs learn from it. */
-  isJudged: boolean;
-}
-
-async function pageOfRuns(db: Db, request: NodeRequest, { limit, cursor }: PageRequest, also?: 'change'): Promise<Page<NodeInRun>> {
-  const { pipeline, environment, node: name, since, until } = request;
-  const values = { pipeline, environment, name, since, until, ...runPositionAt(cursor), take: limit + 1 };
-  const period = allOf(values, {
-    since: '"startedAt" >= :since',
-    until: '"startedAt" < :until',
-    pk: '("startedAt", "runPk") < (:startedAt, :pk)',
-  });
-  const rows = await select<NodeRow>(
-    db,
-    `select "runId", "runPk", "startedAt", standing, node, snapshot, outcome, ${also ?? 'null'} as change,
-       (select "acceptedAt" from runs where runs.pk = "runPk") as "acceptedAt"
-     from nodes where pipeline = :pipeline and environment = :environment and name = :name and ${period}
-     order by "startedAt" desc, "runPk" desc limit :take`,
-    values,
-  );
-  const { items, next } = pageOf(rows, limit, ({ startedAt, runPk }) => [startedAt, runPk]);
-  const parsed = items.map((row): NodeInRun => {
-    const [node, snapshot, outcome, change] = [row.node, row.snapshot, row.outcome, row.change].map((text) => JSON.parse(text ?? 'null'));
-    const state = {
-      ...stateOf({ node, snapshot, outcome, startedAt: row.startedAt }),
-      accepted: row.acceptedAt !== null,
-    };
-    return { runId: row.runId, state, snapshot, change, isJudged: row.standing !== 'none' };
-  });
-  return { items: parsed, next };
 }
 
 type Measure = (point: ReturnType<Trail>, snapshot: Snapshot | null) => Cell | undefined;
