@@ -67,7 +67,7 @@ export async function* replay(season, folder) {
         rmSync(copy, { recursive: true });
       }
       const report = await play(index, history);
-      const unusual = (await db.runAndReadAll(season.unusual)).getRows()[0]?.[0];
+      const unusual = (await db.runAndReadAll(season.unusual)).getRows()[0]?.[0]?.toString();
       yield { period: iso(startOf(index)).slice(0, 16), unusual, report, attempts };
     }
   } finally {

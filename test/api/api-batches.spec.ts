@@ -23,9 +23,18 @@ describeDatabases("the measures of a node's batches", (newDatabaseUrl) => {
   }, 120_000);
 
   test("the table's and a column's are listed, with the rule that a run raised on each", async () => {
-    expect((await items('batch-measures'))[0]).toEqual({ name: 'rows', column: null, of: null, label: 'new rows', unit: 'count', raisedAs: 'rowCount' });
+    expect((await items('batch-measures'))[0]).toEqual({
+      name: 'rows',
+      column: null,
+      of: null,
+      label: 'new rows',
+      unit: 'count',
+      raisedAs: 'rowCount',
+    });
     const raisedIn = async (run: string) =>
-      (await items(`batch-measures?column=price&run=${run}`)).flatMap(({ name, raisedAs }) => (raisedAs ? [[name, raisedAs]] : []));
+      (await items(`batch-measures?column=price&run=${run}`)).flatMap(({ name, raisedAs }) =>
+        raisedAs ? [[name, raisedAs]] : [],
+      );
     expect(await raisedIn('5')).toEqual([]);
     expect(await raisedIn('6')).toEqual([['size', 'columnMean']]);
     expect(await raisedIn('latest')).toEqual([['size', 'columnMean']]);
@@ -41,7 +50,11 @@ describeDatabases("the measures of a node's batches", (newDatabaseUrl) => {
 
   test("a size is in the data's units, only the bad batch is marked, and it is not learned from", async () => {
     const [, after, bad, before] = await items('metrics/batch.size?column=price');
-    expect([before, bad, after].map(({ value, raised }) => [value, raised])).toEqual([[12, null], [1200, 'fail'], [12, null]]);
+    expect([before, bad, after].map(({ value, raised }) => [value, raised])).toEqual([
+      [12, null],
+      [1200, 'fail'],
+      [12, null],
+    ]);
     for (const { band } of [before, bad, after]) {
       expect(band.expected).toBeCloseTo(12);
       expect(band.high).toBeLessThan(30);
@@ -68,8 +81,10 @@ describeDatabases("the measures of a node's batches", (newDatabaseUrl) => {
     const masked = await startApi({ databaseUrl, folder: api.folder, working: false });
     for (const column of ['price', 'country']) {
       const listed = await items(`batch-measures?column=${column}`, masked);
-      expect(listed.map(({ name }) => name).toSorted()).toEqual(['changed', 'distinct', 'nulls']);
-      expect(problemIn(await masked.get(`${NODE}/metrics/batch.share?column=${column}&of=JP`))).toMatch(/column_masked/);
+      expect(listed.map(({ name }) => String(name)).toSorted()).toEqual(['changed', 'distinct', 'nulls']);
+      expect(problemIn(await masked.get(`${NODE}/metrics/batch.share?column=${column}&of=JP`))).toMatch(
+        /column_masked/,
+      );
     }
     expect((await items('metrics/batch.distinct?column=price', masked))[1].value).toBe(5);
   });

@@ -29,7 +29,9 @@ test('the demo names the planted fault, can be run again, and its next steps wor
   expect(RunDiff.parse(first.json)).toMatchObject({ status: 'fail', sources: ['orders', 'raw_orders'] });
   const { exit, stdout } = await driftline(['demo'], { cwd });
   expect(exit).toBe(0);
-  expect(stdout).toContain('The cause is orders: its SQL changed, and price in the 12,000 changed rows is about 100 times its usual size');
+  expect(stdout).toContain(
+    'The cause is orders: its SQL changed, and price in the 12,000 changed rows is about 100 times its usual size',
+  );
   const steps = [...stdout.matchAll(/^ {2}driftline (.*?) +#/gm)].map(([, command]) => command!.split(' '));
   const exits = [];
   for (const step of steps) exits.push((await driftline(step, { cwd: join(cwd, 'driftline-demo') })).exit);
@@ -52,7 +54,9 @@ test('check exits by the gravest finding and --fail-on, with colour only when as
   await shop.write('orders', orders(250, 100));
   const failed = await driftline(['check'], shop);
   expect(failed.exit).toBe(1);
-  expect(failed.stdout).toMatch(/^FAIL {2}shop\/\S+ {2}against shop\/\S+\nThe cause is orders: price in the 250 changed rows is about \d+ times its usual size/);
+  expect(failed.stdout).toMatch(
+    /^FAIL {2}shop\/\S+ {2}against shop\/\S+\nThe cause is orders: price in the 250 changed rows is about \d+ times its usual size/,
+  );
 });
 
 test("a run's tables are found from its own folder", async () => {

@@ -64,7 +64,9 @@ describeIf(DBT, 'dbt', 'a project that dbt builds', () => {
       await history.close();
     }
   }
-  afterEach(() => void delete process.env.DBT_ENGINE_TARGET_PATH);
+  afterEach(() => {
+    delete process.env.DBT_ENGINE_TARGET_PATH;
+  });
 
   test(
     'a manifest may hold Infinity, and a key is one tested column',

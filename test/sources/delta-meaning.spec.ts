@@ -73,7 +73,9 @@ test.each(['_commits', '_staged_commits'])(
 );
 
 describe('a partition timestamp with no offset', () => {
-  afterEach(() => void delete process.env.DRIFTLINE_DELTA_WRITER_ZONE);
+  afterEach(() => {
+    delete process.env.DRIFTLINE_DELTA_WRITER_ZONE;
+  });
   const at = (path: string, text: string) => add(path, { partitionValues: { at: text } });
   async function partitioned(options?: string) {
     const table = tempFolder();

@@ -158,7 +158,9 @@ describe.each(['copy', 'profile'])('in a check that keeps a %s', (snapshot) => {
 
 describeIf(process.env.TEST_SPARK_URL, 'TEST_SPARK_URL', 'on Spark', () => {
   beforeAll(() => void (process.env.DRIFTLINE_SPARK_URL = process.env.TEST_SPARK_URL));
-  afterAll(() => void delete process.env.DRIFTLINE_SPARK_URL);
+  afterAll(() => {
+    delete process.env.DRIFTLINE_SPARK_URL;
+  });
 
   test.each(PAIRS.slice(6))(
     '%s',

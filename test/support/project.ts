@@ -39,7 +39,7 @@ export async function newProject(databaseUrl: string, config: object = {}) {
     context,
     find,
     /** Each node is a query, which is written to `NAME.parquet` first, or a description that may hold a `query`. */
-    async run(nodes: Record<string, any>, fields: object = {}) {
+    async run(this: void, nodes: Record<string, any>, fields: object = {}) {
       const described = [];
       for (const [name, given] of Object.entries(nodes)) {
         const { query, ...node } = typeof given === 'string' ? { query: given } : given;

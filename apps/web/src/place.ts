@@ -6,7 +6,9 @@ export function usePlace(): Place {
   const fragment = useSyncExternalStore(onHashChange, () => location.hash);
   return useMemo(() => {
     // Only a column's name, and a value in it, may be empty.
-    const given = [...new URLSearchParams(fragment.slice(1))].filter(([name, text]) => text || ['column', 'of'].includes(name));
+    const given = [...new URLSearchParams(fragment.slice(1))].filter(
+      ([name, text]) => text || ['column', 'of'].includes(name),
+    );
     return Object.fromEntries(given);
   }, [fragment]);
 }

@@ -30,12 +30,31 @@ export function judgeError(
 }
 
 /** The finding on a node that its pipeline has lost. One of the nodes that `joined` may be the same under a new name. */
-export function judgeRemoval(gone: NodeState, joined: readonly NodeState[], levels: readonly RuleLevel[]): Observation[] {
+export function judgeRemoval(
+  gone: NodeState,
+  joined: readonly NodeState[],
+  levels: readonly RuleLevel[],
+): Observation[] {
   const rule = 'nodeRemoved';
   const { severity, source } = eventSettingOf({ name: rule, severity: 'warn' }, levels, null);
-  const marksOf = ({ node, profile }: NodeState): (string | undefined)[] => [node.sql, node.table, profile?.columns.map(({ name }) => name).join('\0')];
+  const marksOf = ({ node, profile }: NodeState): (string | undefined)[] => [
+    node.sql,
+    node.table,
+    profile?.columns.map(({ name }) => name).join('\0'),
+  ];
   const isRenamed = joined.some((state) => marksOf(state).some((mark, index) => mark && mark === marksOf(gone)[index]));
   if (severity === 'off' || isRenamed) return [];
   const limit = { observed: null, threshold: null, thresholdSource: source };
-  return [{ rule, severity, node: gone.node.name, column: null, ...limit, before: null, after: null, message: 'it is no longer in the pipeline' }];
+  return [
+    {
+      rule,
+      severity,
+      node: gone.node.name,
+      column: null,
+      ...limit,
+      before: null,
+      after: null,
+      message: 'it is no longer in the pipeline',
+    },
+  ];
 }

@@ -58,9 +58,10 @@ function judgeSubject(rules: readonly Rule[], given: Subject, levels: readonly R
   return found;
 }
 
-function hasDefault(rule: Rule, { isModelled, before }: Evidence, column: string | null): boolean {
+function hasDefault(rule: Rule, { isModelled, before, lastColumns }: Evidence, column: string | null): boolean {
   const was = column === null ? undefined : columnIn(before, column);
-  return !isModelled && (!was || (rule.suits?.(was, before?.profile?.rows ?? 0) ?? true));
+  const isBack = was !== undefined && lastColumns?.includes(was.name) === false;
+  return (!isModelled || isBack) && (!was || (rule.suits?.(was, before?.profile?.rows ?? 0) ?? true));
 }
 
 function judgeEvents(

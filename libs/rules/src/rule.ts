@@ -2,6 +2,8 @@ import type { Cell, ColumnProfile, Direction, NodeDiff, NodeState, RuleLevel, Ru
 
 /** What the rules see of one node, or of one of its segments. */
 export interface Evidence {
+  /** Those of the run before. The model sees no change in a column that has only now come back. */
+  lastColumns?: readonly string[];
   /** Null where the node has nothing to be compared with. */
   before: NodeState | null;
   after: NodeState;

@@ -3,7 +3,16 @@ import type { Response } from 'express';
 import { z } from 'zod';
 import { masksOf, nodeConfigOf, ruleLevelsOf } from '#config';
 import { listBatchMeasures, listPipelines, metricHistory } from '#history';
-import { BatchMetric, ListedMeasure, MeasureMetric, MetricName, MetricPoint, Name, PipelineSummary, type Page } from '#model';
+import {
+  BatchMetric,
+  ListedMeasure,
+  MeasureMetric,
+  MetricName,
+  MetricPoint,
+  Name,
+  PipelineSummary,
+  type Page,
+} from '#model';
 import type { Context } from '#pipeline';
 import { reading, useCase, type UseCase } from '../../../core/src/index.js';
 import { Lists } from '../http/lists.js';
@@ -77,5 +86,8 @@ class PipelinesController {
   }
 }
 
-@Module({ controllers: [PipelinesController], providers: [reading(listPipelines), useCase(metricPoints), useCase(measuresOfBatches)] })
+@Module({
+  controllers: [PipelinesController],
+  providers: [reading(listPipelines), useCase(metricPoints), useCase(measuresOfBatches)],
+})
 export class PipelinesModule {}

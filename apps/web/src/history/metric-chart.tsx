@@ -51,7 +51,10 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
   const marked = data.filter(({ time }) => spans.some(([from, to]) => from <= time && time <= to));
   const ticks = data.some(({ time }) => data[0] && time - data[0].time > TWO_DAYS_MS) ? DAY : HOUR;
   const bands = data.flatMap(({ band }) => (band ? [band] : []));
-  const extent = extentOf(data.flatMap(({ value }) => value ?? []), bands);
+  const extent = extentOf(
+    data.flatMap(({ value }) => value ?? []),
+    bands,
+  );
   // An area needs two neighbours.
   const lone = data.filter((_, index) => !data[index - 1]?.band && !data[index + 1]?.band);
   const hasRaised = (severity: string): boolean => data.some(({ raised }) => raised === severity);
@@ -71,6 +74,14 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
               minTickGap={32}
               tickFormatter={(time: number) => ticks.format(time)}
             />
+            <YAxis
+              {...AXIS}
+              width="auto"
+              domain={extent ?? ['auto', 'auto']}
+              allowDataOverflow={extent !== undefined}
+              allowDecimals={series.measure?.unit !== 'count'}
+              tickFormatter={format}
+            />
             <Tooltip
               {...TOOLTIP}
               labelFormatter={(time) => timeText(Number(time))}
@@ -79,9 +90,22 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
             {marked.map(({ time, href }) => (
               <ReferenceLine key={href} x={time} stroke="var(--fail)" strokeDasharray="3 3" />
             ))}
-            {lone.map(({ time, band, href }) => band && (
-              <ReferenceLine key={href} segment={[{ x: time, y: band[0] }, { x: time, y: band[1] }]} ifOverflow="hidden" stroke="var(--accent)" strokeOpacity={0.18} strokeWidth={12} />
-            ))}
+            {lone.map(
+              ({ time, band, href }) =>
+                band && (
+                  <ReferenceLine
+                    key={href}
+                    segment={[
+                      { x: time, y: band[0] },
+                      { x: time, y: band[1] },
+                    ]}
+                    ifOverflow="hidden"
+                    stroke="var(--accent)"
+                    strokeOpacity={0.18}
+                    strokeWidth={12}
+                  />
+                ),
+            )}
             <Area
               name="Usual range"
               dataKey="band"

@@ -15,7 +15,10 @@ const keyOf = ({ metric, of }: Series): string => (of === undefined ? metric : `
 /** Chooses the table or one column, and then one of its measures. */
 export function Picker({ series, ofBatch, profile, choose }: PickerProps): ReactNode {
   const { column } = series;
-  const ofTable = [...Object.keys(METRIC_WORDS), ...Object.keys(profile?.measures ?? {}).map((name) => `measures.${name}`)]
+  const ofTable = [
+    ...Object.keys(METRIC_WORDS),
+    ...Object.keys(profile?.measures ?? {}).map((name) => `measures.${name}`),
+  ]
     .filter((metric) => isOfColumn(metric) === (column !== undefined))
     .map((metric) => ({ metric, column }));
   // What the URL names is always offered, as a list would otherwise show its first item as chosen.

@@ -11,7 +11,11 @@ export const runsHref = ({ pipeline, environment }: Scope): string =>
   fragmentOf({ view: 'runs', pipeline, environment });
 
 /** The chart of what a run's finding is about. */
-export function chartPlace({ pipeline, environment }: Scope, run: string, { node, rule, column, segment }: Finding): Place {
+export function chartPlace(
+  { pipeline, environment }: Scope,
+  run: string,
+  { node, rule, column, segment }: Finding,
+): Place {
   const about = { rule, column: column ?? undefined, segment: segment && JSON.stringify(segment) };
   return { view: 'history', pipeline, environment, node, run, ...about };
 }

@@ -4,7 +4,16 @@ import type { Engine } from '#engine';
 import { withConnection } from '#engines';
 import { isStillPinned, type SnapshottedNode } from '#history';
 import { countOnly, type Change, type TableDiff } from '#model';
-import { sampledColumns, sampleDifferences, sampleRows, sampleTable, timeColumns, timeOf, type ColumnChoice, type Sampled } from '#profile';
+import {
+  sampledColumns,
+  sampleDifferences,
+  sampleRows,
+  sampleTable,
+  timeColumns,
+  timeOf,
+  type ColumnChoice,
+  type Sampled,
+} from '#profile';
 import type { Connection, OpenTable } from '#query';
 import { nodeConfigOf } from '#config';
 import type { Context } from '../context.js';
@@ -55,7 +64,9 @@ export async function withRows<T>(
   if (!(await isThere())) return undefined;
   const table = await openPinned(engine, record, pinOfRows(history, pin, snapshot.rows), snapshot.rows);
   const choice = { exclude: settings.exclude, mask: maskedIn(record) };
-  const result = await withConnection(engine, settings, (connection) => work(connection, connection.open(table), choice));
+  const result = await withConnection(engine, settings, (connection) =>
+    work(connection, connection.open(table), choice),
+  );
   return (await isThere()) ? result : undefined;
 }
 
@@ -63,13 +74,26 @@ export async function withRows<T>(
  * The change where old rows cannot be paired with new ones. The batch is the files that were added, or else the rows that
  * are later than any before, or else the whole table. What went is then what the counts leave over.
  */
-export function changeWithoutDiff(engine: Engine, context: Context, before: SnapshottedNode, after: SnapshottedNode): Promise<Change | undefined> {
+export function changeWithoutDiff(
+  engine: Engine,
+  context: Context,
+  before: SnapshottedNode,
+  after: SnapshottedNode,
+): Promise<Change | undefined> {
   const [was, now] = [before.snapshot.profile, after.snapshot.profile];
   const { time } = nodeConfigOf(context.config, after.pipeline, after.name);
   return withRows(engine, context, after, async (connection, table, choice) => {
     const known = new Set(before.pin.files?.map(({ path, stamp }) => `${stamp} ${path}`));
-    const kept = new Set(after.pin.files?.filter(({ path, stamp }) => known.has(`${stamp} ${path}`)).map(({ path }) => path));
-    const byFiles = (): Promise<Change['added']> => sampleTable(connection, table, choice, table.files.filter(({ path }) => !kept.has(path)));
+    const kept = new Set(
+      after.pin.files?.filter(({ path, stamp }) => known.has(`${stamp} ${path}`)).map(({ path }) => path),
+    );
+    const byFiles = (): Promise<Change['added']> =>
+      sampleTable(
+        connection,
+        table,
+        choice,
+        table.files.filter(({ path }) => !kept.has(path)),
+      );
     const byTime = async (): Promise<Change['added']> => {
       const columns = await timeColumns(connection, table, was, time);
       // A load time is later in every row, and tells no batch from the rest.

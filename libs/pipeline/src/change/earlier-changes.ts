@@ -24,7 +24,11 @@ export async function earlierChanges(
 ): Promise<Change[]> {
   const [preceding] = older;
   if (!preceding) return [];
-  const kept = await changesAlong(engine, context, older.filter((node) => !node.change));
+  const kept = await changesAlong(
+    engine,
+    context,
+    older.filter((node) => !node.change),
+  );
   const cut = await cutByTime(engine, context, record, preceding, change);
   const since = kept[0]?.since ?? preceding.startedAt;
   if (cut.length + kept.length > 0 || older.length > 1) return [...cut.filter(({ at }) => at <= since), ...kept];
@@ -44,7 +48,13 @@ async function changesAlong(engine: Engine, context: Context, newestFirst: Snaps
   return changes;
 }
 
-async function cutByTime(engine: Engine, context: Context, record: SnapshottedNode, preceding: SnapshottedNode, change: Change): Promise<Change[]> {
+async function cutByTime(
+  engine: Engine,
+  context: Context,
+  record: SnapshottedNode,
+  preceding: SnapshottedNode,
+  change: Change,
+): Promise<Change[]> {
   const { time: named } = nodeConfigOf(context.config, record.pipeline, record.name);
   const [came, gapMs] = [change.added.rows, Date.parse(change.at) - Date.parse(change.since)];
   const cut = await withRows(engine, context, record, async (connection, table, choice) => {
@@ -53,23 +63,38 @@ async function cutByTime(engine: Engine, context: Context, record: SnapshottedNo
       const periodMs = periodOf(time, gapMs);
       if (periodMs === undefined || newest - oldest < 2 * periodMs) return [];
       // Most new rows are later than the old ones and, unlike with a time of update, no others are.
-      const isBatchTime = came > 0 ? later.rows >= came / 2 && later.rows <= came : Math.abs(Date.parse(change.since) - newest) < 3 * periodMs && later.rows === 0;
+      const isBatchTime =
+        came > 0
+          ? later.rows >= came / 2 && later.rows <= came
+          : Math.abs(Date.parse(change.since) - newest) < 3 * periodMs && later.rows === 0;
       return named !== undefined || isBatchTime ? { time, periodMs } : [];
     });
     const [best] = fitting.toSorted((a, b) => b.time.later.rows - a.time.later.rows);
     if (!best) return [];
     const { time, periodMs } = best;
     // Late rows lie among the old ones, so a cut batch has none of them.
-    const plan = { periodMs, lastRun: change.since, most: lessonsWanted(periodMs), isLagKnown: time.later.rows === came && came > 0 };
+    const plan = {
+      periodMs,
+      lastRun: change.since,
+      most: lessonsWanted(periodMs),
+      isLagKnown: time.later.rows === came && came > 0,
+    };
     // The old rows of a window that has slid are no longer all there.
-    const oldest = Math.max(time.oldest, ...change.removed.columns.map(({ times }) => (change.slid && times?.max) || -Infinity));
+    const oldest = Math.max(
+      time.oldest,
+      ...change.removed.columns.map(({ times }) => (change.slid && times?.max) || -Infinity),
+    );
     return cutBatches(connection, table, choice, { ...time, oldest }, plan);
   });
   return cut ?? [];
 }
 
 /** The table's last versions as snapshots, newest first. A run that wrote several commits is no measure of single ones. */
-async function versionsOf(engine: Engine, preceding: SnapshottedNode, record: SnapshottedNode): Promise<SnapshottedNode[]> {
+async function versionsOf(
+  engine: Engine,
+  preceding: SnapshottedNode,
+  record: SnapshottedNode,
+): Promise<SnapshottedNode[]> {
   const { pin, snapshot } = preceding;
   const [{ versions }, from] = [sourceOf(pin), versionOf(pin)];
   if (!versions || !from || versionOf(record.pin)?.tableId !== from.tableId) return [];

@@ -30,7 +30,8 @@ export async function compareRuns(context: Context, from: RunRecord, to: RunReco
     const { record } = one;
     const habits = await history.read((db) => habitsOf(db, record, true, earlier.get(record.name)));
     // Many runs together dilute a fault of one, so those that stood at the later run are taken as they were found.
-    const faults = record.outcome?.faults?.filter(({ lasts, at }) => lasts && at > from.startedAt && record.change?.runs) ?? [];
+    const faults =
+      record.outcome?.faults?.filter(({ lasts, at }) => lasts && at > from.startedAt && record.change?.runs) ?? [];
     one.habits = habits && { ...habits, faults };
   }
   const trace = judgeRun(config, checked, earlier.values());

@@ -161,11 +161,16 @@ function judgeChecked(
     isScheduled,
     hasInferredTypes,
     isModelled: Boolean(given),
+    lastColumns: last?.columns.map(({ name }) => name),
   };
   const levels = ruleLevelsOf(config, record.pipeline, record.name);
   const ruled = [...judgeNode(evidence, levels, past), ...judgeChecks(config, record)];
+  // A fault that only a rule of the config found is mended by taking back what the baseline never had.
+  const isMending = habits?.last.standing === 'failing' && habits.faults.length === 0 && worstOf(ruled) !== 'fail';
+  const isCountTold = ruled.some(({ rule, segment }) => rule === 'rowCount' && !segment);
+  const sinceSound = (isMending && table?.rows) || undefined;
   const { verdicts: unusual, ...standing } = given
-    ? judgeUsual(given, evidence, levels, past, habits.segmentFaults)
+    ? judgeUsual({ ...given, sinceSound, isCountTold }, evidence, levels, past, habits.segmentFaults)
     : { verdicts: [], faults: habits && [...habits.faults] };
   // What a rule of the config has said, or a change of a column's type, the model need not say again.
   const isTold = (verdict: Verdict): boolean =>

@@ -1,6 +1,16 @@
 import { nodeConfigOf, ruleLevelsOf, type Config } from '#config';
 import { learnsLevels, lessonsWanted, type Case, type Past } from '#rules';
-import { changesBefore, earlierNode, findRun, isAcceptedSince, pastStates, reportOf, snapshotsBefore, stateOf, unmendedFindings } from '#history';
+import {
+  changesBefore,
+  earlierNode,
+  findRun,
+  isAcceptedSince,
+  pastStates,
+  reportOf,
+  snapshotsBefore,
+  stateOf,
+  unmendedFindings,
+} from '#history';
 import type { Db, FindingRecord, NodeRecord, Unsaved, UnsavedNode } from '#history';
 import type { Fault, Finding, NodeOutcome, NodeState, TableDiff } from '#model';
 
@@ -49,7 +59,12 @@ export interface Habits extends Pick<Case, 'past' | 'faults'>, Pick<NodeOutcome,
 }
 
 /** `last` is by default the node in the run before. A late run inherits no fault, as it can close none. */
-export async function habitsOf(db: Db, record: UnsavedNode, isLate: boolean, given?: NodeRecord): Promise<Habits | undefined> {
+export async function habitsOf(
+  db: Db,
+  record: UnsavedNode,
+  isLate: boolean,
+  given?: NodeRecord,
+): Promise<Habits | undefined> {
   const { change } = record;
   const last = given ?? (change && (await snapshotsBefore(db, record, 1))[0]);
   if (!change || !last) return undefined;
@@ -61,7 +76,8 @@ export async function habitsOf(db: Db, record: UnsavedNode, isLate: boolean, giv
     return found;
   };
   const segmentFaults: Habits['segmentFaults'] = {};
-  for (const [segment, faults] of Object.entries(last.outcome?.segmentFaults ?? {})) segmentFaults[segment] = await unaccepted(faults);
+  for (const [segment, faults] of Object.entries(last.outcome?.segmentFaults ?? {}))
+    segmentFaults[segment] = await unaccepted(faults);
   return { last, past, faults: await unaccepted(last.outcome?.faults), segmentFaults };
 }
 

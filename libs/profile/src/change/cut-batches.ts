@@ -22,7 +22,8 @@ export function periodOf({ isDate, newest, later }: TimeColumn, gapMs: number): 
   const coveredMs = later.rows > 0 ? later.last - newest : undefined;
   const round = PERIODS_MS.find((periodMs) => Math.abs(gapMs / periodMs - 1) < 0.1);
   // A script that loads a day every minute is no pipeline that runs every minute.
-  const periodMs = round && (coveredMs ?? 0) < 4 * round ? round : PERIODS_MS.findLast((one) => one <= 1.2 * (coveredMs ?? 0));
+  const periodMs =
+    round && (coveredMs ?? 0) < 4 * round ? round : PERIODS_MS.findLast((one) => one <= 1.2 * (coveredMs ?? 0));
   return periodMs && (periodMs >= DAY_MS || !isDate) ? periodMs : undefined;
 }
 
@@ -42,8 +43,12 @@ export async function cutBatches(
   const round = Math.ceil((time.newest + 1) / unitMs) * unitMs;
   const end = time.later.rows === 0 || round <= time.later.first ? round : time.newest + 1;
   const before = (fromMs: number, periods: number): number =>
-    periodMs === MONTH_MS ? new Date(fromMs).setUTCMonth(new Date(fromMs).getUTCMonth() - periods) : fromMs - periods * periodMs;
-  const starts = Array.from({ length: most }, (_, back) => before(end, back + 1)).filter((start) => start > time.oldest);
+    periodMs === MONTH_MS
+      ? new Date(fromMs).setUTCMonth(new Date(fromMs).getUTCMonth() - periods)
+      : fromMs - periods * periodMs;
+  const starts = Array.from({ length: most }, (_, back) => before(end, back + 1)).filter(
+    (start) => start > time.oldest,
+  );
   const first = starts.at(-1);
   const columns = sampledColumns(dialect, table, choice);
   if (first === undefined || columns.length === 0) return [];
@@ -54,7 +59,9 @@ export async function cutBatches(
   const batchOf = (cell: Cell | undefined): (typeof batches)[number] | undefined =>
     batches[starts.findIndex((start) => start <= end + Number(cell) * unitMs)];
   const times = table.relation({ columns: [time.index] });
-  for (const [cell, rows] of await connection.tuples(sql`select ${unit} as unit, count(*) as found from ${times} where ${isIn} group by 1`)) {
+  for (const [cell, rows] of await connection.tuples(
+    sql`select ${unit} as unit, count(*) as found from ${times} where ${isIn} group by 1`,
+  )) {
     const batch = batchOf(cell);
     if (batch) batch.rows += Number(rows);
   }
@@ -62,7 +69,8 @@ export async function cutBatches(
   const wanted = Math.round(Math.min(MOST_VALUES / columns.length, starts.length * sampleSizeOf(columns.length)));
   const relation = table.relation({ columns: [...new Set([time.index, ...columns.map(({ index }) => index)])] });
   const query = sql`select ${selectionOf(dialect, columns)}, ${unit} as unit from ${relation} where ${isIn}`;
-  for (const tuple of await connection.tuples(total > wanted ? dialect.sample(query, wanted) : query)) batchOf(tuple.at(-1))?.tuples.push(tuple);
+  for (const tuple of await connection.tuples(total > wanted ? dialect.sample(query, wanted) : query))
+    batchOf(tuple.at(-1))?.tuples.push(tuple);
 
   const runAt = (back: number): string => new Date(before(Date.parse(lastRun), back)).toISOString();
   return batches

@@ -7,7 +7,11 @@ export type Sampled = Pick<Change, 'added' | 'changed' | 'removed' | 'changedByC
 
 /** The rows that came, went and changed in a diff. */
 export async function sampleDifferences({ connection, plan, widen }: Differences, parts: Parts): Promise<Sampled> {
-  const sample = (columns: PlannedColumn[], side: Side, { relation, rows }: { relation: Sql; rows: number }): Promise<Change['added']> =>
+  const sample = (
+    columns: PlannedColumn[],
+    side: Side,
+    { relation, rows }: { relation: Sql; rows: number },
+  ): Promise<Change['added']> =>
     sampleRows(
       connection,
       columns.map((column): SampledColumn => ({ ...column, value: sideValueOf(column, side) })),
@@ -21,11 +25,19 @@ export async function sampleDifferences({ connection, plan, widen }: Differences
   // With a key, a copy is a repeated key, which the table's profile counts.
   const unequal =
     plan.mode === 'multiset' && added.rows > 0
-      ? await countEach(connection, { rows: sql`count(*)` }, sql`(select distinct ${everyValue} from ${added.relation})`)
+      ? await countEach(
+          connection,
+          { rows: sql`count(*)` },
+          sql`(select distinct ${everyValue} from ${added.relation})`,
+        )
       : undefined;
   return {
     added: await sample(plan.columns, 'right', added),
-    changed: await sample(plan.columns.filter(({ name }) => Object.hasOwn(changedByColumn, name)), 'right', changed),
+    changed: await sample(
+      plan.columns.filter(({ name }) => Object.hasOwn(changedByColumn, name)),
+      'right',
+      changed,
+    ),
     removed: await sample(times, 'left', removed),
     changedByColumn,
     ...(unequal && { copies: added.rows - unequal.rows }),

@@ -21,13 +21,19 @@ export interface TimeColumn {
 
 /** A profile's least or greatest value as a time. Text counts where it is written as ISO dates. */
 export function timeOf({ type }: ColumnProfile, cell: Cell): number {
-  if (typeof cell !== 'string' || !ISO_DATE.test(cell) || !['date', 'timestamp', 'text'].includes(type.kind)) return NaN;
+  if (typeof cell !== 'string' || !ISO_DATE.test(cell) || !['date', 'timestamp', 'text'].includes(type.kind))
+    return NaN;
   if (type.kind !== 'timestamp') return Date.parse(cell.slice(0, 10));
   return Date.parse(/(Z|[+-]\d\d:?\d\d)$/.test(cell) ? cell : `${cell}Z`);
 }
 
 /** The columns of `table` that may be its time, in its order: the one that is `named`, or else all that hold times. */
-export async function timeColumns(connection: Connection, table: OpenTable, before: RowsProfile, named?: string): Promise<TimeColumn[]> {
+export async function timeColumns(
+  connection: Connection,
+  table: OpenTable,
+  before: RowsProfile,
+  named?: string,
+): Promise<TimeColumn[]> {
   const { dialect } = connection;
   const candidates = sampledColumns(dialect, table, {}).flatMap((column) => {
     const known = before.columns.find(({ name, type }) => name === column.name && type.kind === column.form.kind);
@@ -35,7 +41,9 @@ export async function timeColumns(connection: Connection, table: OpenTable, befo
     if (Number.isNaN(oldest + newest) || (named ?? column.name) !== column.name) return [];
     const asDate = { form: { kind: 'date' }, value: sql`try_cast(left(${column.value}, 10) as date)` } as const;
     const value = fetched(dialect, column.form.kind === 'text' ? asDate : column);
-    const isDate = column.form.kind !== 'timestamp' || (oldest % DAY_MS === 0 && newest % DAY_MS === 0 && (known?.distinct ?? 0) <= (newest - oldest) / DAY_MS + 1);
+    const isDate =
+      column.form.kind !== 'timestamp' ||
+      (oldest % DAY_MS === 0 && newest % DAY_MS === 0 && (known?.distinct ?? 0) <= (newest - oldest) / DAY_MS + 1);
     return { index: column.index, value, isDate, oldest, newest };
   });
   const found = await aggregateEach(

@@ -3,9 +3,10 @@ import { isNamedLikeId } from '../built-in/columns.js';
 import { DAY_MS, HOUR_MS } from './calendar.js';
 import { categoryMeasures } from './category-measures.js';
 import { moved, share, viewOf, wasSettled, type ColumnView, type Part } from './column-view.js';
-import type { Experience } from './lessons.js';
+import { isReplaced, type Experience } from './lessons.js';
 import { counts, means, shares, sizes, type Measure, type Surprise } from './measure.js';
 import { numberMeasures } from './number-measures.js';
+import { sum } from './statistics.js';
 
 /** The name of a part of the calendar, or of a load. Its values move on with the clock. */
 const CLOCK_NAME =
@@ -42,11 +43,14 @@ export function columnMeasures(
   );
   if (isClockName(name) || (isStamp && earlier.length < 5 && mayBeCalendar)) return found;
   const hasSize = now.numbers && (!isId || earlier.length >= 8);
+  // A handful of numbers says nothing of the size of others that join them.
+  const isScant =
+    part === 'added' && !isReplaced(change) && sum(view.earlier.map(({ numbers }) => numbers?.sized ?? 0)) < 5;
   return [
     ...found,
     ...varietyMeasures(view),
     ...categoryMeasures(view, isStamp),
-    ...(hasSize ? numberMeasures(view, isId) : []),
+    ...(hasSize && !isScant ? numberMeasures(view, isId) : []),
   ];
 }
 
@@ -174,6 +178,8 @@ function varietyMeasures({ name, now, rows, measure }: ColumnView): Measure[] {
 /** Whole numbers that never repeat, and that go on from where the last batch ended. */
 function isCounter({ numbers, distinct }: ColumnSample, last: ColumnSample | undefined): boolean {
   if (!numbers || !last?.numbers || numbers.wholes < numbers.count || distinct !== numbers.count) return false;
+  // A long run of numbers with no gap counts something, wherever it starts.
+  if (numbers.count >= 20 && numbers.max - numbers.min < numbers.count) return true;
   const { min, max } = last.numbers;
   return numbers.min > max && numbers.min - max <= max - min + 1 && numbers.max - numbers.min <= 20 * (max - min + 1);
 }

@@ -146,7 +146,10 @@ export function brokenPast(change: Change, { lessons }: Experience, limit: numbe
   const loads = real.filter(({ added }) => added.rows > 0).length;
   const isAppended = loads > 0 && loads >= real.length / 2;
   // Where old rows are edited every day, a few rows edited in a new way are no news.
-  const isMerged = real.some(({ removed, changed }) => removed.rows + changed.rows > 0);
+  const isMerged = lessons.some(
+    ({ change: { removed, changed, cut }, isWhole, doubts }) =>
+      !cut && !isWhole && doubts.every(({ severity }) => severity !== 'fail') && removed.rows + changed.rows > 0,
+  );
   const batch = Math.max(median(runs.map(({ added }) => added.rows)) || 0, 1);
   // A window that has just filled drops its oldest rows for the first time.
   const hasSlid =
@@ -163,7 +166,7 @@ export function brokenPast(change: Change, { lessons }: Experience, limit: numbe
     // A lookup is edited now and then. It is news that it lost an entry, or that much of it changed.
     const isNews =
       column === null ? change.rowsAfter < change.rowsBefore && !isReplaced(change) : rows > 0.2 * change.rowsBefore;
-    if (isAppended ? evidence <= limit : !isNews || real.length < limit) return [];
+    if (isAppended ? evidence <= limit : !isNews || real.length < Math.floor(limit)) return [];
     const message = `${sayRewrite(change, column)}, which ${real.length === 1 ? 'did not happen in the run before' : `never happened in the last ${real.length} runs`}`;
     const about =
       column === null ? { measure: 'removed', rule: 'rowsRemoved' } : { measure: 'changed', rule: 'rowsChanged' };

@@ -22,6 +22,10 @@ export interface Case {
   exclude: readonly string[];
   /** The earlier faults that have been neither mended nor accepted. */
   faults: readonly Fault[];
+  /** The rows that differ from the baseline's, where this run ends a failure that the model did not find. */
+  sinceSound?: { removed: number; changedByColumn: Record<string, number> };
+  /** A threshold of the config has spoken of the number of rows. */
+  isCountTold?: boolean;
   /** Absent where data enters: at a node with no known inputs. */
   inputs?: Inputs;
 }
@@ -76,8 +80,17 @@ export function judgeChange(given: Case, levels: readonly RuleLevel[]): Judged {
     ];
   }
 
+  const { sinceSound } = given;
+  const isLossTold = given.isCountTold && change.rowsAfter < change.rowsBefore;
+  const isTakenBack = ({ measure, column }: Sign): boolean =>
+    sinceSound !== undefined &&
+    ['removed', 'changed', 'shrinkage'].includes(measure) &&
+    !(column === null ? sinceSound.removed : sinceSound.changedByColumn[column]);
+  signs = signs.filter((sign) => !isTakenBack(sign) && !(sign.measure === 'removed' && isLossTold));
+
   const fresh = mostTelling(signs.flatMap((sign) => faultOf(sign, given, levels) ?? []));
   const older = standing
+    .filter(({ column }) => column === null || after.columns.some(({ name }) => name === column))
     .filter((fault) => (fault.lasts || fault.age < MOST_QUIET_AGE) && modelSettingOf(fault.rule, levels, fault.column))
     .map((fault) => ({ ...fault, age: fault.age + 1 }));
   const isRaised = (fault: Fault): boolean => fault.lasts || (experience.isRerun && fault.age === 1);
@@ -244,7 +257,8 @@ function mostTelling(all: Fault[]): Fault[] {
     all.some((other) => other.column === column && other.rule === 'nullRate' && other.severity === severity);
   // Copies of old rows repeat their ids and their dates.
   const hasCopies = all.some(({ measure, severity }) => measure === 'copies' && severity === 'fail');
-  const isCopied = ({ measure }: Fault): boolean => hasCopies && ['unique', 'age'].includes(measure);
+  const isCopied = ({ measure, severity }: Fault): boolean =>
+    hasCopies && (severity === 'warn' || ['unique', 'age'].includes(measure));
   const ranked = all
     .filter((fault) => !isBlanked(fault) && !isCopied(fault))
     .toSorted(

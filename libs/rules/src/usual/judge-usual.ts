@@ -31,15 +31,16 @@ export function judgeUsual(
     const [step] = stepTo(after, states.length);
     const before = states.at(-1)?.profile;
     if (!step || !before || !after.profile) return [];
-    // A rare segment comes and goes.
-    if (before.rows > 0 && before.rows < Math.min(10, given.before.rows / 100)) return [];
+    // A rare segment comes and goes, unless a fault made it rare.
+    if (!segmentFaults[name]?.length && before.rows > 0 && before.rows < Math.min(10, given.before.rows / 100))
+      return [];
     const standing = segmentFaults[name] ?? [];
     const sound = past.states.findLast(({ startedAt }) => standing.some(({ since }) => since === startedAt));
     const sinceFault =
       sound && !after.outcome?.onlyGained ? changeBetween(inSegment(sound, segment), after, false) : undefined;
     const change = { ...step.change, sinceFault };
     const part = { change, past: states.flatMap(stepTo), before, after: after.profile, exclude, faults: standing };
-    return { segment, name, ...judgeChange({ ...given, ...part, inputs: undefined }, levels) };
+    return { segment, name, ...judgeChange({ ...given, ...part, inputs: undefined, sinceSound: undefined }, levels) };
   });
   const faulty = parts.filter((part) => part.faults.length > 0);
   return {

@@ -4,7 +4,7 @@ import type { ThresholdRule } from '../rule.js';
 import { assess } from './assess.js';
 import { experienceOf, type PastChange } from './lessons.js';
 import { sizes, type Measure, type Surprise } from './measure.js';
-import { median } from './statistics.js';
+import { clamp, median } from './statistics.js';
 
 // What has no rows of its own to sample is judged by the same model, through its profiles.
 
@@ -66,6 +66,20 @@ function sampleOf(profile: RowsProfile, less?: RowsProfile): Change['added'] {
 /** A number needs so many earlier runs before anything is expected of it. */
 const LEAST_RUNS = 5;
 
+/** The first runs were never judged, so one that lies far outside a week or more of later ones counts as their nearest. */
+function withoutWildStart(readings: number[]): number[] {
+  const later = readings
+    .slice(LEAST_RUNS + 1, -1)
+    .slice(0, 9)
+    .filter(Number.isFinite);
+  if (later.length < 7) return readings;
+  const [least, most] = [Math.min(...later), Math.max(...later)];
+  return readings.map((value, index) => {
+    const nearest = clamp(value, least, most);
+    return index <= LEAST_RUNS && Math.abs(value - nearest) > most - least ? nearest : value;
+  });
+}
+
 /**
  * A number of the whole table, such as a sum or a user's measure, against its earlier runs. One that hardly ever falls
  * is judged by what each run adds to it.
@@ -73,16 +87,20 @@ const LEAST_RUNS = 5;
 export function assessLevel(
   rule: ThresholdRule,
   column: string | null,
-  past: readonly PastState[],
+  all: readonly PastState[],
   state: NodeState,
   limit: number,
 ): Surprise | undefined {
+  // An accepted finding sets a new level, of which the runs before it say nothing.
+  const isNewLevel = ({ accepted, outcome }: PastState): boolean =>
+    accepted && !!outcome?.raised.some((one) => one.rule === rule.name && one.column === column);
+  const past = all.slice(Math.max(all.findLastIndex(isNewLevel), 0));
   const states = [...past, state];
   const values = states.map((one, index) => rule.valueOf(one, column, states[index - 1] ?? null) ?? undefined);
   const steps = values.map((value, index) => (value ?? NaN) - (values[index - 1] ?? NaN));
   const known = steps.slice(0, -1).filter((step) => !Number.isNaN(step));
   const isTotal = rule.name !== 'duration' && known.filter((step) => step > 0).length >= 0.9 * known.length;
-  const readings = (isTotal ? steps : values).map((value) => value ?? NaN);
+  const readings = withoutWildStart((isTotal ? steps : values).map((value) => value ?? NaN));
   const changes = states.map((one, index): Change => {
     const counts = { added: countOnly(1), changed: countOnly(0), removed: countOnly(0), changedByColumn: {} };
     return { ...counts, at: one.startedAt, since: (states[index - 1] ?? one).startedAt, rowsBefore: 1, rowsAfter: 1 };

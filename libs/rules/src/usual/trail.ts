@@ -81,7 +81,11 @@ function measuresOf(change: Change, experience: Experience, column: string | nul
 }
 
 /** The measures that a run's change has, of the table or of one column. */
-export function batchMeasures({ change }: PastChange, past: readonly PastChange[], column: string | null): BatchMeasure[] {
+export function batchMeasures(
+  { change }: PastChange,
+  past: readonly PastChange[],
+  column: string | null,
+): BatchMeasure[] {
   return measuresOf(change, experienceOf(change, past), column)
     .filter((measure) => measure.read(change))
     .map(({ name, of = null, label, unit }) => ({ name, column, of, label, unit }));
