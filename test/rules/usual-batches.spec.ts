@@ -158,3 +158,15 @@ test('a warning that persists is raised on every run, and `sensitivity` moves it
   shop.configure(ofSales({ columns: { price: { sensitivity: 'low' } } }));
   expect(told(await shop.run({ sales: dearer(11) }))).toEqual([]);
 });
+
+test('a day that is loaded twice does not pass as the rows that an earlier short day owed', async () => {
+  const shop = await afterRuns(5);
+  const withShortDay = (run: number) => sales(dayOf(run), `not (${inRun(6)} and id % 5 < 2)`);
+  expect(told(await shop.run({ sales: withShortDay(6) }))).toEqual(['warn null rowCount']);
+  expect(told(await shop.run({ sales: withShortDay(7) }))).toEqual([]);
+
+  const twice = await shop.run({ sales: `${withShortDay(8)} union all ${sales(dayOf(8), inRun(8))}` });
+
+  expect(told(twice)).toEqual(['fail null repeatedKeys']);
+  expect(twice.findings[0].message).toMatch(/^200 of the 400 new rows are exact copies/);
+});

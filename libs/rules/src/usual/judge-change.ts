@@ -71,9 +71,9 @@ export function judgeChange(given: Case, levels: readonly RuleLevel[]): Judged {
     const together = { ...whole, earlier: change.earlier };
     const isElsewhere = ({ column, measure, isGrave }: Sign): boolean =>
       isGrave &&
-      column !== null &&
-      !['changed', 'age'].includes(measure) &&
-      mended.every((fault) => fault.column !== column);
+      (column === null
+        ? measure === 'copies'
+        : !['changed', 'age'].includes(measure) && mended.every((fault) => fault.column !== column));
     signs = [
       ...signs.filter(isElsewhere),
       ...signsOf({ ...given, change: together }, experienceOf(together, past), levels),
