@@ -45,7 +45,7 @@ describeIf(canMount, 'user namespaces', 'a full temporary disk', () => {
     const dist = JSON.stringify(join(bin, '../../libs'));
     const program = `
       const { Engine, sql } = await import(${dist} + '/engine/src/index.js');
-      const { HashSlices } = await import(${dist} + '/diff/src/shortcuts/hash-slices.js');
+      const { HashSlices } = await import(${dist} + '/engines/src/duckdb/shortcuts/hashes/hash-slices.js');
       await Engine.with({ memoryLimit: '32MB' }, async (engine) => { ${script} })
         .catch(({ code, message }) => console.log(code, message));`;
     const args = ['-Urm', 'sh', '-c', shell, 'sh', process.execPath, '--input-type=module', '-e', program];

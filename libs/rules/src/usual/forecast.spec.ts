@@ -23,10 +23,10 @@ test('a point is not used to forecast itself, so two points are their whole dist
   expect(next(2, (day) => 10 + 4 * day)).toEqual({ expected: 12, spread: 4, peers: [0, 1] });
 });
 
-test('one wild day moves neither the forecast nor the spread, unless the tail takes in every error', () => {
+test('one wild day moves neither the forecast nor the spread, and counts for under half where the tail takes it in', () => {
   const series = (day: number) => (day === 9 ? 1000 : 100);
   expect(next(30, series)).toMatchObject({ expected: 100, spread: 0 });
-  expect(next(30, series, DAY_MS, 1)).toMatchObject({ expected: 100, spread: 900 });
+  expect(next(30, series, DAY_MS, 1)).toMatchObject({ expected: 100, spread: 405 });
 });
 
 test.each([
