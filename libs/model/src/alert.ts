@@ -7,7 +7,7 @@ import { listOf, Name } from './run.js';
 export const ChannelName = z.enum(['webhook', 'slack', 'alertmanager']);
 export type ChannelName = z.infer<typeof ChannelName>;
 
-const RULE_NAMES: string[] = Rules.keyof().options;
+const RULE_NAMES: string[] = Rules.keyof().exclude(['sensitivity']).options;
 
 /** Which findings a route hears of. A finding must match every setting that is given. */
 export const RouteFilter = z.strictObject({
