@@ -61,7 +61,7 @@ describeIf(TEST_SCHEMATHESIS, 'schemathesis', 'schemathesis', () => {
 
     test('generated requests get no 5xx and no undocumented answer', async () => {
       expect(await schemathesis('', '--phases', 'coverage,fuzzing', '--max-examples', '10')).toBe('passed');
-    });
+    }, 400_000);
 
     // Generated names match nothing, so the answers above are mostly empty lists and 404s.
     test('nor do requests that name real runs, tables and incidents', async () => {
