@@ -1,0 +1,16 @@
+/** The suites that would take `npm test` past five minutes. Each is the start of a path. With `CI` set, none is left out. */
+export const SLOW_SUITES = process.env.CI
+  ? []
+  : [
+      'test/cli/nest-start',
+      'test/diff/diff-limits',
+      'test/diff/diff-values',
+      'test/ingest/ingest-odibi',
+      'test/ingest/ingest-openlineage-late',
+      'test/pipeline/',
+      'test/retention/retention',
+      'test/rules/learned-thresholds',
+      'test/rules/rule-',
+      'test/rules/usual-tables',
+      'test/sources/delta-corpus',
+    ];
