@@ -11,6 +11,8 @@ const layers = [
   'report',
   'rules',
   'causes',
+  'replay',
+  'logic',
   'diff',
   'profile',
   'explain',

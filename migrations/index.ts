@@ -10,6 +10,7 @@ import { IncidentUpdates1798300200000 } from './1798300200000-incident-updates.j
 import { RetentionPolicies1798300500000 } from './1798300500000-retention-policies.js';
 import { WholeReports1798400000000 } from './1798400000000-whole-reports.js';
 import { NodeChange1798500000000 } from './1798500000000-node-change.js';
+import { NodeProof1798700000000 } from './1798700000000-node-proof.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -25,4 +26,5 @@ export const migrations = [
   RetentionPolicies1798300500000,
   WholeReports1798400000000,
   NodeChange1798500000000,
+  NodeProof1798700000000,
 ];

@@ -2,7 +2,7 @@ import type { NodeDiff, RunNode, RunReference, TableDiff } from '#model';
 import { diffLogic } from './logic-diff.js';
 
 /** A node against its baseline, before the lineage says where its change came from. */
-export type NodeComparison = Omit<NodeDiff, 'change' | 'causes' | 'impactedBy' | 'routine'>;
+export type NodeComparison = Omit<NodeDiff, 'change' | 'causes' | 'impactedBy' | 'routine' | 'reachedBy'>;
 
 interface NodePair {
   before: RunNode | null;
@@ -14,7 +14,7 @@ interface NodePair {
 
 /** At least one side is given. */
 export function compareNodes({ before, after, baseline, table }: NodePair): NodeComparison {
-  const { name, dependsOn = [], owner = null } = (after ?? before)!;
+  const { name, dependsOn = [], owner = null, exposures } = (after ?? before)!;
   return {
     name,
     dependsOn,
@@ -24,6 +24,7 @@ export function compareNodes({ before, after, baseline, table }: NodePair): Node
     durationMs: { before: before?.durationMs ?? null, after: after?.durationMs ?? null },
     rowsWritten: { before: before?.rowsWritten ?? null, after: after?.rowsWritten ?? null },
     logic: before && after ? diffLogic(before, after) : [],
+    ...(exposures && { exposures }),
     table,
   };
 }

@@ -63,6 +63,9 @@ export const Nodes = entity<NodeRecord>('nodes', {
   diff: nullable(json),
   change: nullable(json),
   outcome: nullable(json),
+  lineage: nullable(json),
+  question: nullable(json),
+  proof: nullable(json),
 });
 
 export const StoredFiles = entity<{ hash: string }>('stored_files', { hash: primary(text) });

@@ -1,4 +1,5 @@
 import type { Finding, Problem, Profile, Resolution, RunDiff, RunNode, RunStatus, Severity } from '#model';
+import type { ColumnLineage, Proof, Question } from '#model';
 import type { NodeChange, NodeOutcome, TableDiff, TablePin, TableSettings, TableSide, Tally } from '#model';
 
 /** A pipeline in one environment: the runs that are compared with each other. */
@@ -54,6 +55,10 @@ interface NodeFacts extends Scope {
   /** What its run did to its table. Null where that is not known. */
   change: NodeChange | null;
   outcome: NodeOutcome | null;
+  /** Null where only equal names link its columns to its inputs'. */
+  lineage: ColumnLineage | null;
+  /** Null where nothing was replayed. */
+  proof: Proof | null;
 }
 
 /** It has no table, did not succeed or could not be pinned. */
@@ -86,6 +91,8 @@ export interface QueueState {
   /** Until the run concludes: the record that it is compared with, and the result. */
   baselineUuid: string | null;
   diff: TableDiff | null;
+  /** Until then too: what is to be replayed. */
+  question: Question | null;
 }
 
 /** What a node of a pending run waits for: its snapshot, its run's turn, its comparison, or nothing. */

@@ -22,6 +22,8 @@ export const Finding = z
     segment: Row.optional(),
     /** The node that the finding traces back to. */
     source: z.string(),
+    /** Set where the evidence does not choose between several sources. `source` is the first of them. */
+    suspects: z.array(z.string()).optional(),
     /** What the rule measured, in the threshold's unit. Null for a rule that has no threshold. */
     observed: z.number().nullable(),
     threshold: z.number().nullable(),
@@ -37,7 +39,7 @@ export const Finding = z
 export type Finding = z.infer<typeof Finding>;
 
 /** What a rule says, before the finding is traced to a source and given its ids. */
-export type Observation = Omit<Finding, 'id' | 'incidentId' | 'source'>;
+export type Observation = Omit<Finding, 'id' | 'incidentId' | 'source' | 'suspects'>;
 
 /** Orders verdicts: nothing, then `warn`, then `fail`. */
 export function rankOf(severity: Severity | undefined): number {

@@ -44,3 +44,5 @@ export * from './parquet/parquet-schema.js';
 export * from './parquet/storage.js';
 export * from './mask.js';
 export * from './change.js';
+export * from './lineage.js';
+export * from './proof.js';

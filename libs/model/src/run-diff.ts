@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { Finding } from './finding.js';
+import { ColumnLineage, NodeKey } from './lineage.js';
+import { Proof } from './proof.js';
 import { NodeStatus, RunReference } from './run.js';
 import { TableDiff } from './table-diff.js';
 
@@ -39,6 +41,14 @@ export const NodeDiff = z
     /** As the pipeline reported them. */
     rowsWritten: pair(z.number()),
     logic: z.array(LogicChange),
+    /** The name that it had in the baseline, where that was another. */
+    renamedFrom: z.string().optional(),
+    key: NodeKey.optional(),
+    lineage: ColumnLineage.optional(),
+    proof: Proof.optional(),
+    /** For each source of findings whose fault reached it: the columns that show it. With none, its rows do. */
+    reachedBy: z.array(z.object({ source: z.string(), columns: z.array(z.string()) })).optional(),
+    exposures: z.array(z.string()).optional(),
     /** Null for a node that has no table, or did not succeed. */
     table: TableDiff.nullable(),
   })

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ColumnRef } from './lineage.js';
 import { setting } from './setting.js';
 
 export const MAX_NODES = 10_000;
@@ -36,6 +37,23 @@ export const RunNode = z
     dependsOn: optional(listOf(Name), 'The nodes that it reads.'),
     sql: optional(z.string(), 'Its SQL. White space, comments and the case of unquoted words do not count.'),
     compiledSql: optional(z.string(), '`sql` with its templates filled in. A change in either is a change of SQL.'),
+    executedSql: optional(z.string(), 'Its query exactly as it ran, for replays. By default `compiledSql`, or `sql`.'),
+    dialect: optional(z.string(), 'The dialect of its SQL, such as `snowflake`. By default `duckdb`.'),
+    lineage: optional(
+      z.strictObject({
+        columns: z
+          .array(
+            z.strictObject({
+              name: z.string().describe('A column of its table.'),
+              from: z.array(ColumnRef).describe('The input columns whose values go into it.'),
+            }),
+          )
+          .describe('Where each column comes from.'),
+        rows: optional(z.array(ColumnRef), 'The input columns by which rows are joined, filtered or grouped.'),
+      }),
+      'Its column lineage. By default that is read from its SQL.',
+    ),
+    exposures: optional(listOf(Name), 'What uses its table outside the pipeline, such as a dashboard.'),
     config: optional(z.record(z.string(), z.unknown()), 'Its settings. A change in them is a change of logic.'),
     transformations: optional(z.array(z.unknown()), 'Its steps. A change in them is a change of logic.'),
     table: optional(z.string().min(1), "Its table. A path starts from the description's folder."),

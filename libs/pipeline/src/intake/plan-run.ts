@@ -76,6 +76,8 @@ export function planRun(
       roots,
       change: null,
       outcome: null,
+      lineage: null,
+      proof: null,
       baseFolder,
       reference: table,
       scheduled: pipelineConfigOf(config, pipeline)?.schedule !== undefined,

@@ -16,7 +16,7 @@ export async function storeRun(
   if (holder && holder.pk !== replaces?.pk) return { holder };
   const retired = holder && { ...holder, id: await retireAttempt(db, holder) };
   const saved = await insertRun(db, run);
-  const queued = { runPk: saved.pk, attempts: 0, baselineUuid: null, diff: null };
+  const queued = { runPk: saved.pk, attempts: 0, baselineUuid: null, diff: null, question: null };
   await insertNodes(
     db,
     works.map(({ record, stage }) => ({ ...record, ...queued, stage })),
