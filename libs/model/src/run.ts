@@ -65,6 +65,7 @@ export const RunNode = z
     version: optional(z.int().nonnegative(), 'The Delta version that it wrote.'),
     overwritten: optional(z.boolean(), 'A later run has written its table, so it has rows only at its `version`.'),
     key: optional(listOf(z.string()), "The columns that identify a row. The config's `key` wins."),
+    keyFrom: optional(z.enum(['uniqueKey', 'test']), "What gave `key`, where dbt's `unique_key` or a test did."),
     durationMs: optional(z.number().nonnegative(), 'How long it took, in milliseconds.'),
     owner: optional(Name, 'Who looks after it.'),
     error: optional(z.string(), 'Why it failed.'),

@@ -33,7 +33,7 @@ export function planRun(
   const { pipeline, environment = DEFAULT_ENVIRONMENT } = run;
   const startedAt = (run.startedAt === undefined ? now : new Date(run.startedAt)).toISOString();
   const fingerprint = createHash('sha256')
-    .update(stringify({ ...run, environment, nodes: run.nodes.map(withoutSecrets) })!)
+    .update(stringify({ ...run, environment, nodes: run.nodes.map(identifying) })!)
     .digest('hex');
   // With a start time, the same description gets the same id, and so is one run.
   const suffix = run.startedAt === undefined ? randomBytes(3).toString('hex') : fingerprint.slice(0, 6);
@@ -90,6 +90,12 @@ export function planRun(
     run: { ...identity, ...times, ...verdict, sources: [], masks: maskTerms(config).toSorted() },
     nodes,
   };
+}
+
+/** What tells one run from another. The rest only explains it, and depends on how well its artefacts were read. */
+function identifying(node: RunNode): RunNode {
+  const explaining = { executedSql: undefined, dialect: undefined, lineage: undefined, exposures: undefined };
+  return { ...withoutSecrets(node), ...explaining, keyFrom: undefined };
 }
 
 /** A mapping wins over the table that the run names, and the node's config fills in one that it does not. */

@@ -11,6 +11,7 @@ test.each([
   { transformations: [{ url: 'jdbc:sqlserver://db;user=me;Password=hunter2;' }] },
   { config: { path: 'https://store/x?sv=1&sig=hunter2' } },
   { sql: "create secret (type s3, secret 'hunter2')" },
+  { executedSql: "from postgres_scan('host=db password=hunter2', 'public', 'orders')" },
   { compiledSql: "options (password = 'hunter2')" },
 ])('hides the secret in %j', (node) => {
   expect(JSON.stringify(stored(node))).not.toContain('hunter2');

@@ -31,8 +31,8 @@ export function withoutSecrets(node: RunNode): RunNode {
       .replace(IN_SETTINGS, `$1${MASKED}`)
       .replace(IN_SQL, `$1${MASKED}`);
   const [config, transformations] = mapTexts(hidden, scrub);
-  const { sql, compiledSql, error, relation } = node;
-  return { ...node, config, transformations, ...mapTexts({ sql, compiledSql, error, relation }, scrub) };
+  const { sql, compiledSql, executedSql, error, relation } = node;
+  return { ...node, config, transformations, ...mapTexts({ sql, compiledSql, executedSql, error, relation }, scrub) };
 }
 
 function mapTexts<T>(value: T, change: (text: string, isSecret: boolean) => string, isSecret = false): T {
