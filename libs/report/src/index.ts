@@ -2,6 +2,7 @@ export * from './story.js';
 export { runDiffText } from './terminal/run-diff.js';
 export * from './terminal/runs.js';
 export * from './csv.js';
+export { joinSentence } from './join-facts.js';
 export { capitalized, formatBytes, keyOf, schemaLines, STATUS_WORDS, totalsOf, workSummary } from './diff-facts.js';
 export type { SchemaLine } from './diff-facts.js';
 export * from './markdown/diff-report.js';
