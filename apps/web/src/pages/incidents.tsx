@@ -10,6 +10,7 @@ const ENDINGS = {
   accepted: 'was accepted',
   removed: 'left with its node',
   adopted: 'became the baseline',
+  moved: 'was traced to another incident',
 };
 
 /** Each links to the last run that raised it. */
