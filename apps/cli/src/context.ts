@@ -2,6 +2,8 @@ import { withContext as withOpened, type Context, type ContextOptions } from '#p
 import { rankOf, worstOf, type RunDiff, type Severity } from '#model';
 import type { Terminal } from './terminal.js';
 
+const DOING = { snapshot: 'Snapshotting', compare: 'Comparing', prove: 'Replaying' };
+
 /** Opens the command line's config and history for the length of `work`, and shows its progress. */
 export function withContext<T>(
   terminal: Terminal,
@@ -10,7 +12,7 @@ export function withContext<T>(
 ): Promise<T> {
   const { config = terminal.options.config, store = terminal.options.store } = options;
   const onProgress: Context['onProgress'] = ({ step, node, done, total }) =>
-    terminal.progress(`${step === 'snapshot' ? 'Snapshotting' : 'Comparing'} ${node} (${done + 1} of ${total})`);
+    terminal.progress(`${DOING[step]} ${node} (${done + 1} of ${total})`);
   return withOpened({ ...options, config, store, signal: terminal.signal, onProgress }, work);
 }
 

@@ -24,7 +24,7 @@ export class Lineage<Node extends Linked> {
     return this.inputs.get(node) ?? [];
   }
 
-  private readersOf(node: Node): readonly Node[] {
+  readersOf(node: Node): readonly Node[] {
     return this.readers.get(node) ?? [];
   }
 

@@ -1,9 +1,11 @@
-import { schemaChanged as differs } from '#model';
+import { schemaChanged as differs, touchOf } from '#model';
+import type { Lineage } from './lineage.js';
 import type { NodeComparison } from './node-diff.js';
 
 export const hasFailed = (node: NodeComparison): boolean => node.status.after === 'failed';
 export const wasSkipped = (node: NodeComparison): boolean => node.status.after === 'skipped';
-export const logicChanged = (node: NodeComparison): boolean => node.logic.length > 0;
+/** Its logic changed, and that is not shown to be harmless. */
+export const isEdited = (node: NodeComparison): boolean => touchOf(node) !== undefined;
 export const dataChanged = (node: NodeComparison): boolean => node.table?.status === 'different';
 
 export function schemaChanged({ table }: NodeComparison): boolean {
@@ -25,9 +27,19 @@ export function tookNewData(node: NodeComparison): boolean {
   return added > removed + changed || (mode === 'keyed' && added > 0 && changed + unchanged === 0);
 }
 
-export function onlyGainedRows(node: NodeComparison): boolean {
-  const rows = node.table?.rows;
-  return !!rows && rows.removed + rows.changed === 0 && !schemaChanged(node);
+/** Those that it has, and those that it had. */
+export function columnsOf({ table }: Pick<NodeComparison, 'table'>): string[] {
+  return [...new Set([table?.right, table?.left].flatMap((side) => side?.columns.map(({ name }) => name) ?? []))];
+}
+
+/** The nodes whose change can have reached `node`, nearest first. */
+export function changedAbove(lineage: Lineage<NodeComparison>, node: NodeComparison): NodeComparison[] {
+  return lineage.above(node, (input, reader) => {
+    if (hasFailed(input)) return true;
+    if (wasSkipped(input)) return hasFailed(reader) || wasSkipped(reader);
+    if (hasFailed(reader) || wasSkipped(reader)) return schemaChanged(input);
+    return dataChanged(input) || isOpaque(input);
+  });
 }
 
 /** Growth does none of these. It may shift a few totals alike, or fill a few gaps, and seldom many. */

@@ -2,7 +2,11 @@ import type { NodeDiff, RunNode, RunReference, TableDiff } from '#model';
 import { diffLogic } from './logic-diff.js';
 
 /** A node against its baseline, before the lineage says where its change came from. */
-export type NodeComparison = Omit<NodeDiff, 'change' | 'causes' | 'impactedBy' | 'routine' | 'reachedBy'>;
+export interface NodeComparison extends Omit<NodeDiff, 'change' | 'causes' | 'impactedBy' | 'routine' | 'reachedBy'> {
+  hasSql: boolean;
+  /** Its old rows go as new ones come, so that their going shows no fault. */
+  turnsOver?: boolean;
+}
 
 interface NodePair {
   before: RunNode | null;
@@ -26,5 +30,6 @@ export function compareNodes({ before, after, baseline, table }: NodePair): Node
     logic: before && after ? diffLogic(before, after) : [],
     ...(exposures && { exposures }),
     table,
+    hasSql: (after?.sql ?? after?.compiledSql ?? after?.executedSql) !== undefined,
   };
 }

@@ -1,22 +1,20 @@
-import { rankOf, worstOf, type Cause, type NodeDiff, type Observation } from '#model';
+import { rankOf, worstOf, type Cause, type NodeDiff, type Question } from '#model';
+import { Blame, type Traceable, type TracedObservation } from './blame.js';
 import { Lineage } from './lineage.js';
 import {
+  changedAbove,
   dataChanged,
   hasFailed,
+  isEdited,
   isOpaque,
-  logicChanged,
-  onlyGainedRows,
   schemaChanged,
   tookNewData,
   valuesRewritten,
   wasSkipped,
 } from './node-change.js';
 import type { NodeComparison } from './node-diff.js';
-
-export type TracedObservation = Observation & { source: string };
-
-/** `isInherited` says that it is the reach of a fault above its node. */
-export type Traceable = Observation & { isInherited?: boolean };
+import { questionsOf } from './questions.js';
+import { byDescending } from './ranking.js';
 
 export interface Trace {
   /** Inputs before their readers. */
@@ -26,6 +24,8 @@ export interface Trace {
   stale: string[];
   /** Grouped by source, in the order of `sources`. */
   observations: TracedObservation[];
+  /** By node: what a replay could add to this trace. */
+  questions: Map<string, Question>;
 }
 
 /** Says where each change began and what it reached, and traces each observation to one source. */
@@ -50,21 +50,25 @@ class Tracer {
   }
 
   trace(): Trace {
-    // Changed logic is a source wherever it is. Finding those first keeps a cycle from blaming its first node.
-    for (const node of this.ordered.filter(logicChanged)) this.sources.set(node, this.logicCauses(node));
-    for (const node of this.ordered) {
+    // An edit is a source wherever it is. Finding those first keeps a cycle from blaming its first node.
+    for (const node of this.ordered.filter(isEdited))
+      this.sources.set(
+        node,
+        node.logic.map(({ kind }) => kind),
+      );
+    const blame = new Blame(this.lineage, this.sources);
+    const observations = this.ordered.flatMap((node) => {
       const cause = this.ownCause(node);
-      if (cause) this.sources.set(node, [...this.logicCauses(node), cause]);
-    }
-    const observations = this.ordered.flatMap((node) =>
-      this.on(node).map(({ isInherited, ...observation }) => ({
-        ...observation,
-        source: this.blame(node, observation, isInherited).name,
-      })),
-    );
+      if (cause) this.sources.set(node, [...(this.sources.get(node) ?? []), cause]);
+      const traced = blame.trace(node, this.on(node));
+      if (!this.sources.has(node) && traced.some(({ source }) => source === node.name))
+        this.sources.set(node, ['data']);
+      return traced;
+    });
     const sources = this.rank(observations);
     const blamed = new Set(observations.flatMap(({ source, node }) => [source, node]));
-    const nodes = this.ordered.map((node) => this.describe(node, blamed));
+    const reached = blame.reach(observations);
+    const nodes = this.ordered.map((node) => this.describe(node, blamed, reached.get(node.name)));
     const place = (name: string): number => (sources.includes(name) ? sources.indexOf(name) : sources.length);
     return {
       nodes,
@@ -72,6 +76,7 @@ class Tracer {
       impacted: nodes.filter(({ change }) => change === 'impacted').map(({ name }) => name),
       stale: this.stale(),
       observations: observations.sort((a, b) => place(a.source) - place(b.source)),
+      questions: questionsOf(this.lineage, observations, blame.inDoubt),
     };
   }
 
@@ -95,10 +100,7 @@ class Tracer {
     return this.observed.get(node.name) ?? [];
   }
 
-  private logicCauses(node: Node): Cause[] {
-    return node.logic.map(({ kind }) => kind);
-  }
-
+  /** Why its change began here, whatever was found in it. */
   private ownCause(node: Node): Cause | undefined {
     if (hasFailed(node)) {
       const inputs = this.lineage.inputsOf(node);
@@ -107,60 +109,19 @@ class Tracer {
       const explained = this.sourcesAbove(node).length > 0 || inputs.some(wasSkipped);
       return inherited && explained ? undefined : 'status';
     }
-    if (logicChanged(node)) return undefined;
-    // What the model finds in a node's own change began there, also where the fault is that nothing came.
-    const isUnusual = this.on(node).some(({ band, isInherited }) => band && !isInherited);
-    // An edited node with no table can have no finding of its own.
-    const followsEdit = this.sourcesAbove(node).some((input) => logicChanged(input) && isOpaque(input));
-    if (isUnusual && !followsEdit && this.faultsAbove(node).length === 0) return 'data';
-    if (!dataChanged(node)) return undefined;
-    const above = this.changedAbove(node);
+    if (isEdited(node) || !dataChanged(node)) return undefined;
+    const above = changedAbove(this.lineage, node);
     const sources = above.filter((input) => this.sources.has(input));
     if (sources.length === 0) return 'data';
-    // New data arrives on most runs. Where that is all that happened upstream, the findings begin here.
-    const isHarmless = (input: Node): boolean => this.on(input).length === 0 && !logicChanged(input);
-    const isTelling =
-      this.on(node).length > 0 || (valuesRewritten(node) && above.every((input) => !valuesRewritten(input)));
-    return isTelling && above.every(isHarmless) && sources.every(tookNewData) ? 'data' : undefined;
-  }
-
-  /** The nodes whose change can have reached `node`, nearest first. */
-  private changedAbove(node: Node): Node[] {
-    return this.lineage.above(node, (input, reader) => {
-      if (hasFailed(input)) return true;
-      if (wasSkipped(input)) return hasFailed(reader) || wasSkipped(reader);
-      if (hasFailed(reader) || wasSkipped(reader)) return schemaChanged(input);
-      return dataChanged(input) || isOpaque(input);
-    });
+    // New data arrives on most runs, and rewrites no old value.
+    const isHarmless = (input: Node): boolean =>
+      this.on(input).length === 0 && !isEdited(input) && !valuesRewritten(input);
+    const isOwn = valuesRewritten(node) && !node.proof?.inputs && above.every(isHarmless);
+    return isOwn && sources.every(tookNewData) ? 'data' : undefined;
   }
 
   private sourcesAbove(node: Node): Node[] {
-    return this.changedAbove(node).filter((input) => this.sources.has(input));
-  }
-
-  private faultsAbove(node: Node): Node[] {
-    return this.lineage
-      .above(node)
-      .filter((input) => this.sources.has(input) && this.on(input).some(({ isInherited }) => !isInherited));
-  }
-
-  /** Of several sources, the one with a finding of the same kind, else with any, else the least ordinary. */
-  private blame(node: Node, { rule, column }: Observation, isInherited = false): Node {
-    // No change above explains a table that stands still. Another that stands still does.
-    if (rule === 'freshness' && !dataChanged(node)) {
-      const isStill = (input: Node): boolean => !dataChanged(input) && this.on(input).some((one) => one.rule === rule);
-      return this.lineage.above(node, isStill).at(-1) ?? node;
-    }
-    if (this.sources.has(node) && !isInherited) return node;
-    const suspicion = (source: Node): number[] => [
-      Number(this.on(source).some((other) => other.rule === rule && other.column === column)),
-      Number(this.on(source).some((other) => other.rule !== 'logicChanged' && !other.isInherited)),
-      rankOf(worstOf(this.on(source))),
-      Number(logicChanged(source)),
-      Number(!tookNewData(source)),
-    ];
-    const suspects = isInherited ? this.faultsAbove(node) : this.sourcesAbove(node);
-    return byDescending(suspects, suspicion)[0] ?? node;
+    return changedAbove(this.lineage, node).filter((input) => this.sources.has(input));
   }
 
   private rank(observations: readonly TracedObservation[]): string[] {
@@ -171,31 +132,27 @@ class Tracer {
         rankOf(worstOf(traced)),
         Number(hasFailed(node) || traced.some(({ rule }) => rule === 'nodeFailed')),
         traced.length,
-        Number(logicChanged(node) && dataChanged(node)),
+        Number(observations.some(({ suspects }) => suspects?.includes(node.name))),
+        Number(isEdited(node) && dataChanged(node)),
         Number(valuesRewritten(node)),
         Number(dataChanged(node) && !tookNewData(node)),
-        Number(logicChanged(node)),
+        Number(isEdited(node)),
       ];
     }).map(({ name }) => name);
   }
 
-  private describe(node: Node, blamed: ReadonlySet<string>): NodeDiff {
+  private describe(node: Node, blamed: ReadonlySet<string>, reachedBy: NodeDiff['reachedBy']): NodeDiff {
     const change = this.changeOf(node);
-    const { name, ...facts } = node;
+    const { name, hasSql: _hasSql, turnsOver: _turnsOver, ...facts } = node;
     return {
       name,
       change,
       causes: this.sources.get(node) ?? [],
       impactedBy: change === 'impacted' ? this.sourcesAbove(node).map((source) => source.name) : [],
-      routine: (change === 'source' || change === 'impacted') && !this.isInIncident(node, blamed),
+      routine: (change === 'source' || change === 'impacted') && !blamed.has(name) && !reachedBy,
+      ...(reachedBy && { reachedBy }),
       ...facts,
     };
-  }
-
-  private isInIncident(node: Node, blamed: ReadonlySet<string>): boolean {
-    if (blamed.has(node.name)) return true;
-    if (this.sources.has(node) || onlyGainedRows(node)) return false;
-    return this.sourcesAbove(node).some(({ name }) => blamed.has(name));
   }
 
   private changeOf(node: Node): NodeDiff['change'] {
@@ -210,12 +167,4 @@ class Tracer {
     // A change went in. It is known to have come out only where a table below changed.
     return this.lineage.below(node, (input) => isOpaque(input)).some(dataChanged) ? 'impacted' : 'unknown';
   }
-}
-
-/** A stable sort by scores, the first of which counts most. */
-function byDescending<T>(items: readonly T[], scoresOf: (item: T) => number[]): T[] {
-  return items
-    .map((item) => ({ item, scores: scoresOf(item) }))
-    .sort((a, b) => b.scores.map((score, index) => score - a.scores[index]!).find((gap) => gap !== 0) ?? 0)
-    .map(({ item }) => item);
 }

@@ -28,5 +28,5 @@ export async function advanceNode(
 
 /** The report holds the diffs from now on. */
 export async function clearWork(db: Db, { pk }: RunRecord): Promise<void> {
-  await updateRows(db, Nodes, { runPk: pk }, { diff: null, baselineUuid: null });
+  await updateRows(db, Nodes, { runPk: pk }, { diff: null, baselineUuid: null, question: null });
 }

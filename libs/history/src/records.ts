@@ -95,8 +95,8 @@ export interface QueueState {
   question: Question | null;
 }
 
-/** What a node of a pending run waits for: its snapshot, its run's turn, its comparison, or nothing. */
-export type Stage = 'snapshot' | 'turn' | 'compare' | 'done';
+/** What a node of a pending run waits for: its snapshot, its run's turn, its comparison, its replays, or nothing. */
+export type Stage = 'snapshot' | 'turn' | 'compare' | 'prove' | 'done';
 
 export interface Snapshot {
   side: TableSide;

@@ -11,7 +11,7 @@ export async function requeueTasks(db: Db): Promise<number> {
   const tasks = await select<Task>(
     db,
     `select stage as kind, uuid as id from runs join nodes on "runPk" = runs.pk
-     where runs.status = 'pending' and stage in ('snapshot', 'compare')
+     where runs.status = 'pending' and stage in ('snapshot', 'compare', 'prove')
      union all
      select 'comparison', id from comparisons where status = 'pending'`,
   );

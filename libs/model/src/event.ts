@@ -62,5 +62,5 @@ export function runConcluded(run: RunSummary): EventDraft {
 }
 
 /** One table's work. `id` is a node's uuid or a comparison's id; the rest is in the history. */
-export const Task = z.object({ kind: z.enum(['snapshot', 'compare', 'comparison']), id: z.string() });
+export const Task = z.object({ kind: z.enum(['snapshot', 'compare', 'prove', 'comparison']), id: z.string() });
 export type Task = z.infer<typeof Task>;

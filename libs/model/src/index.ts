@@ -46,3 +46,4 @@ export * from './mask.js';
 export * from './change.js';
 export * from './lineage.js';
 export * from './proof.js';
+export * from './edit.js';

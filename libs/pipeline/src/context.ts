@@ -13,7 +13,7 @@ export interface Context extends EngineOptions {
 }
 
 export interface Progress {
-  step: 'snapshot' | 'compare';
+  step: 'snapshot' | 'compare' | 'prove';
   node: string;
   done: number;
   total: number;

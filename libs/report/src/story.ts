@@ -1,61 +1,142 @@
-import { counted, listed, LOGIC_WORDS, rankOf, type Finding, type NodeDiff, type RunDiff } from '#model';
+import {
+  counted,
+  editClause,
+  isRefactored,
+  listed,
+  rankOf,
+  replayedEffectOf,
+  touchOf,
+  type Finding,
+  type NodeDiff,
+  type RunDiff,
+} from '#model';
+import { joinSentence } from './join-facts.js';
 
-/** A run's verdict in a sentence or two, the cause first. */
+/** A run's verdict in a few sentences, the cause first. */
 export function summarize(run: Pick<RunDiff, 'nodes' | 'findings' | 'baseline'>): string {
-  const unread = run.nodes.filter(({ table }) => table?.status === 'error').map(({ name }) => name);
+  const { nodes, findings } = run;
+  const unread = nodes.filter(({ table }) => table?.status === 'error').map(({ name }) => name);
   const errors = unread.length > 0 ? [`${listed(unread)} could not be checked.`] : [];
-  const [source, ...otherSources] = new Set(run.findings.map((finding) => finding.source));
-  if (source === undefined) return errors[0] ?? quietSummary(run);
-  const story = storyOf(
-    source,
-    run.findings.filter((finding) => finding.source === source),
-    run.nodes,
-  );
-  const others = otherSources.length > 0 ? [`Other findings begin at ${listed(otherSources)}.`] : [];
-  return [story, ...others, ...errors].join(' ');
+  const [source, ...otherSources] = new Set(findings.map((finding) => finding.source));
+  if (source === undefined) return errors[0] ?? [quietSummary(run), ...refactorsIn(nodes)].join(' ');
+  const of = (name: string): Finding[] => findings.filter((finding) => finding.source === name);
+  const [second, third] = otherSources;
+  const others =
+    second === undefined
+      ? []
+      : [`Other findings begin at ${listed(otherSources)}${third ? '' : causeOf(second, of(second), nodes).clause}`];
+  return [storyOf(source, of(source), nodes), ...others.map(asSentence), ...refactorsIn(nodes), ...errors].join(' ');
 }
 
 /** One incident: where it began, what happened there, and how far it got. `findings` all trace to `source`. */
 export function storyOf(source: string, findings: readonly Finding[], nodes: readonly NodeDiff[]): string {
   const origin = nodes.find(({ name }) => name === source);
-  const logic = origin?.logic.map(({ kind }) => LOGIC_WORDS[kind]) ?? [];
-  const telling = findings
-    .filter(({ rule }) => rule !== 'logicChanged')
-    .toSorted((a, b) => rankOf(b.severity) - rankOf(a.severity));
-  const lead = telling.find(({ node }) => node === source) ?? telling[0];
-  const graver = telling.find(({ severity }) => rankOf(severity) > rankOf(lead?.severity));
+  const { lead, clause, edit } = causeOf(source, findings, nodes);
+  const graver = findings.find(({ severity }) => rankOf(severity) > rankOf(lead?.severity));
+  const suspects = lead?.node === source ? undefined : lead?.suspects;
+  const isOnTopic = (column: string | null): boolean =>
+    lead?.node !== source || lead.column === null || findings.some((finding) => finding.column === column);
+  // A replay has set the edit's work apart from the day's new data, and the table's diff has not.
   const [explanation] =
-    origin?.table?.explanations.filter(({ pattern, message }) => pattern !== 'segment' || !message.includes('added')) ??
-    [];
-  const reached = nodes
-    .filter(({ impactedBy, routine }) => !routine && impactedBy.includes(source))
-    .map(({ name }) => name);
+    suspects || (origin && replayedEffectOf(origin))
+      ? []
+      : (origin?.table?.explanations ?? []).filter(
+          ({ pattern, message, column }) => isOnTopic(column) && (pattern !== 'segment' || !message.includes('added')),
+        );
   const skipped = skippedBelow(findings, nodes);
   return [
-    `The cause is ${source}${causeOf(source, logic, lead)}`,
+    suspects && lead ? `The suspects are ${listed(suspects)}: ${effectBelow(lead)}` : `The cause is ${source}${clause}`,
+    edit,
     explanation && `In ${source}, ${explanation.message}`,
+    joinOf(source, nodes),
     graver &&
       (graver.rule === 'nodeFailed'
         ? `Then ${graver.node} failed${reasonOf(graver)}`
         : `In ${graver.node}, ${graver.message}`),
-    reached.length > 0 && `It reached ${listed(reached)}`,
+    reachOf(source, nodes),
     skipped.length > 0 && `Below it, ${listed(skipped)} did not run`,
   ]
-    .flatMap((sentence) => (sentence ? sentence.replace(/(?<![.!?])$/, '.') : []))
+    .flatMap((sentence) => (sentence ? asSentence(sentence) : []))
     .join(' ');
 }
 
-/** What follows the source's name. `lead` is the most telling finding, other than the change of logic itself. */
-function causeOf(source: string, logic: string[], lead: Finding | undefined): string {
-  const edit = logic.length > 0 ? `its ${listed(logic)} changed` : undefined;
-  if (lead === undefined) return `: ${edit ?? 'its logic changed'}, and so did its output`;
-  const reason = lead.rule === 'nodeFailed' ? reasonOf(lead) : undefined;
-  if (lead.node !== source) {
-    const effect = reason === undefined ? `in ${lead.node} ${lead.message}` : `${lead.node} failed${reason}`;
-    return `: ${edit ?? 'its data changed'}, and ${effect}`;
+const asSentence = (text: string): string => text.replace(/(?<![.!?])$/, '.');
+
+interface Told {
+  /** The finding that it is told by. */
+  lead: Finding | undefined;
+  /** What follows the source's name. */
+  clause: string;
+  /** A sentence for an edit of the source that is not behind `lead`. */
+  edit?: string;
+}
+
+function causeOf(source: string, findings: readonly Finding[], nodes: readonly NodeDiff[]): Told {
+  const origin = nodes.find(({ name }) => name === source);
+  const touch = origin && touchOf(origin);
+  const edit = origin && touch && editClause(origin);
+  const gravest = findings.toSorted((a, b) => rankOf(b.severity) - rankOf(a.severity));
+  const ofEdit = gravest.find(({ rule }) => rule === 'logicChanged');
+  const telling = gravest.filter((finding) => finding !== ofEdit);
+  const lead = telling.find(({ node }) => node === source) ?? telling[0];
+  const isTouched = ({ node, column }: Finding): boolean =>
+    touch === 'unknown' ||
+    (!!touch && (node !== source || touch.rows || (column !== null && touch.columns.includes(column))));
+  if (ofEdit && (!lead || (origin && replayedEffectOf(origin) && isTouched(lead))))
+    return { lead: ofEdit, clause: `: ${ofEdit.message}` };
+  if (!lead) return { lead, clause: '' };
+  if (lead.node !== source) return { lead, clause: `: ${edit ?? 'its data changed'}, and ${effectBelow(lead)}` };
+  if (lead.rule === 'nodeFailed') return { lead, clause: `, which failed${edit ? ` after ${edit}` : ''}${reasonOf(lead)}` };
+  if (edit && isTouched(lead)) return { lead, clause: `: ${edit}, and ${lead.message}` };
+  return { lead, clause: `: ${lead.message}`, edit: edit && `Apart from that, ${edit}` };
+}
+
+function effectBelow(finding: Finding): string {
+  const { node, rule, message } = finding;
+  return rule === 'nodeFailed' ? `${node} failed${reasonOf(finding)}` : `in ${node} ${message}`;
+}
+
+const isReachedBy = (source: string, node: NodeDiff): boolean =>
+  node.reachedBy?.some((reach) => reach.source === source) ??
+  // A report of release 0.1.0 has no reach by columns.
+  (!node.routine && node.impactedBy.includes(source));
+
+/** The first join that the source's fault broke. */
+function joinOf(source: string, nodes: readonly NodeDiff[]): string | undefined {
+  const spoiled = nodes.filter((node) => node.name === source || isReachedBy(source, node));
+  for (const { name, proof } of spoiled) {
+    const fault = proof?.joins?.find(({ by }) =>
+      by === name ? name === source : name !== source && spoiled.some((node) => node.name === by),
+    );
+    if (fault) return `In ${name}, ${joinSentence(fault)}`;
   }
-  if (reason !== undefined) return `, which failed${edit ? ` after ${edit}` : ''}${reason}`;
-  return `: ${edit ? `${edit}, and ` : ''}${lead.message}`;
+  return undefined;
+}
+
+/** Such as `It reached km in daily and weekly, and the exposure Sales`. */
+function reachOf(source: string, nodes: readonly NodeDiff[]): string | undefined {
+  const reached = nodes.filter((node) => node.status.after !== 'skipped' && isReachedBy(source, node));
+  const groups = new Map<string, string[]>();
+  for (const { name, reachedBy } of reached) {
+    const columns = listed(reachedBy?.find((reach) => reach.source === source)?.columns ?? [], 3);
+    groups.set(columns, [...(groups.get(columns) ?? []), name]);
+  }
+  const places =
+    groups.size > 3
+      ? [listed(reached.map(({ name }) => name))]
+      : [...groups].map(([columns, names]) => `${columns && `${columns} in `}${listed(names)}`);
+  const used = [...nodes.filter(({ name }) => name === source), ...reached].flatMap((node) => node.exposures ?? []);
+  const exposures = [...new Set(used)];
+  if (exposures.length > 0) places.push(`the exposure${exposures.length > 1 ? 's' : ''} ${listed(exposures)}`);
+  return places.length > 0 ? `It reached ${places.join('; ')}` : undefined;
+}
+
+function refactorsIn(nodes: readonly NodeDiff[]): string[] {
+  const edits = (basis: string, evidence: string): string[] => {
+    const names = nodes.filter((node) => isRefactored(node) && node.proof?.edit?.basis === basis).map(({ name }) => name);
+    return names.length > 0 ? [`${evidence} that the edit${names.length > 1 ? 's' : ''} of ${listed(names)} changed nothing.`] : [];
+  };
+  return [...edits('replay', 'A replay shows'), ...edits('columns', 'The SQL itself shows')];
 }
 
 /** From the colon on, or empty. */
@@ -95,5 +176,6 @@ function quietSummary({ nodes }: Pick<RunDiff, 'nodes'>): string {
       [named('unknown'), 'could not be compared row by row'],
     ] as const
   ).flatMap(([names, what]) => (names.length > 0 ? `${listed(names)} ${what}.` : []));
-  return sentences.length > 0 ? `No findings. ${sentences.join(' ')}` : 'Nothing changed.';
+  if (sentences.length > 0) return `No findings. ${sentences.join(' ')}`;
+  return nodes.some(isRefactored) ? 'No findings.' : 'Nothing changed.';
 }

@@ -73,7 +73,7 @@ function judgeEvents(
   const family = rules.filter((other) => other.kind === 'event' && rule.family && other.family === rule.family);
   const undoable = past.open.filter((open) => family.some(({ name }) => name === open.rule));
   return rule.detect(evidence).flatMap((occurrence) => {
-    const { column, before, after, message, mild, ordinary, rows = Infinity } = occurrence;
+    const { column, before, after, message, mild, grave, ordinary, rows = Infinity } = occurrence;
     const { severity, source, isDefault, minChange } = eventSettingOf(rule, levels, column);
     const isReturn = undoable.some((open) =>
       isDeepStrictEqual([open.column, open.before, open.after], [column, after, before]),
@@ -86,7 +86,8 @@ function judgeEvents(
       rows < minChange
     )
       return [];
-    const about = { rule: rule.name, severity: mild ? 'warn' : severity, node: evidence.after.node.name, column };
+    const own = mild ? 'warn' : grave && isDefault ? 'fail' : severity;
+    const about = { rule: rule.name, severity: own, node: evidence.after.node.name, column };
     const limit = { observed: null, threshold: null, thresholdSource: source };
     return [{ ...about, ...limit, before, after, message, byChange: false }];
   });

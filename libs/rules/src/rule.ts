@@ -7,7 +7,7 @@ export interface Evidence {
   /** Null where the node has nothing to be compared with. */
   before: NodeState | null;
   after: NodeState;
-  diff: Pick<NodeDiff, 'logic' | 'table'>;
+  diff: Pick<NodeDiff, 'logic' | 'table' | 'proof'>;
   key: readonly string[];
   /** The columns whose values do not matter. */
   exclude: readonly string[];
@@ -47,6 +47,8 @@ export interface Occurrence {
   message: string;
   /** At most a warning. */
   mild?: boolean;
+  /** A failure, unless the config sets the rule. */
+  grave?: boolean;
   /** Healthy tables do this too, so it counts only where the config sets the rule. */
   ordinary?: boolean;
   /** The rows that it concerns, for `minChange`. */

@@ -1,3 +1,4 @@
+import type { Traceable } from '#causes';
 import type { Fault, Observation, Raised, Row } from '#model';
 import type { Past } from './past.js';
 import type { Evidence } from './rule.js';
@@ -14,16 +15,18 @@ export interface Subject {
   segment?: Row;
 }
 
-/** What a report shows of a verdict, and whether it is the reach of a fault above. */
-export function observationOf(verdict: Verdict): Observation & Pick<Fault, 'isInherited'> {
+const OF_OLD_ROWS = /^(removed|changed|shrinkage)/;
+
+/** What a report shows of a verdict, and what the trace needs to know of it. */
+export function observationOf(verdict: Verdict): Traceable {
   const {
     byChange: _byChange,
-    measure: _measure,
+    measure,
     isCarried: _carried,
     isTentative: _tentative,
     ...observation
   } = verdict;
-  return observation;
+  return measure === undefined ? observation : { ...observation, isInOldRows: OF_OLD_ROWS.test(measure) };
 }
 
 /** What later runs need to know of it. */

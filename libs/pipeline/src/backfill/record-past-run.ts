@@ -4,7 +4,7 @@ import type { DescribedRun } from '#ingest';
 import { DriftlineError, problemOf, type BackfillReport, type Problem } from '#model';
 import { versionOf, type DataCommit } from '#sources';
 import type { Context } from '../context.js';
-import { compareAll, takeTurn } from '../inline/drive.js';
+import { finishAll, takeTurn } from '../inline/drive.js';
 import { pair } from '../steps/node-work.js';
 import { planRun, type PlannedNode } from '../intake/plan-run.js';
 import { pinNode, snapshotNode } from '../steps/snapshot-node.js';
@@ -27,7 +27,7 @@ const GONE = ['data_file_missing', 'delta_log_cleaned', 'corrupt_file', 'unsuppo
 /** Snapshots, compares and stores one run of the past, unless nothing that it wrote can be read any more. */
 export async function recordPastRun(backfill: Backfill, described: DescribedRun, past: PastRun): Promise<void> {
   const { context, report } = backfill;
-  const { history, config } = context;
+  const { config } = context;
   const { run, nodes: planned } = planRun(described, config, new Date());
   const records: UnsavedNode[] = [];
   const verdict = await Engine.with(context, async (engine) => {
@@ -37,12 +37,12 @@ export async function recordPastRun(backfill: Backfill, described: DescribedRun,
       else if (node.reference === undefined) records.push(await pinNode(engine, node));
     }
     if (!records.some(({ name, snapshot }) => snapshot && past.written.has(name))) return null;
-    return takeTurn(history, {
+    return takeTurn(context, {
       run: { ...run, backfilled: true },
       records,
       baselineRun: (db) => runBefore(db, run, { failing: false }),
       async compare(baseline) {
-        const compared = await compareAll(engine, context, pair(records, baseline));
+        const compared = await finishAll(engine, context, pair(records, baseline));
         backfill.unjudged.push(...compared.flatMap(({ record }) => unjudgedOf(record)));
         return compared.map((work) => ({ ...work, record: withoutUnjudged(work.record) }));
       },

@@ -12,7 +12,7 @@ import { countUnjudged, type Unjudged } from '../backfill/unjudged.js';
 import { baselineRunOf } from '../steps/baseline.js';
 import { concludeRun } from '../verdict/conclude-run.js';
 import type { Context } from '../context.js';
-import { takeTurn } from '../inline/drive.js';
+import { takeTurn, type Turn } from '../inline/drive.js';
 import { backtestedRun, rulesOf } from './differences.js';
 import { replayNodes, replayTables } from './replay-nodes.js';
 
@@ -77,7 +77,7 @@ async function replayRun(
   const { records, unjudged } = await replayNodes(context, nodes, isLatest);
   const { pk: _, ...unsaved } = run;
   const pinned = run.backfilled ? undefined : pipelineConfigOf(config, run.pipeline)?.baseline;
-  const report = await takeTurn(scratch, {
+  const turn: Turn = {
     run: { ...unsaved, status: 'pending', concludedAt: null, acceptedAt: null },
     records,
     // Runs before the pinned one have the usual baseline.
@@ -86,7 +86,8 @@ async function replayRun(
     compare: (baseline) => replayTables(context, { nodes, report: stored }, records, baseline),
     conclude: (db, compared) =>
       (run.backfilled ? concludePast : concludeRun)(db, config, { ...compared, predatesConfig: !isLatest }),
-  });
+  };
+  const report = await takeTurn(context, turn, scratch);
   return 'holder' in report ? null : { stored, report, unjudged };
 }
 

@@ -10,7 +10,7 @@ import { settingsThen } from '../backfill/settings-then.js';
 import { unjudgedOf, withoutUnjudged, withProfile, type Unjudged } from '../backfill/unjudged.js';
 import { openRows } from '../steps/compare-snapshots.js';
 import type { Context } from '../context.js';
-import { compareAll } from '../inline/drive.js';
+import { finishAll } from '../inline/drive.js';
 import { pair, type Compared, type Paired } from '../steps/node-work.js';
 import { maskedIn, withCurrentMask } from '../masks/mask-node.js';
 import { checksOn, identityOf, measureChecks } from '../steps/measure-checks.js';
@@ -115,7 +115,10 @@ export async function replayTables(
 ): Promise<Compared[]> {
   const diffs = new Map(stored.report.nodes.map((node) => [node.name, node]));
   const originals = new Map(stored.nodes.map((node) => [node.name, node]));
-  const works = pair(records, baseline, []).map((work): Paired | Compared => {
+  // A proof is of the change since one baseline.
+  const isMoved = records.some(({ name, proof }) => proof && diffs.get(name)?.baseline?.id !== baseline.get(name)?.runId);
+  const proved = isMoved ? records.map((record) => ({ ...record, proof: null })) : records;
+  const works = pair(proved, baseline, []).map((work): Paired | Compared => {
     const { record, before } = work;
     const [diff, original] = [diffs.get(record.name), originals.get(record.name)];
     const isStale =
@@ -127,7 +130,7 @@ export async function replayTables(
     return isStale ? work : { stage: 'done', record, before, table: diff?.table ?? null };
   });
   const done = works.filter((work) => work.stage === 'done');
-  return done.length === works.length ? done : Engine.with(context, (engine) => compareAll(engine, context, works));
+  return done.length === works.length ? done : Engine.with(context, (engine) => finishAll(engine, context, works));
 }
 
 /** Equal for settings that give the same diff. */

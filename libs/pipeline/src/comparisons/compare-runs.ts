@@ -2,11 +2,11 @@ import { Lineage } from '#causes';
 import { Engine } from '#engine';
 import { nodesOf, stillPending, type NodeRecord, type RunRecord } from '#history';
 import { DriftlineError, runLabel, suggestion, type RunDiff } from '#model';
-import { compareAll } from '../inline/drive.js';
+import { finishAll } from '../inline/drive.js';
 import type { Context } from '../context.js';
-import { pair } from '../steps/node-work.js';
+import { ask, pair, type Compared } from '../steps/node-work.js';
 import { standaloneFindings } from '../verdict/incidents.js';
-import { judgeRun, runDiffOf, type RunVerdict } from '../verdict/judge-run.js';
+import { judgeRun, runDiffOf, type Judgement, type RunVerdict } from '../verdict/judge-run.js';
 import type { CheckedNode } from '../verdict/compared.js';
 import { habitsOf } from '../verdict/past.js';
 import { withCurrentMask } from '../masks/mask-node.js';
@@ -20,21 +20,28 @@ export async function compareRuns(context: Context, from: RunRecord, to: RunReco
   const earlier = new Map(left.filter(needed).map((record) => [record.name, withCurrentMask(config, record)]));
   const records = right.filter(needed).map((record) => {
     const error = record.error ?? (record.snapshot && earlier.get(record.name)?.error) ?? null;
-    return { ...withCurrentMask(config, record), error };
+    // A stored proof is of the run's own baseline.
+    return { ...withCurrentMask(config, record), error, proof: null };
   });
 
   // The checks between nodes keep the results that they had, so the nodes are given no peers.
   const works = pair(records, earlier, []).map((work) => ({ ...work, spans: true }));
-  const checked: CheckedNode[] = await Engine.with(context, (engine) => compareAll(engine, context, works));
-  for (const one of checked) {
-    const { record } = one;
-    const habits = await history.read((db) => habitsOf(db, record, true, earlier.get(record.name)));
-    // Many runs together dilute a fault of one, so those that stood at the later run are taken as they were found.
-    const faults =
-      record.outcome?.faults?.filter(({ lasts, at }) => lasts && at > from.startedAt && record.change?.runs) ?? [];
-    one.habits = habits && { ...habits, faults };
-  }
-  const trace = judgeRun(config, checked, earlier.values());
+  const compared = await Engine.with(context, (engine) => finishAll(engine, context, works));
+  const judge = async (nodes: readonly Compared[]): Promise<Judgement> => {
+    const checked: CheckedNode[] = [];
+    for (const one of nodes) {
+      const { record } = one;
+      const habits = await history.read((db) => habitsOf(db, record, true, earlier.get(record.name)));
+      // Many runs together dilute a fault of one, so those that stood at the later run are taken as they were found.
+      const faults =
+        record.outcome?.faults?.filter(({ lasts, at }) => lasts && at > from.startedAt && record.change?.runs) ?? [];
+      checked.push({ ...one, habits: habits && { ...habits, faults } });
+    }
+    return judgeRun(config, checked, earlier.values());
+  };
+  let trace = await judge(compared);
+  const asked = ask(compared, trace);
+  if (trace.questions.size > 0) trace = await judge(await Engine.with(context, (engine) => finishAll(engine, context, asked)));
   const verdict = { ...trace, findings: standaloneFindings(to, trace.observations) };
   return runDiffOf(to, from, node === undefined ? verdict : narrow(verdict, node));
 }

@@ -8,7 +8,7 @@ import { recordPolicy } from '../intake/policy.js';
 import { baselineRunOf } from '../steps/baseline.js';
 import { pair } from '../steps/node-work.js';
 import { concludeRun } from '../verdict/conclude-run.js';
-import { compareAll, snapshotAll, takeTurn } from './drive.js';
+import { finishAll, snapshotAll, takeTurn } from './drive.js';
 
 /** Snapshots a run's tables, compares them with the baseline and gives the verdict, all in this process. */
 export async function checkDescribedRun(context: Context, described: DescribedRun): Promise<RunDiff> {
@@ -18,12 +18,12 @@ export async function checkDescribedRun(context: Context, described: DescribedRu
     if ('holder' in admitted) return admitted;
     const { run, replaces } = admitted;
     const records = await snapshotAll(engine, context, admitted.records);
-    const turn = await takeTurn(history, {
+    const turn = await takeTurn(context, {
       run,
       records,
       replaces,
       baselineRun: (db) => baselineRunOf(db, config, run),
-      compare: (baseline) => compareAll(engine, context, pair(records, baseline)),
+      compare: (baseline) => finishAll(engine, context, pair(records, baseline)),
       async conclude(db, compared) {
         await recordPolicy(db, config, run);
         return concludeRun(db, config, compared, context.now);

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import type { Engine } from '#engine';
+import { Engine } from '#engine';
 import { findRun, leaseFilesOf, lockPipeline, releaseFiles } from '#history';
-import type { Db, History, RunRecord, Unsaved, UnsavedNode } from '#history';
+import type { Db, RunRecord, Unsaved, UnsavedNode } from '#history';
 import { problemOf, type RunDiff } from '#model';
 import type { Context } from '../context.js';
 import { loadBaseline, type Baseline } from '../steps/baseline.js';
-import { advance, begin, giveUp, type Compared, type Paired, type Pinned, type Read } from '../steps/node-work.js';
+import { advance, ask, begin, giveUp } from '../steps/node-work.js';
+import type { Asked, Compared, Paired, Read, Waiting } from '../steps/node-work.js';
 import { storeRun } from '../steps/store-run.js';
-import type { ComparedRun } from '../verdict/compared.js';
+import type { ComparedRun, Questions } from '../verdict/compared.js';
 import { forEachNode } from './each-node.js';
 
 // The driver that takes a run through its steps in this process. `check`, backfill, backtest and `compare` use it.
@@ -19,15 +20,18 @@ export async function snapshotAll(engine: Engine, context: Context, records: Uns
   return works.map((work) => (work.stage === 'snapshot' ? (done.get(work) ?? work) : work).record);
 }
 
-export async function compareAll(engine: Engine, context: Context, works: (Paired | Compared)[]): Promise<Compared[]> {
-  const waiting = works.filter((work) => work.stage === 'compare');
+/** Compares the nodes that are paired, and replays those that are asked. */
+export async function finishAll(
+  engine: Engine,
+  context: Context,
+  works: (Paired | Asked | Compared)[],
+): Promise<Compared[]> {
+  const waiting = works.filter((work) => work.stage !== 'done');
   const done = await forEachNode(engine, context, waiting, (own, work) => tryOnce(own, context, work));
-  return works
-    .map((work) => (work.stage === 'compare' ? done.get(work) : work))
-    .filter((work) => work?.stage === 'done');
+  return works.map((work) => (work.stage === 'done' ? work : done.get(work))).filter((work) => work?.stage === 'done');
 }
 
-function tryOnce(engine: Engine, context: Context, work: Pinned | Paired): Promise<Read | Compared> {
+function tryOnce(engine: Engine, context: Context, work: Waiting): Promise<Read | Compared> {
   return advance(engine, context, work).catch((error: unknown) => {
     context.signal?.throwIfAborted();
     return giveUp(work, problemOf(error));
@@ -42,14 +46,21 @@ export interface Turn {
   replaces?: RunRecord | null;
   baselineRun(db: Db): Promise<RunRecord | null>;
   compare(baseline: Baseline['nodes']): Promise<Compared[]>;
-  conclude(db: Db, compared: ComparedRun): Promise<RunDiff>;
+  conclude(db: Db, compared: ComparedRun): Promise<RunDiff | Questions>;
+}
+
+/** Takes back the transaction in which a run was stored, since no replay may hold the pipeline's lock. */
+class Unproved extends Error {
+  constructor(readonly asked: Questions) {
+    super('The verdict waits for replays.');
+  }
 }
 
 /**
  * Compares a snapshotted run with its baseline, and stores it with its verdict in one transaction, so that a crash
  * leaves no part of it. Gives the run that holds its id instead, where another process was first.
  */
-export async function takeTurn(history: History, turn: Turn): Promise<RunDiff | { holder: RunRecord }> {
+export async function takeTurn(context: Context, turn: Turn, history = context.history): Promise<RunDiff | { holder: RunRecord }> {
   const { run, records, replaces } = turn;
   const reader = randomUUID();
   const baseline = await history.write(async (db) => {
@@ -59,14 +70,24 @@ export async function takeTurn(history: History, turn: Turn): Promise<RunDiff | 
     await leaseFilesOf(db, reader, [...loaded.nodes.values()]);
     return loaded;
   });
-  const nodes = await turn.compare(baseline.nodes);
-  return history.write(async (db) => {
-    await lockPipeline(db, run.pipeline);
-    await releaseFiles(db, [reader]);
-    const stored = await storeRun(db, run, nodes, replaces);
-    if ('holder' in stored) return stored;
-    return turn.conclude(db, { run: stored.run, baseline: renamed(baseline, stored.retired), nodes });
-  });
+  const conclude = async (nodes: Compared[]): Promise<RunDiff | { holder: RunRecord }> => {
+    try {
+      return await history.write(async (db) => {
+        await lockPipeline(db, run.pipeline);
+        await releaseFiles(db, [reader]);
+        const stored = await storeRun(db, run, nodes, replaces);
+        if ('holder' in stored) return stored;
+        const compared = { run: stored.run, baseline: renamed(baseline, stored.retired), nodes };
+        const verdict = await turn.conclude(db, compared);
+        if ('questions' in verdict) throw new Unproved(verdict);
+        return verdict;
+      });
+    } catch (error) {
+      if (!(error instanceof Unproved)) throw error;
+      return conclude(await Engine.with(context, (engine) => finishAll(engine, context, ask(nodes, error.asked))));
+    }
+  };
+  return conclude(await turn.compare(baseline.nodes));
 }
 
 /** The baseline, where it is the run's earlier attempt, under that attempt's new id. */

@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { Engine } from '#engine';
 import { sourceOf } from '#sources';
 import type { Context } from '../context.js';
-import type { Paired, Pinned } from '../steps/node-work.js';
+import type { Waiting } from '../steps/node-work.js';
 
 /** A small table's queries keep one core busy and need little memory. */
 const SMALL_BYTES = 4_000_000;
@@ -15,7 +15,7 @@ const TABLES_PER_ENGINE = { least: 10, most: 50 };
  * Does `work`, which must not throw for a table's own fault, for each node. Where a run has many small tables they are
  * done side by side, on engines of their own; all others are done in turn on `engine`.
  */
-export async function forEachNode<Work extends Pinned | Paired, Result>(
+export async function forEachNode<Work extends Waiting, Result>(
   engine: Engine,
   context: Context,
   records: readonly Work[],
@@ -50,8 +50,8 @@ export async function forEachNode<Work extends Pinned | Paired, Result>(
   return results;
 }
 
-/** A database's table stays with the engine that pinned it, which holds its password. */
-function isSmall({ record: { pin, snapshot } }: Pinned | Paired): boolean {
-  if (!pin || sourceOf(pin).rowsIn !== 'columnar') return false;
+/** A database's table stays with the engine that pinned it, which holds its password. A replay reads other tables too. */
+function isSmall({ stage, record: { pin, snapshot } }: Waiting): boolean {
+  if (stage === 'prove' || !pin || sourceOf(pin).rowsIn !== 'columnar') return false;
   return (pin.files?.reduce((sum, { bytes }) => sum + bytes, 0) ?? snapshot?.side.bytes ?? Infinity) <= SMALL_BYTES;
 }

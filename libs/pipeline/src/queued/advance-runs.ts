@@ -23,7 +23,7 @@ import { concludeRun } from '../verdict/conclude-run.js';
  */
 export async function advanceRuns(db: Db, config: Config, scope: Scope): Promise<void> {
   for (let run = await firstPendingRun(db, scope); run; run = await firstPendingRun(db, scope)) {
-    if (await hasNodeAt(db, run, ['snapshot', 'compare'])) return;
+    if (await hasNodeAt(db, run, ['snapshot', 'compare', 'prove'])) return;
     if (await hasNodeAt(db, run, ['turn'])) await startComparing(db, config, run);
     else await conclude(db, config, run);
   }
@@ -45,7 +45,8 @@ async function startComparing(db: Db, config: Config, run: RunRecord): Promise<v
   );
   for (const work of works) {
     const [baselineUuid, diff] = [work.before?.uuid ?? null, work.stage === 'done' ? work.table : null];
-    await advanceNode(db, { ...work.record, stage: 'turn' }, { stage: work.stage, attempts: 0, baselineUuid, diff });
+    const changes = { stage: work.stage, attempts: 0, baselineUuid, diff, lineage: work.record.lineage };
+    await advanceNode(db, { ...work.record, stage: 'turn' }, changes);
   }
   await enqueue(
     db,
@@ -62,6 +63,14 @@ async function conclude(db: Db, config: Config, run: RunRecord): Promise<void> {
   );
   const earlier: NodeRecord[] = [...(baselineRun ? await nodesOf(db, baselineRun) : []), ...compared];
   const baseline = { run: baselineRun, nodes: new Map(earlier.map((node) => [node.name, node])) };
-  await concludeRun(db, config, { run, baseline, nodes: records.map((record) => ({ record, table: record.diff })) });
-  await clearWork(db, run);
+  const nodes = records.map((record) => ({ record, table: record.diff }));
+  const verdict = await concludeRun(db, config, { run, baseline, nodes });
+  if (!('questions' in verdict)) return clearWork(db, run);
+  const asked = records.filter(({ name }) => verdict.questions.has(name));
+  for (const record of asked)
+    await advanceNode(db, record, { stage: 'prove', attempts: 0, question: verdict.questions.get(record.name) });
+  await enqueue(
+    db,
+    asked.map(({ uuid }) => ({ kind: 'prove', id: uuid })),
+  );
 }

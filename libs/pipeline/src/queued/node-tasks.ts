@@ -1,10 +1,10 @@
 import { nodeConfigOf, pipelineConfigOf } from '#config';
 import { Engine } from '#engine';
-import { advanceNode, findNode, keepFiles, lockPipeline, nodesOf, type NodeRecord, type Stage } from '#history';
-import type { Problem } from '#model';
+import { advanceNode, findNode, findNodes, keepFiles, lockPipeline, nodesOf, type History, type NodeRecord, type Stage } from '#history';
+import type { Problem, Question } from '#model';
 import { useCredentials } from '#sources';
 import type { Context } from '../context.js';
-import { advance, begin, giveUp, type Compared, type Paired, type Pinned, type Read } from '../steps/node-work.js';
+import { advance, begin, giveUp, type Asked, type Compared, type Read, type Waiting } from '../steps/node-work.js';
 import { advanceRuns } from './advance-runs.js';
 import { attempt } from './attempts.js';
 
@@ -30,8 +30,9 @@ export async function abandonNode(context: Context, record: NodeRecord, error: P
   if (work) await finishStage(context, record, giveUp(work, error));
 }
 
-async function workOf({ history, config }: Context, record: NodeRecord): Promise<Pinned | Paired | null> {
-  const { stage, baselineUuid, pipeline, runPk } = record;
+async function workOf({ history, config }: Context, record: NodeRecord): Promise<Waiting | null> {
+  const { stage, baselineUuid, pipeline, runPk, question } = record;
+  if (stage === 'prove' && question) return askedOf(history, record, question);
   const begun = begin(record);
   if (stage !== 'compare') return stage === 'snapshot' && begun.stage === 'snapshot' ? begun : null;
   return history.read(async (db) => ({
@@ -42,13 +43,22 @@ async function workOf({ history, config }: Context, record: NodeRecord): Promise
   }));
 }
 
+async function askedOf(history: History, record: NodeRecord, question: Question): Promise<Asked> {
+  const records = await history.read((db) => nodesOf(db, { pk: record.runPk }));
+  const uuids = records.flatMap(({ baselineUuid }) => baselineUuid ?? []);
+  const earlier = new Map((await history.read((db) => findNodes(db, uuids))).map((one) => [one.uuid, one]));
+  const beforeOf = ({ baselineUuid }: NodeRecord): NodeRecord | null => earlier.get(baselineUuid ?? '') ?? null;
+  const run = new Map(records.map((after) => [after.name, { after, before: beforeOf(after) }]));
+  return { stage: 'prove', record, before: beforeOf(record), table: record.diff, question, run };
+}
+
 /** Commits a node's result, unless another worker was first, along with all that the result sets off. */
 function finishStage({ history, config }: Context, stored: NodeRecord, work: Read | Compared): Promise<void> {
-  const { snapshot, error, change } = work.record;
+  const { snapshot, error, change, proof } = work.record;
   const diff = work.stage === 'done' ? work.table : null;
   return history.write(async (db) => {
     await lockPipeline(db, stored.pipeline);
-    const changes = { stage: work.stage, error, diff, change, ...(snapshot !== stored.snapshot && { snapshot }) };
+    const changes = { stage: work.stage, error, diff, change, proof, ...(snapshot !== stored.snapshot && { snapshot }) };
     if (!(await advanceNode(db, stored, changes))) return;
     if (work.stage === 'turn' && snapshot) await keepFiles(db, [stored.uuid]);
     await advanceRuns(db, config, stored);

@@ -1,5 +1,5 @@
 import type { RunRecord, UnsavedNode } from '#history';
-import type { TableDiff } from '#model';
+import type { Question, TableDiff } from '#model';
 import type { Past } from '#rules';
 import type { Baseline } from '../steps/baseline.js';
 import type { Habits } from './past.js';
@@ -10,6 +10,11 @@ export interface ComparedRun {
   nodes: { record: UnsavedNode; table: TableDiff | null }[];
   /** A run of the past, whose tables need not have the columns that the config names today. */
   predatesConfig?: boolean;
+}
+
+/** By node: what a verdict wants to have replayed first. */
+export interface Questions {
+  questions: ReadonlyMap<string, Question>;
 }
 
 /** A node with what it was compared with. */

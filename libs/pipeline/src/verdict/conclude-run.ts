@@ -3,14 +3,22 @@ import { isLate, publish, saveLatestNodes, saveOutcome, summaryOf, updateRun } f
 import type { Db, FindingRecord, RunRecord, Standing, Unsaved } from '#history';
 import { ERROR_RULES, runConcluded, type RunDiff } from '#model';
 import { closingsOf } from './closing.js';
-import type { CheckedNode, ComparedRun } from './compared.js';
+import type { CheckedNode, ComparedRun, Questions } from './compared.js';
 import { applyRun, standaloneFindings } from './incidents.js';
 import { judgeRun, runDiffOf, type Judgement } from './judge-run.js';
 import { loadLedger, saveLedger } from './ledger.js';
 import { habitsOf, pastOf } from './past.js';
 
-/** Gives a run its verdict, and opens and resolves findings. The caller's transaction holds the pipeline's lock. */
-export async function concludeRun(db: Db, config: Config, compared: ComparedRun, at = new Date()): Promise<RunDiff> {
+/**
+ * Gives a run its verdict, and opens and resolves findings. The caller's transaction holds the pipeline's lock. Where
+ * replays could tell more, it writes nothing and gives its questions, unless the run has had its answers.
+ */
+export async function concludeRun(
+  db: Db,
+  config: Config,
+  compared: ComparedRun,
+  at = new Date(),
+): Promise<RunDiff | Questions> {
   const { run, baseline } = compared;
   const now = at.toISOString();
   const late = await isLate(db, run);
@@ -21,6 +29,8 @@ export async function concludeRun(db: Db, config: Config, compared: ComparedRun,
     late ? { ...compared, predatesConfig: true } : compared,
     open?.findings ?? null,
   );
+  const isAnswered = compared.nodes.some(({ record }) => record.proof);
+  if (!isAnswered && trace.questions.size > 0) return { questions: trace.questions };
   const ledger = open && applyRun(open, run, trace, await closingsOf(db, config, compared, trace, open.findings), now);
   const findings = ledger?.raised ?? standaloneFindings(run, trace.observations);
   const report = runDiffOf(run, baseline.run, { ...trace, findings, late });

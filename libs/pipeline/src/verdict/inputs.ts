@@ -1,6 +1,6 @@
-import type { Lineage } from '#causes';
+import { gradeOf, isBlank, markOfFinding, passOn, united, type Lineage, type Mark, type NodeComparison } from '#causes';
 import type { UnsavedNode } from '#history';
-import { rankOf, worstOf, type NodeDiff, type NodeOutcome } from '#model';
+import { worstOf, type Severity, type NodeOutcome } from '#model';
 import { isEmpty, type Inputs, type Verdict } from '#rules';
 
 /** A node of the run, with its verdict once it has one. Inputs are judged before their readers. */
@@ -8,7 +8,11 @@ export interface Linked {
   name: string;
   dependsOn: readonly string[];
   record: UnsavedNode;
-  logic: NodeDiff['logic'];
+  diff: NodeComparison;
+  /** How its logic differs from the run before's. A replay has shown that a `slight` edit changed few rows or none. */
+  edit?: 'slight' | 'edited';
+  /** Where the findings above can show in it. */
+  marks?: Record<'new' | Severity, Mark>;
   judged?: { verdicts: Verdict[]; outcome: NodeOutcome };
 }
 
@@ -21,14 +25,13 @@ export function inputsOf(lineage: Lineage<Linked>, node: Linked, last: NodeOutco
   if (!tables) return undefined;
   const above = lineage.above(node);
   const changes = tables.flatMap(({ record }) => record.change ?? []);
-  const findings = above.flatMap(({ judged }) => judged?.verdicts.filter(isOfData) ?? []);
-  const severity = worstOf(findings);
   const isMended =
-    above.some(({ judged, logic }) => judged?.outcome.mends || logic.length > 0) ||
+    node.edit === 'slight' ||
+    above.some(({ judged, edit }) => judged?.outcome.mends || edit) ||
     tables.some(({ record }) => record.snapshot && !record.change?.rowsBefore);
   // An edit to a node that has no table shows first in its readers.
   const isEdited = [node, ...reachedBy(lineage, node).filter((one) => !hasTable(one))].some(
-    ({ logic }) => logic.length > 0,
+    ({ edit }) => edit === 'edited',
   );
   const { sql, config, transformations } = node.record.node;
   const [mirrored] = Object.entries(last?.mirrors ?? {}).flatMap(([name, runs]) => {
@@ -46,11 +49,30 @@ export function inputsOf(lineage: Lineage<Linked>, node: Linked, last: NodeOutco
           : 'rewritten',
     rows: Math.max(...tables.map(({ record }) => record.snapshot?.profile.rows ?? 0)),
     mirrored,
-    fault: severity && {
-      severity,
-      isNew: findings.some(({ isCarried, severity: own }) => !isCarried && rankOf(own) > 0),
-    },
+    fault: faultAbove(node),
   };
+}
+
+/** Passes the findings of a node's inputs, and those that reached them, on to its own columns. */
+export function marksAbove(lineage: Lineage<Linked>, node: Linked): Linked['marks'] {
+  const inputs = lineage.inputsOf(node).filter(({ marks, judged }) => marks || judged?.verdicts.some(isOfData));
+  const markOf = (kind: 'new' | Severity): Mark =>
+    united(
+      inputs.map(({ marks, judged, diff }) => {
+        const own = judged?.verdicts.filter(
+          (one) => isOfData(one) && (kind === 'new' ? !one.isCarried : one.severity === kind),
+        );
+        const all = united([...(marks ? [marks[kind]] : []), ...(own ?? []).map(markOfFinding)]);
+        return passOn(all, diff, node.diff);
+      }),
+    );
+  return inputs.length > 0 ? { new: markOf('new'), warn: markOf('warn'), fail: markOf('fail') } : undefined;
+}
+
+function faultAbove({ marks }: Linked): Inputs['fault'] {
+  const severity = (['fail', 'warn'] as const).find((kind) => marks && !isBlank(marks[kind]));
+  if (!marks || !severity) return undefined;
+  return { severity, isNew: !isBlank(marks.new), reaches: (column) => gradeOf(marks.new, column) > 0 };
 }
 
 const isOfData = ({ rule, threshold }: Verdict): boolean => threshold !== null && rule !== 'duration';

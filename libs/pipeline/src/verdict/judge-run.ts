@@ -1,7 +1,8 @@
 import { pipelineConfigOf, ruleLevelsOf, type Config } from '#config';
-import { compareNodes, Lineage, traceRun, type Trace, type Traceable } from '#causes';
+import { compareNodes, Lineage, traceRun, type NodeComparison, type Trace, type Traceable } from '#causes';
 import { withProfileProblems } from '#profile';
 import {
+  isReplaced,
   judgeError,
   judgeNode,
   judgeRemoval,
@@ -33,7 +34,8 @@ import { sourceOf } from '#sources';
 import { maskedIn } from '../masks/mask-node.js';
 import { maskFinding } from '../masks/mask-report.js';
 import type { CheckedNode } from './compared.js';
-import { inputsOf, mirrorsAfter, type Linked } from './inputs.js';
+import { editOf, withoutRestated } from './edits.js';
+import { inputsOf, marksAbove, mirrorsAfter, type Linked } from './inputs.js';
 import { checksNotRun, judgeChecks } from './judge-checks.js';
 import { lostColumnsOf, withUnknownColumns } from './named-columns.js';
 import { usualStates } from './past.js';
@@ -51,18 +53,20 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
   const linked = checked.map((node) => {
     const { record, before } = node;
     const lostColumns = lostColumnsOf(node);
-    const diff = compareNodes({
-      before: before?.node ?? null,
-      after: record.node,
-      baseline: before && referenceOf(before),
-      table: tableWithMistakes(config, node, lostColumns),
-    });
-    // The model asks what this run did, so for it an edit is one since the run before.
-    const { logic } = node.habits
-      ? compareNodes({ before: node.habits.last.node, after: record.node, baseline: null, table: null })
-      : diff;
-    const link: Linked = { name: record.name, dependsOn: diff.dependsOn, record, logic };
-    return Object.assign(link, { node, diff, lostColumns });
+    const { change, lineage, proof } = record;
+    const diff: NodeComparison = {
+      ...compareNodes({
+        before: before?.node ?? null,
+        after: record.node,
+        baseline: before && referenceOf(before),
+        table: tableWithMistakes(config, node, lostColumns),
+      }),
+      ...(lineage && { lineage: { ...lineage, hash: undefined } }),
+      ...(proof && Object.keys(proof).length > 0 && { proof }),
+      turnsOver: !!change && (change.slid || isReplaced(change)),
+    };
+    const link: Linked = { name: record.name, dependsOn: diff.dependsOn, record, diff, edit: editOf(node, diff) };
+    return Object.assign(link, { node, lostColumns });
   });
   const lineage = new Lineage(linked);
   const outcomes = new Map<string, NodeOutcome>();
@@ -71,10 +75,11 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
   for (const link of lineage.inOrder()) {
     const { name, record, node, diff, lostColumns } = link;
     const last = node.habits?.last.outcome ?? null;
+    link.marks = marksAbove(lineage, link);
     link.judged = judgeChecked(config, node, diff, inputsOf(lineage, link, last));
     const { verdicts, outcome } = link.judged;
     outcomes.set(name, { ...outcome, lostColumns, mirrors: mirrorsAfter(lineage, link, last, verdicts) });
-    observations.push(...verdicts.map(observationOf));
+    observations.push(...withoutRestated(verdicts, diff).map(observationOf));
     const levels = ruleLevelsOf(config, record.pipeline, name);
     if (diff.table?.error) errors.push(...judgeError(name, diff.table.error, !record.error, levels));
   }
@@ -187,7 +192,7 @@ function judgeChecked(
   return { verdicts, outcome: { ...after.outcome, ...standing, raised } };
 }
 
-export interface RunVerdict extends Omit<Trace, 'observations'> {
+export interface RunVerdict extends Omit<Trace, 'observations' | 'questions'> {
   findings: Finding[];
   late?: boolean;
 }

@@ -40,8 +40,8 @@ export interface Inputs {
   rows: number;
   /** An input whose every new row it has always passed on, and how many that brought now. */
   mirrored?: { name: string; added: number; runs: number };
-  /** The gravest finding above, and whether this run brought it. */
-  fault?: { severity: Severity; isNew: boolean };
+  /** The gravest finding above that can reach the node, and whether this run brought it. */
+  fault?: { severity: Severity; isNew: boolean; reaches(column: string | null): boolean };
 }
 
 export interface Judged {
@@ -170,12 +170,15 @@ function signsOf(given: Case, experience: Experience, levels: readonly RuleLevel
   const states: States = given;
   const pastBroken = (): Sign[] => brokenPast(change, experience, limitOf(levels, null));
 
-  if (!inputs || inputs.logic === 'edited' || inputs.fault?.isNew || inputs.did === 'nothing') {
+  const entersHere = !inputs || inputs.logic === 'edited' || inputs.did === 'nothing';
+  if (entersHere || inputs.fault?.isNew) {
     if (inputs && isEmpty(change)) return [];
     const measures = [...rowMeasures(change, experience), ...valuesOf('added'), ...valuesOf('changed')];
-    return [...unusual(measures), ...pastBroken(), ...brokenStates(states, experience, inputs !== undefined)].filter(
-      isJudged,
-    );
+    const all = [...unusual(measures), ...pastBroken(), ...brokenStates(states, experience, inputs !== undefined)];
+    if (entersHere) return all.filter(isJudged);
+    const isReached = ({ column }: Sign): boolean => inputs.fault?.reaches(column) ?? false;
+    const own = signsOf({ ...given, inputs: { ...inputs, fault: undefined } }, experience, levels);
+    return [...all.filter(isJudged).filter(isReached), ...own.filter((sign) => !isReached(sign))];
   }
   const signs = brokenStates(states, experience, true);
   if (inputs.did === 'mended') return signs.filter(isJudged);
@@ -229,7 +232,7 @@ function faultOf(sign: Sign, { change, inputs }: Case, levels: readonly RuleLeve
   // New data cannot rewrite what an edit's own old rows were.
   const isOwn =
     inputs?.logic === 'edited' && inputs.did === 'added' && ['removed', 'changed', 'shrinkage'].includes(sign.measure);
-  const reach = inputs?.fault?.isNew && !isOwn ? inputs.fault.severity : undefined;
+  const reach = inputs?.fault?.isNew && !isOwn && inputs.fault.reaches(sign.column) ? inputs.fault.severity : undefined;
   const severity = isGrave && reach !== 'warn' ? setting.grave : setting.mild;
   if (severity === undefined) return undefined;
   // A warning of what happened to much of the table stays too. The next batch may be sound, but the table is not.

@@ -1,0 +1,152 @@
+import { SCHEMA_RULES, touchOf, type Finding, type NodeDiff, type Observation } from '#model';
+import type { Lineage } from './lineage.js';
+import { DIRECT, gradeOf, markOfChange, markOfEdit, markOfFinding } from './mark.js';
+import { changedAbove, dataChanged, hasFailed, isEdited, schemaChanged, tookNewData } from './node-change.js';
+import type { NodeComparison } from './node-diff.js';
+import { Origin } from './origin.js';
+import { byDescending } from './ranking.js';
+
+export type TracedObservation = Observation & Pick<Finding, 'source' | 'suspects'>;
+
+export interface Traceable extends Observation {
+  /** It is the reach of a fault above its node. */
+  isInherited?: boolean;
+  /** It is of rows that were there before the run. */
+  isInOldRows?: boolean;
+}
+
+type Node = NodeComparison;
+
+interface Suspect {
+  origin: Origin;
+  score: number;
+}
+
+/** Traces findings to their sources. It is given the nodes in order, inputs before their readers. */
+export class Blame {
+  /** The nodes with a finding that no fault above explains, or that several may. */
+  readonly inDoubt = new Set<Node>();
+  /** By node: its edit, and its findings that are no mere reach of another. */
+  private readonly faults = new Map<Node, Origin[]>();
+  private readonly changes = new Map<Node, Origin>();
+  private readonly stillAt = new Set<Node>();
+
+  constructor(
+    private readonly lineage: Lineage<Node>,
+    private readonly sources: ReadonlyMap<Node, unknown>,
+  ) {
+    for (const node of lineage.nodes.filter(isEdited))
+      this.faults.set(node, [new Origin(lineage, node, markOfEdit(node), node)]);
+  }
+
+  trace(node: Node, observations: readonly Traceable[]): TracedObservation[] {
+    const found: Origin[] = [];
+    const traced = observations.map((given): TracedObservation => {
+      const { isInherited: _isInherited, isInOldRows, ...observation } = given;
+      const [source = node, ...others] = this.suspectsOf(node, given);
+      const { rule } = observation;
+      // The edit has its origin already, and a slow node spoils nothing.
+      if (rule !== 'logicChanged' && rule !== 'duration') {
+        const isOld = isInOldRows ?? (dataChanged(node) && node.table?.rows?.added === 0);
+        const isNews = source === node ? !this.isOfEdit(node, given) : this.inDoubt.has(node) || !given.isInherited;
+        if (isNews) found.push(new Origin(this.lineage, node, markOfFinding(given), source, { rule, isInOldRows: isOld }));
+      }
+      const suspects = others.length > 0 && { suspects: [source, ...others].map(({ name }) => name) };
+      return { ...observation, source: source.name, ...suspects };
+    });
+    if (found.length > 0) this.faults.set(node, [...(this.faults.get(node) ?? []), ...found]);
+    return traced;
+  }
+
+  /** By node: the sources whose faults its table shows, and in which columns. */
+  reach(traced: readonly TracedObservation[]): Map<string, NonNullable<NodeDiff['reachedBy']>> {
+    const reached = new Map<string, Map<string, Set<string>>>();
+    const add = (node: string, source: string, columns: readonly string[]): void => {
+      if (node === source) return;
+      const own = reached.get(node) ?? new Map<string, Set<string>>();
+      reached.set(node, own.set(source, new Set([...(own.get(source) ?? []), ...columns])));
+    };
+    const blamed = new Set(traced.map(({ source }) => source));
+    for (const origin of [...this.faults.values()].flat().filter(({ source }) => blamed.has(source.name)))
+      for (const [node, columns] of origin.reach()) add(node.name, origin.source.name, columns);
+    for (const { node, source, column, rule } of traced)
+      if (rule !== 'duration') add(node, source, column === null ? [] : [column]);
+    return new Map(
+      [...reached].map(([node, own]) => [node, [...own].map(([source, names]) => ({ source, columns: [...names] }))]),
+    );
+  }
+
+  /** A replay has said all that the edit did, so what is found of it adds nothing. */
+  private isOfEdit(node: Node, { column }: Traceable): boolean {
+    const touch = touchOf(node);
+    return typeof touch === 'object' && !!touch.effect && gradeOf(markOfEdit(node), column) > 0;
+  }
+
+  /** The likeliest sources, which the evidence does not choose between. None means the node itself. */
+  private suspectsOf(node: Node, observation: Traceable): Node[] {
+    const { rule, isInherited, band } = observation;
+    if (rule === 'logicChanged') return [];
+    if (rule === 'freshness' && !dataChanged(node)) {
+      // No change above explains a table that stands still. Another that stands still does.
+      this.stillAt.add(node);
+      return this.lineage.above(node, (input) => this.stillAt.has(input)).slice(-1);
+    }
+    const changed = changedAbove(this.lineage, node);
+    if (hasFailed(node)) return this.sources.has(node) ? [] : this.behindFailure(changed);
+    // Rows that did not come change nothing on their way down.
+    const reaching = isInherited ? this.lineage.above(node) : changed;
+    const faults = [node, ...reaching]
+      .flatMap((one) => this.faults.get(one) ?? [])
+      .flatMap((origin) => this.suspect(origin, node, observation));
+    const isProved = node.proof?.inputs !== undefined;
+    // Only a replay shows that a node adds nothing of its own to its inputs. What else the model finds began here.
+    const mayBeQuiet = isProved || (faults.length === 0 && !band);
+    const quiet = (mayBeQuiet ? changed : [])
+      .filter((input) => this.sources.has(input) && !isEdited(input) && (isProved || !tookNewData(input)))
+      .flatMap((input) => this.suspect(this.changeOf(input), node, observation));
+    const ranked = byDescending([...faults, ...quiet], ({ score }) => [score]);
+    const best = ranked.filter(({ score }) => score === ranked[0]?.score);
+    const suspects = [...new Set(best.map(({ origin }) => origin.source))];
+    if (faults.length === 0 || suspects.length > 1) this.inDoubt.add(node);
+    return suspects;
+  }
+
+  private suspect(origin: Origin, node: Node, { rule, column, isInOldRows }: Traceable): Suspect[] {
+    const mark = origin.markAt(node);
+    const { rule: above } = origin.facts;
+    const isEdit = above === undefined && isEdited(origin.node);
+    let grade = gradeOf(mark, column);
+    if (SCHEMA_RULES.includes(rule)) {
+      // Neither rows nor values change a schema.
+      const canReshape = isEdit || (above === undefined ? schemaChanged(origin.node) : SCHEMA_RULES.includes(above));
+      const isExact = isEdit && typeof touchOf(origin.node) === 'object';
+      grade = !canReshape ? 0 : isExact ? (mark.values.get(column ?? '') ?? 0) : grade;
+    }
+    if (grade === 0) return [];
+    // New rows above do not rewrite old ones below, and an edit does.
+    const isAlike = isEdit ? isInOldRows && grade < DIRECT : above === rule;
+    const isFault = isEdit || above !== undefined;
+    return [{ origin, score: grade + (isFault ? 0.5 : 0) + (isAlike ? 0.25 : 0) + (isEdit && isInOldRows ? 1 : 0) }];
+  }
+
+  private changeOf(node: Node): Origin {
+    const origin = this.changes.get(node) ?? new Origin(this.lineage, node, markOfChange(node), node);
+    this.changes.set(node, origin);
+    return origin;
+  }
+
+  /** A node fails on an input that failed, or else on one whose schema changed. */
+  private behindFailure(above: readonly Node[]): Node[] {
+    const reshaped = above.flatMap((input) =>
+      (this.faults.get(input) ?? []).filter(({ facts }) => SCHEMA_RULES.includes(facts.rule ?? '')),
+    );
+    const sources = above.filter((input) => this.sources.has(input));
+    const ranked = byDescending([...sources, ...reshaped.map(({ source }) => source)], (source) => [
+      Number(hasFailed(source)),
+      Number(reshaped.some((origin) => origin.source === source)),
+      Number(this.faults.has(source)),
+      Number(!tookNewData(source)),
+    ]);
+    return ranked.slice(0, 1);
+  }
+}

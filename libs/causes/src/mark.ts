@@ -1,0 +1,113 @@
+import { changesValues, touchOf, type Observation } from '#model';
+import { columnsOf } from './node-change.js';
+import type { NodeComparison } from './node-diff.js';
+
+/**
+ * Where a fault can show in one node, and how surely: `DIRECT` in what it spoiled and what is made of that, `INDIRECT`
+ * in what that bears on, and `POSSIBLE` where nothing rules it out.
+ */
+export interface Mark {
+  /** In single columns. */
+  values: ReadonlyMap<string, number>;
+  /** In which rows there are. */
+  rows: number;
+  /** In any column, as that is of other rows. */
+  every: number;
+}
+
+export const [POSSIBLE, INDIRECT, DIRECT] = [1, 2, 3];
+
+export const NO_MARK: Mark = { values: new Map(), rows: 0, every: 0 };
+const OF_ROWS: Mark = { ...NO_MARK, rows: DIRECT, every: INDIRECT };
+
+export const isBlank = ({ values, rows, every }: Mark): boolean => values.size + rows + every === 0;
+
+/** How surely it shows in a column, or for null in the rows. */
+export function gradeOf({ values, rows, every }: Mark, column: string | null): number {
+  return column === null ? rows : Math.max(values.get(column) ?? 0, every);
+}
+
+export function united(marks: readonly Mark[]): Mark {
+  const values = new Map<string, number>();
+  for (const [name, grade] of marks.flatMap((mark) => [...mark.values]))
+    values.set(name, Math.max(grade, values.get(name) ?? 0));
+  const most = (part: 'rows' | 'every'): number => marks.reduce((found, mark) => Math.max(found, mark[part]), 0);
+  return { values, rows: most('rows'), every: most('every') };
+}
+
+const inColumns = (names: readonly string[], grade: number): Mark => ({
+  ...NO_MARK,
+  values: new Map(names.map((name) => [name, grade])),
+});
+
+export function markOfFinding({ column }: Pick<Observation, 'column'>): Mark {
+  return column === null ? OF_ROWS : inColumns([column], DIRECT);
+}
+
+export function markOfEdit(node: NodeComparison): Mark {
+  const touch = touchOf(node);
+  if (touch === undefined) return NO_MARK;
+  if (touch === 'unknown') return { ...NO_MARK, rows: INDIRECT, every: INDIRECT };
+  // What an edit only can have done counts for less than a finding above.
+  const grade = touch.effect ? DIRECT : INDIRECT;
+  const rows = touch.rows ? { ...OF_ROWS, rows: grade } : NO_MARK;
+  return united([inColumns(touch.columns, grade), rows]);
+}
+
+/** A change that raised nothing. New rows come on every run, so they are the least suspect. */
+export function markOfChange({ table }: NodeComparison): Mark {
+  const { added = 1, removed = 0, changedByColumn = {} } = table?.rows ?? {};
+  const grade = removed > 0 ? INDIRECT : added > 0 ? POSSIBLE : 0;
+  const { schema } = table ?? {};
+  const reshaped = [...(schema?.added ?? []), ...(schema?.removed ?? []), ...(schema?.retyped ?? [])];
+  const columns = [...Object.keys(changedByColumn), ...reshaped.map(({ name }) => name)];
+  return { ...inColumns(columns, INDIRECT), rows: grade, every: grade };
+}
+
+/** What a mark on `input` becomes in a node that reads it. */
+export function passOn(mark: Mark, input: NodeComparison, reader: NodeComparison): Mark {
+  if (isBlank(mark)) return mark;
+  const possible = reader.lineage ? alongEdges(mark, input, reader) : byNames(mark, input, reader);
+  const isAtJoin = possible.rows > 0 && reader.proof?.joins?.some(({ by }) => by === input.name);
+  if (isAtJoin) return { ...possible, rows: DIRECT, every: DIRECT };
+  const effect = reader.proof?.inputs?.find(({ node }) => node === input.name)?.effect;
+  // Rows that did not come have no effect that a replay could see.
+  if (!effect || mark.rows === DIRECT) return possible;
+  if (!changesValues(effect)) return NO_MARK;
+  const changed = effect.columns.map(({ name }) => name).filter((name) => gradeOf(possible, name) > 0);
+  return united([inColumns(changed, DIRECT), effect.added + effect.removed > 0 ? possible : NO_MARK]);
+}
+
+function alongEdges(mark: Mark, input: NodeComparison, { lineage, table }: NodeComparison): Mark {
+  const gradeAt = ({ node, column }: { node: string; column: string }): number =>
+    node === input.name ? (mark.values.get(column) ?? 0) : 0;
+  const most = (refs: readonly { node: string; column: string }[]): number => Math.max(0, ...refs.map(gradeAt));
+  const described = new Map(lineage?.columns.map(({ name, from }) => [name, most(from)]));
+  // A column that is gone has no edges any more, and a described lineage may leave some out.
+  const others = columnsOf({ table }).filter((name) => !described.has(name));
+  const grades = [...described, ...others.map((name) => [name, mark.values.get(name) ?? 0] as const)];
+  const key = Math.min(most(lineage?.rows ?? []), INDIRECT);
+  return {
+    values: new Map(grades.filter(([, grade]) => grade > 0)),
+    rows: Math.max(mark.rows, key),
+    every: Math.max(mark.every, Math.min(key, POSSIBLE)),
+  };
+}
+
+/** A column comes from the input's of its name, or else from any. Any may be a key, unless each row gives one row. */
+function byNames(mark: Mark, input: NodeComparison, reader: NodeComparison): Mark {
+  if (mark.values.size === 0) return mark;
+  const fold = (name: string): string => name.toLowerCase();
+  const marked = new Map([...mark.values].map(([name, grade]) => [fold(name), grade]));
+  const known = new Set(columnsOf(input).map(fold));
+  const own = columnsOf(reader);
+  const grades = own.map((name) => [name, marked.get(fold(name)) ?? (known.has(fold(name)) ? 0 : POSSIBLE)] as const);
+  const rows = reader.table?.right?.rows;
+  const isRowWise = reader.dependsOn.length === 1 && rows !== undefined && rows === input.table?.right?.rows;
+  const key = isRowWise && own.length > 0 ? 0 : POSSIBLE;
+  return {
+    values: own.length > 0 ? new Map(grades.filter(([, grade]) => grade > 0)) : mark.values,
+    rows: Math.max(mark.rows, key),
+    every: Math.max(mark.every, key),
+  };
+}

@@ -1,0 +1,73 @@
+import type { Lineage } from './lineage.js';
+import { DIRECT, isBlank, NO_MARK, passOn, united, type Mark } from './mark.js';
+import { dataChanged, hasFailed, isOpaque, wasSkipped } from './node-change.js';
+import type { NodeComparison } from './node-diff.js';
+
+type Node = NodeComparison;
+
+/** A place from which something spreads down the lineage: a finding, an edit, or a change that raised nothing. */
+export class Origin {
+  private marks: Map<Node, Mark> | undefined;
+
+  constructor(
+    private readonly lineage: Lineage<Node>,
+    readonly node: Node,
+    private readonly mark: Mark,
+    /** The node that is to blame for it. */
+    readonly source: Node,
+    readonly facts: { rule?: string; isInOldRows?: boolean } = {},
+  ) {}
+
+  markAt(node: Node): Mark {
+    return (this.marks ??= this.spread(() => true)).get(node) ?? NO_MARK;
+  }
+
+  /** The nodes whose tables show it, each with the columns that do. */
+  reach(): Map<Node, string[]> {
+    const shown = this.spread((node, mark) => this.shownIn(node, mark) !== undefined);
+    shown.delete(this.node);
+    return new Map([...shown].map(([node, mark]) => [node, this.shownIn(node, mark) ?? []]));
+  }
+
+  private spread(holds: (node: Node, mark: Mark) => boolean): Map<Node, Mark> {
+    const marks = new Map([[this.node, this.mark]]);
+    const waiting = new Set([this.node]);
+    // A mark only ever grows, so this ends in a cycle too.
+    for (const input of waiting) {
+      waiting.delete(input);
+      for (const reader of this.lineage.readersOf(input)) {
+        const known = marks.get(reader) ?? NO_MARK;
+        const mark = united([known, passOn(marks.get(input) ?? NO_MARK, input, reader)]);
+        if (isBlank(mark) || weightOf(mark) === weightOf(known) || !holds(reader, mark)) continue;
+        marks.set(reader, mark);
+        waiting.add(reader);
+      }
+    }
+    return marks;
+  }
+
+  /** Undefined where the node's table gives no sign of it. With no columns, its rows do. */
+  private shownIn(node: Node, mark: Mark): string[] | undefined {
+    if (hasFailed(node) || wasSkipped(node) || node.status.after === null) return undefined;
+    const columns = [...mark.values].flatMap(([name, grade]) => (grade === DIRECT ? name : []));
+    const isOfRows = mark.rows === DIRECT;
+    // Where the fault is that nothing came, it shows in the tables that stood still.
+    const isSame = dataChanged(node) !== dataChanged(this.node) && !isOpaque(node) && !isOpaque(this.node);
+    if (isSame) return undefined;
+    const { rows, explanations = [], schema } = node.table ?? {};
+    const isReshaped = (name: string): boolean =>
+      !!schema &&
+      [...schema.added, ...schema.removed, ...schema.retyped, ...(schema.renamed ?? []).map(({ to }) => ({ name: to }))] //
+        .some((column) => column.name === name);
+    const isRewritten = (name: string): boolean =>
+      Object.hasOwn(rows?.changedByColumn ?? {}, name) || explanations.some(({ column }) => column === name);
+    const mayBeInNewRows = !rows || (!this.facts.isInOldRows && rows.added > 0);
+    const shown = columns.filter((name) => mayBeInNewRows || isRewritten(name) || isReshaped(name));
+    const lostOldRows = !!rows && rows.changed + rows.removed > 0 && !node.turnsOver;
+    if (isOfRows && (!this.facts.isInOldRows || !rows || lostOldRows)) return [];
+    return shown.length > 0 ? shown : undefined;
+  }
+}
+
+const weightOf = ({ values, rows, every }: Mark): number =>
+  [...values.values()].reduce((sum, grade) => sum + grade, rows + every);
