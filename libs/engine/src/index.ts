@@ -5,3 +5,4 @@ export * from './read-parquet.js';
 export { shareMemoryAmong } from './memory-share.js';
 export { isDiskFull, scratchFull } from './scratch-folder.js';
 export * from './results.js';
+export * from './confined.js';

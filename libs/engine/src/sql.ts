@@ -83,7 +83,7 @@ function append(parts: Part[], fragment: Sql | undefined): void {
   for (const part of fragment?.parts ?? []) parts.push(part);
 }
 
-/** Text that DuckDB printed from a syntax tree which the caller has vetted. Never a user's own text. */
+/** Text whose syntax tree the caller has vetted. Outside a `ConfinedDatabase`, only as DuckDB printed that tree. */
 export function printedSql(text: string): Sql {
   return new Sql([text]);
 }

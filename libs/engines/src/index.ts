@@ -7,3 +7,4 @@ export { aggregateTable } from './duckdb/user-sql/aggregate.js';
 export { filterTable } from './duckdb/user-sql/filter.js';
 export * from './duckdb/user-sql/syntax.js';
 export { Workspace } from './duckdb/workspace.js';
+export { operand } from './duckdb/user-sql/operand.js';

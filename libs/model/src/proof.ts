@@ -13,6 +13,8 @@ export const Effect = z
     columns: z.array(z.object({ name: z.string(), rows: z.int(), how: z.string().optional() })),
     addedColumns: z.array(z.string()),
     removedColumns: z.array(z.string()),
+    /** Absent where no column has another type. */
+    retypedColumns: z.array(z.string()).optional(),
   })
   .meta({ id: 'Effect' });
 export type Effect = z.infer<typeof Effect>;
@@ -23,6 +25,8 @@ export const changesValues = ({ added, removed, changed }: Effect): boolean => a
 export const EditedLine = z.object({
   line: z.int(),
   did: z.string(),
+  /** Set where `line` counts in the compiled SQL, as only a macro changed. */
+  isCompiled: z.boolean().optional(),
   /** Set where it was replayed alone. */
   effect: Effect.optional(),
 });

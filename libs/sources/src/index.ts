@@ -18,3 +18,4 @@ export * from './table-summary.js';
 export * from './table-versions.js';
 export * from './versions.js';
 export { rangeOver } from './stored/integer-range.js';
+export { storedType, toStored } from './database/extract.js';
