@@ -1,7 +1,8 @@
 import { tableDiffOf } from '#model';
 import { compareNodes, traceRun } from './index.js';
 
-const side = { uri: '', format: 'parquet' as const, version: null, rows: 100, files: 1, bytes: 1, columns: [] };
+const columns = ['x', 'y'].map((name) => ({ name, type: 'DOUBLE' }));
+const side = { uri: '', format: 'parquet' as const, version: null, rows: 100, files: 1, bytes: 1, columns };
 const counts = {
   mode: 'keyed' as const,
   key: ['id'],
@@ -24,7 +25,7 @@ const table = (status: any, rows: object, rest = {}) =>
 const TABLES: Record<string, any> = {
   same: table('identical', {}),
   grew: table('different', { added: 3 }),
-  edited: table('different', { changed: 10 }),
+  edited: table('different', { changed: 10, changedByColumn: { x: 10 } }),
   reshaped: table('different', {}, { schema: { added: [], retyped: [], removed: [{ name: 'x', type: 'DATE' }] } }),
   unread: tableDiffOf({ name: '', status: 'error' }),
 };
@@ -47,7 +48,7 @@ function trace(...specs: string[]) {
   });
   const observations = nodes
     .filter(({ found }) => found)
-    .map(({ comparison }) => ({ node: comparison.name, rule: 'r', severity: 'fail' }));
+    .map(({ comparison }) => ({ node: comparison.name, rule: 'r', column: 'x', severity: 'fail' }));
   return traceRun(
     nodes.map(({ comparison }) => comparison),
     observations as any,
@@ -94,4 +95,92 @@ test('a finding traces to the source with findings, and what only grew is routin
   expect(observations.map(({ node, source }) => `${node}<${source}`)).toEqual(['b<b', 'c<b']);
   expect(nodes.filter(({ routine }) => routine).map(({ name }) => name)).toEqual(['a', 'd']);
   expect(nodes[2]!.impactedBy).toEqual(['a', 'b']);
+});
+
+describe('along columns', () => {
+  const effect = (rest: object) => ({
+    rowsWithout: 100,
+    rowsWith: 100,
+    added: 0,
+    removed: 0,
+    changed: 0,
+    columns: [],
+    addedColumns: [],
+    removedColumns: [],
+    ...rest,
+  });
+  const ofColumn = (name: string) => effect({ changed: 9, columns: [{ name, rows: 9 }] });
+  const replayed = (did: object) => ({ edit: { basis: 'replay', effect: did, lines: [], leftOut: [] } });
+  const ref = (text: string) => ({ node: text.split('.')[0], column: text.split('.')[1] });
+  const edges = (x: string, y: string, rows: string[] = []) => ({
+    basis: 'sql',
+    columns: [
+      { name: 'x', from: [ref(x)] },
+      { name: 'y', from: [ref(y)] },
+    ],
+    rows: rows.map(ref),
+  });
+  const node = (name: string, dependsOn: string[], rows: object, rest: any = {}) => ({
+    ...compareNodes({
+      before: { name, status: 'success', sql: 'a' },
+      after: { name, status: 'success', dependsOn, sql: rest.proof?.edit ? 'b' : 'a' },
+      baseline: null,
+      table: table('different', rows),
+    }),
+    ...rest,
+  });
+  const grown = { added: 10 };
+  const rewritten = { changed: 9, changedByColumn: { x: 9, y: 9 } };
+  const on = (place: string, rest = {}) => ({ ...ref(place), rule: 'r', severity: 'fail', band: {}, ...rest });
+  const blamed = (nodes: any[], found: any[]) =>
+    traceRun(nodes, found).observations.map((one) => `${one.node}.${one.column}<${one.suspects ?? one.source}`);
+
+  test('an edit is not the cause of a column that comes from another parent', () => {
+    const nodes = [
+      node('a', [], grown),
+      node('b', [], rewritten, { proof: replayed(ofColumn('x')) }),
+      node('c', ['a', 'b'], rewritten, { lineage: edges('b.x', 'a.y') }),
+    ];
+    expect(blamed(nodes, [on('a.y'), on('c.x'), on('c.y')]).toSorted()).toEqual(['a.y<a', 'c.x<b', 'c.y<a']);
+  });
+
+  test('a refactor is no source, and a fault reaches only the columns that are made of it', () => {
+    const nodes = [
+      node('a', [], grown),
+      node('b', ['a'], grown, { lineage: edges('a.y', 'a.x'), proof: replayed(effect({})) }),
+      node('c', ['b'], grown, { lineage: edges('b.x', 'b.x') }),
+    ];
+    const { sources, nodes: traced } = traceRun(nodes, [on('a.x')] as any);
+    expect(sources).toEqual(['a']);
+    expect(traced.map(({ reachedBy }) => reachedBy)).toEqual([undefined, [{ source: 'a', columns: ['y'] }], undefined]);
+  });
+
+  test('two faults on one path are two sources', () => {
+    const nodes = [node('a', [], grown), node('b', ['a'], rewritten, { lineage: edges('a.x', 'a.y') })];
+    expect(blamed(nodes, [on('a.x'), on('b.y')])).toEqual(['a.x<a', 'b.y<b']);
+  });
+
+  test('a replay chooses between inputs that raised nothing, and where it cannot they are suspects', () => {
+    const lineage = { ...edges('a.x', 'a.y'), columns: [{ name: 'x', from: [ref('a.x'), ref('b.x')] }] };
+    const given = (proof?: object) => [
+      node('a', [], rewritten),
+      node('b', [], rewritten),
+      node('c', ['a', 'b'], rewritten, { lineage, proof }),
+    ];
+    const inputs = (ofA: object) => ({
+      inputs: [
+        { node: 'a', effect: ofA },
+        { node: 'b', effect: ofColumn('x') },
+      ],
+    });
+    expect([...traceRun(given(), [on('c.x')] as any).questions]).toEqual([
+      ['c', { edit: false, joins: true, inputs: ['a', 'b'] }],
+    ]);
+    expect(blamed(given(inputs(effect({}))), [on('c.x')])).toEqual(['c.x<b']);
+    expect(blamed(given(inputs(ofColumn('x'))), [on('c.x')])).toEqual(['c.x<a,b']);
+  });
+
+  test('a run with no edit and no finding asks nothing', () => {
+    expect(traceRun([node('a', [], grown), node('b', ['a'], grown)], []).questions.size).toBe(0);
+  });
 });
