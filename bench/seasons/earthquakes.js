@@ -12,7 +12,7 @@
 // Not scored: the hour of an earthquake of magnitude 6 or more, and the two after it. The week has no holiday.
 // The data runs from 2018-01-31T02:00 to 2018-02-07T01:00.
 import { npmFile } from './packages.js';
-import { badBatch, badTable, badValues, refactor, rename, reorder, rerun } from './trials.js';
+import { together, badEdit, badBatch, badTable, badValues, refactor, rename, reorder, rerun } from './trials.js';
 
 const setup = () => `
   create table feed as
@@ -82,8 +82,11 @@ group by 1, 2`,
   },
 ];
 
+const inMetres = badValues('depths come in metres', 'events', { depth_km: 'depth_km * 1000' });
+const asList = refactor('a filter is refactored', 'quakes', `kind = 'earthquake'`, `kind in ('earthquake')`);
+
 const trials = [
-  badValues('depths come in metres', 'events', { depth_km: 'depth_km * 1000' }),
+  inMetres,
   badValues('latitude and longitude change places', 'events', { latitude: 'longitude', longitude: 'latitude' }),
   badValues('milliseconds are read as microseconds', 'events', {
     happened_at: 'make_timestamp(epoch_ms(happened_at))',
@@ -110,8 +113,17 @@ const trials = [
   badValues('ages come in seconds', 'past_day', { age_minutes: 'age_minutes * 60' }),
   badTable('the log is overwritten by its last hour', 'reviews', 'from batch'),
   badTable('the whole log is appended again', 'reviews', 'from rest union all from batch union all from previous'),
-  refactor('a filter is refactored', 'quakes', `kind = 'earthquake'`, `kind in ('earthquake')`),
-  rename('strongest', 'top_ten'),
+  badEdit('a left join becomes inner', 'network_days', 'left join', 'join'),
+  badEdit('the weakest are ranked first', 'strongest', 'magnitude desc', 'magnitude'),
+  badEdit('regions keep their space', 'quakes', '.trim()', '', ['region']),
+  together('a refactor below a bad batch', inMetres, asList),
+  together(
+    'two edits on one path',
+    badEdit('', 'quakes', 'depth_km,', 'depth_km / 1.609 as depth_km,', ['depth_km']),
+    badEdit('', 'network_days', 'max(q.magnitude)', 'min(q.magnitude)', ['strongest']),
+  ),
+  asList,
+  rename('quakes', 'earthquakes'),
   reorder('events', 'id'),
   rerun,
 ];

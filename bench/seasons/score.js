@@ -5,10 +5,10 @@ export function grade({ trial, report }, healthy) {
   const caught = raised.length > 0;
   if (!trial.guilty) return { trial, raised, caught, verdict: caught ? 'FALSE ALARM' : 'quiet' };
 
-  const { node, columns } = trial.guilty;
+  const { guilty } = trial;
   const failed = raised.some((finding) => finding.severity === 'fail');
-  const cause = caught && report.sources[0] === node;
-  const column = cause && raised.some((found) => found.node === node && (columns?.includes(found.column) ?? true));
+  const cause = caught && guilty.every(({ node }) => report.sources.slice(0, guilty.length).includes(node));
+  const column = cause && guilty.every(({ node, columns }) => raised.some((found) => found.node === node && (columns?.includes(found.column) ?? true)));
   const place = column ? 'right node and column' : cause ? 'WRONG COLUMN' : `WRONG NODE (${report.sources[0]})`;
   const verdict = caught ? `${failed ? 'fails' : 'warns'}, ${place}` : 'MISSED';
   return { trial, raised, caught, failed, cause, column, verdict };

@@ -4,7 +4,7 @@
  * A source is loaded by `query`, which may read `batch` (the rows that this run should write), `rest` (the others) and
  * `previous` (the table as the run before left it).
  */
-export const badTable = (name, node, query, columns) => ({ name, loads: { [node]: query }, guilty: { node, columns } });
+export const badTable = (name, node, query, columns) => ({ name, loads: { [node]: query }, guilty: [{ node, columns }] });
 
 /** The run writes the rows of `query` in place of its batch. */
 export const badBatch = (name, node, query, columns) => ({
@@ -29,10 +29,31 @@ export function refactor(name, node, before, after) {
   return { name, edit };
 }
 
-/** Harmless: a node that no other reads gets a new name. */
+/** A node's SQL is edited in a way that changes its output. */
+export const badEdit = (name, node, before, after, columns) => ({
+  ...refactor(name, node, before, after),
+  guilty: [{ node, columns }],
+});
+
+/** Several trials in one run. */
+export function together(name, ...trials) {
+  const guilty = trials.flatMap((trial) => trial.guilty ?? []);
+  return {
+    name,
+    loads: Object.assign({}, ...trials.map(({ loads }) => loads)),
+    edit: (node) => Object.assign({}, ...trials.map(({ edit }) => edit?.(node))),
+    guilty: guilty.length > 0 ? guilty : undefined,
+  };
+}
+
+/** Harmless: a node gets a new name, which its readers follow. */
 export const rename = (node, to) => ({
   name: 'a node is renamed',
-  edit: ({ name }) => (name === node ? { name: to } : {}),
+  edit: ({ name, sql, dependsOn }) => ({
+    name: name === node ? to : name,
+    sql: sql?.replace(new RegExp(`(?<=(from|join) )${node}\\b`, 'g'), to),
+    dependsOn: dependsOn?.map((input) => (input === node ? to : input)),
+  }),
 });
 
 /** Harmless: the run before is repeated soon after it, with nothing new to load. */

@@ -157,7 +157,7 @@ describe('along columns', () => {
 
   test('two faults on one path are two sources', () => {
     const nodes = [node('a', [], grown), node('b', ['a'], rewritten, { lineage: edges('a.x', 'a.y') })];
-    expect(blamed(nodes, [on('a.x'), on('b.y')])).toEqual(['a.x<a', 'b.y<b']);
+    expect(blamed(nodes, [on('a.x'), on('b.y')]).toSorted()).toEqual(['a.x<a', 'b.y<b']);
   });
 
   test('a replay chooses between inputs that raised nothing, and where it cannot they are suspects', () => {

@@ -19,7 +19,8 @@ export function touchOf({ logic, table, proof }: Edited): Touch | 'unknown' | un
   let touch: Touch;
   if (edit?.basis === 'replay') {
     const { effect } = edit;
-    const columns = [...effect.columns.map(({ name }) => name), ...effect.addedColumns, ...effect.removedColumns];
+    const { addedColumns, removedColumns, retypedColumns = [] } = effect;
+    const columns = [...effect.columns.map(({ name }) => name), ...addedColumns, ...removedColumns, ...retypedColumns];
     const rows = effect.added + effect.removed > 0 || (effect.changed > 0 && effect.columns.length === 0);
     touch = { columns, rows, effect };
   } else if (edit?.basis === 'columns' && logic.every(({ kind }) => kind === 'sql')) {
@@ -43,7 +44,7 @@ export function isGraveEffect({ added, removed, changed, rowsWithout }: Effect):
 
 /** Such as `drops 18,608 of 115,636 rows (16.1%)`. */
 export function effectClause(effect: Effect): string {
-  const { rowsWithout, added, removed, changed, columns, addedColumns, removedColumns } = effect;
+  const { rowsWithout, added, removed, changed, columns, addedColumns, removedColumns, retypedColumns = [] } = effect;
   const ofAll = (rows: number): string =>
     rows === rowsWithout && rows > 1
       ? `all ${counted(rows, 'row')}`
@@ -58,9 +59,10 @@ export function effectClause(effect: Effect): string {
     added > 0 && `adds ${counted(added, 'row')}${removed > 0 ? '' : ` to ${formatNumber(rowsWithout)}`}`,
     named('adds', addedColumns),
     named('drops', removedColumns),
+    named('retypes', retypedColumns),
     changed > 0 && `changes ${where}${ofAll(changed)}${how}`,
   ].filter((clause) => clause !== false);
-  return clauses.length > 0 ? listed(clauses, 5) : 'changes nothing';
+  return clauses.length > 0 ? listed(clauses, clauses.length) : 'changes nothing';
 }
 
 /** What was edited and what that did, as far as it is known: `line 4 added the filter …, which drops …`. */
@@ -75,8 +77,9 @@ export function editClause(node: Edited): string {
 }
 
 function linesClause(lines: readonly EditedLine[]): string {
-  if (lines.length > 2) return `lines ${listed(lines.map(({ line }) => String(line)))} were edited`;
-  return listed(lines.map(({ line, did }) => `line ${line} ${did}`));
+  const where = lines.some(({ isCompiled }) => isCompiled) ? ' of the compiled SQL' : '';
+  if (lines.length > 2) return `lines ${listed(lines.map(({ line }) => String(line)))}${where} were edited`;
+  return listed(lines.map(({ line, did }) => `line ${line}${where} ${did}`));
 }
 
 /** Whether a replay showed that the edit changed the rows or their values, and not only the schema. */
