@@ -15,4 +15,6 @@ export { snapshotsText, versionsText } from './terminal/table-log.js';
 export * from './terminal/blame.js';
 export * from './terminal/replay.js';
 export { rtolHints, runSettingsLines, settingsLines } from './settings-facts.js';
-export { remarksOn } from './run-facts.js';
+export { keyFact, remarksOn } from './run-facts.js';
+export { CLUE_LABELS, editClues, type Clue } from './clues.js';
+export { causeAt, evidenceLines, evidenceOf, type CauseEvidence } from './evidence.js';

@@ -1,4 +1,13 @@
-import { formatNumber, listed, LOGIC_WORDS, schemaChanged, type NodeDiff, type RunDiff } from '#model';
+import {
+  formatNumber,
+  isRefactored,
+  listed,
+  LOGIC_WORDS,
+  schemaChanged,
+  type NodeDiff,
+  type NodeKey,
+  type RunDiff,
+} from '#model';
 
 // What the terminal and Markdown both say of a run. Names in it are the user's text, still to be escaped.
 
@@ -52,12 +61,13 @@ export function nodeFacts(node: NodeDiff): string[] {
 }
 
 function notesOn(node: NodeDiff): string[] {
-  const { failed, edits, unchecked } = remarksOn(node);
+  const { failed, edits, unchecked, cleared } = remarksOn(node);
   const forgiven = node.table?.rows?.withinTolerance;
   const basis = node.table?.basis === 'profile' ? ['by profile'] : [];
   return [
     ...failed,
     ...edits,
+    ...cleared,
     ...unchecked,
     ...basis,
     ...(forgiven ? [`${formatNumber(forgiven)} within tolerance`] : []),
@@ -65,7 +75,9 @@ function notesOn(node: NodeDiff): string[] {
 }
 
 /** What happened to a node besides its rows, in a few words each. The pages say it too. */
-export function remarksOn({ status, logic, table }: NodeDiff): Record<'failed' | 'edits' | 'unchecked', string[]> {
+export function remarksOn(node: NodeDiff): Record<'failed' | 'edits' | 'cleared' | 'unchecked', string[]> {
+  const { status, table } = node;
+  const logic = isRefactored(node) ? [] : node.logic;
   const edited = [
     ...logic.map(({ kind }) => LOGIC_WORDS[kind]),
     ...(table && schemaChanged(table.schema) ? ['schema'] : []),
@@ -73,6 +85,18 @@ export function remarksOn({ status, logic, table }: NodeDiff): Record<'failed' |
   return {
     failed: status.after === 'failed' ? ['failed'] : [],
     edits: edited.map((part) => `${part} changed`),
+    cleared: isRefactored(node) ? ['refactored'] : [],
     unchecked: table?.status === 'error' ? [table.rows ? 'checked in part' : 'not checked'] : [],
   };
 }
+
+const KEY_ORIGINS: Record<NodeKey['from'], string> = {
+  config: 'the config',
+  run: "the run's description",
+  uniqueKey: 'its unique_key',
+  test: 'its uniqueness test',
+  groupBy: 'its GROUP BY',
+};
+
+/** Such as `key day, country, from its GROUP BY`. */
+export const keyFact = ({ columns, from }: NodeKey): string => `key ${columns.join(', ')}, from ${KEY_ORIGINS[from]}`;

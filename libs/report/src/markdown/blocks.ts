@@ -30,6 +30,14 @@ export function table(titles: string[], rows: string[][]): string {
   return lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }
 
+/** Lines of a diff. The fence is longer than any run of backticks in the user's SQL. */
+export function diffBlock(given: readonly string[]): string {
+  const lines = given.map((line) => printable(line.replaceAll('\t', '  ')));
+  const shown = [...lines.slice(0, MAX_LINES), ...(lines.length > MAX_LINES ? ['…'] : [])].join('\n');
+  const fence = '`'.repeat((shown.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length + 1), 3));
+  return `${fence}diff\n${shown}\n${fence}`;
+}
+
 /** Two `~` on a line would strike out what is between them. */
 export const plain = (figure: string): string => figure.replaceAll(/[~>]/g, '\\$&');
 

@@ -1,13 +1,13 @@
-import { counted, runLabel, type LogicChange, type RunDiff, type RunSummary } from '#model';
-import { NODE_TITLES, nodeFacts, problemsOf, suspectsOf } from '../run-facts.js';
+import { counted, runLabel, type NodeDiff, type RunDiff, type RunSummary } from '#model';
+import { keyFact, NODE_TITLES, nodeFacts, problemsOf, suspectsOf } from '../run-facts.js';
 import { runSettingsLines } from '../settings-facts.js';
-import { printable } from '../terminal/text.js';
-import { code, comment, folded, MAX_LINES, plain, table } from './blocks.js';
+import { code, comment, diffBlock, folded, MAX_LINES, plain, table } from './blocks.js';
+import { evidenceBlocks } from './evidence.js';
 import { tableEvidence } from './table-evidence.js';
 
 type OtherRun = Pick<RunSummary, 'pipeline' | 'id' | 'status' | 'summary'>;
 
-/** For a pull request's comment or a job's summary: the verdict, the findings, the nodes, and the evidence, folded. */
+/** For a pull request's comment or a job's summary: the verdict, its evidence, the findings, the nodes, and the rows, folded. */
 export function runDiffMarkdown(report: RunDiff, others: readonly OtherRun[] = []): string {
   const { status, run, baseline, summary, findings, nodes } = report;
   const changed = nodes.filter(({ change, table: diff }) => change !== 'unchanged' || diff?.rows?.withinTolerance);
@@ -16,6 +16,7 @@ export function runDiffMarkdown(report: RunDiff, others: readonly OtherRun[] = [
     `### Driftline: ${status}`,
     code(runLabel(run)) + (baseline ? ` against ${code(runLabel(baseline))}` : ''),
     code(summary),
+    ...evidenceBlocks(report),
     table(
       ['severity', 'node', 'finding', 'begins at'],
       findings.map(({ severity, node, message, source }) => [severity, ...[node, message, source].map(code)]),
@@ -28,7 +29,7 @@ export function runDiffMarkdown(report: RunDiff, others: readonly OtherRun[] = [
       NODE_TITLES,
       changed
         .toSorted((a, b) => Number(a.routine) - Number(b.routine))
-        .map((node) => [code(node.name), ...nodeFacts(node).map(plain)]),
+        .map((node) => [nameCell(node), ...nodeFacts(node).map(plain)]),
     ),
     quiet > 0 ? `${counted(quiet, 'node')} unchanged.` : '',
     ...runSettingsLines(report).map(code),
@@ -36,16 +37,19 @@ export function runDiffMarkdown(report: RunDiff, others: readonly OtherRun[] = [
       ['also checked', 'status', 'summary'],
       others.map((other) => [code(runLabel(other)), other.status, code(other.summary)]),
     ),
-    ...suspectsOf(report).map(({ name, logic, table: diff }, index) =>
-      folded(name, [...logic.map(logicBlock), ...(diff ? tableEvidence(diff) : [])], index === 0),
+    ...suspectsOf(report).map(({ name, key, logic, table: diff }, index) =>
+      folded(
+        name,
+        [
+          key?.columns.length ? `Rows are matched by ${code(keyFact(key))}.` : '',
+          ...logic.map((change) => diffBlock(change.diff.split('\n'))),
+          ...(diff ? tableEvidence(diff) : []),
+        ],
+        index === 0,
+      ),
     ),
   ]);
 }
 
-/** The fence is longer than any run of backticks in the user's SQL. */
-function logicBlock({ diff }: LogicChange): string {
-  const lines = diff.split('\n').map((line) => printable(line.replaceAll('\t', '  ')));
-  const shown = [...lines.slice(0, MAX_LINES), ...(lines.length > MAX_LINES ? ['…'] : [])].join('\n');
-  const fence = '`'.repeat((shown.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length + 1), 3));
-  return `${fence}diff\n${shown}\n${fence}`;
-}
+const nameCell = ({ name, renamedFrom }: NodeDiff): string =>
+  code(name) + (renamedFrom === undefined ? '' : `, renamed from ${code(renamedFrom)}`);

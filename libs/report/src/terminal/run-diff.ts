@@ -11,6 +11,7 @@ import {
 import { capitalized } from '../diff-facts.js';
 import { NODE_TITLES, nodeFacts, problemsOf, suspectsOf } from '../run-facts.js';
 import { runSettingsLines } from '../settings-facts.js';
+import { evidenceText } from './evidence.js';
 import { countLines, tableEvidence } from './table-evidence.js';
 import { aligned, badge, indented, moreLines, printable, spaced, type Paint } from './text.js';
 
@@ -27,7 +28,7 @@ const MAX_QUIET_NODES = 25;
 const MAX_LISTED = 200;
 const MAX_DIFF_LINES = 30;
 
-/** The verdict and the cause, then the findings and the nodes, then the evidence of the nodes named in `detailed`. */
+/** The verdict, the cause and its evidence, then the findings and the nodes, then the rows of the nodes named in `detailed`. */
 export function runDiffText(
   report: RunDiff,
   paint: Paint,
@@ -44,6 +45,7 @@ export function runDiffText(
       printable(summary),
       ...lateness,
     ],
+    evidenceText(report, paint),
     problemLines(report, paint),
     findings.length > 0 ? [paint.bold('Findings'), ...indented(findingLines(findings, paint))] : [],
     nodes.length > 0 ? [paint.bold('Nodes'), ...indented(nodeLines(nodes, paint))] : [],
@@ -97,13 +99,14 @@ function nodeCells(node: NodeDiff, paint: Paint): string[] {
     skipped: paint.dim,
   };
   const [change = '', ...figures] = nodeFacts(node);
-  const notes = figures.pop();
+  const renamed = node.renamedFrom === undefined ? '' : `renamed from ${printable(node.renamedFrom)}`;
+  const notes = [figures.pop(), renamed].filter(Boolean).join(', ');
   return [printable(node.name), (tones[change] ?? String)(change), ...figures, notes ? paint.dim(notes) : ''];
 }
 
-function nodeEvidence({ name, logic, table }: NodeDiff, paint: Paint): string[] {
+function nodeEvidence({ name, key, logic, table }: NodeDiff, paint: Paint): string[] {
   const body = spaced(
-    countLines(table?.rows, paint),
+    countLines(table?.rows, paint, key),
     ...logic.map((change) => logicLines(change, paint)),
     table ? tableEvidence(table, paint) : [],
   );

@@ -1,5 +1,6 @@
-import { formatNumber, type Row, type RowDiff, type TableDiff } from '#model';
+import { formatNumber, type NodeKey, type Row, type RowDiff, type TableDiff } from '#model';
 import { changedColumns, schemaLines, capitalized } from '../diff-facts.js';
+import { keyFact } from '../run-facts.js';
 import { rtolHints } from '../settings-facts.js';
 import { metricsText } from './table-log.js';
 import { aligned, cellPairText, cellText, indented, moreLines, printable, spaced, type Paint } from './text.js';
@@ -55,8 +56,8 @@ function rowCounts(rows: RowDiff, paint: Paint): string {
   return `${parts.join(', ')}, ${formatNumber(rows.unchanged)} unchanged${tolerated}`;
 }
 
-function matchedBy({ mode, key }: RowDiff): string {
-  if (mode === 'keyed') return `by key ${printable(key.join(', '))}`;
+function matchedBy({ mode, key }: RowDiff, given: NodeKey | undefined): string {
+  if (mode === 'keyed') return `by ${printable(given ? keyFact(given) : `key ${key.join(', ')}`)}`;
   return mode === 'position' ? 'by position' : 'as whole rows, with no key';
 }
 
@@ -96,5 +97,5 @@ function capped(rows: string[][], aligns?: string): string[] {
 }
 
 /** The line of counts, where rows were compared. */
-export const countLines = (rows: TableDiff['rows'] | undefined, paint: Paint): string[] =>
-  rows ? [`${rowCounts(rows, paint)}${paint.dim(`; matched ${matchedBy(rows)}`)}`] : [];
+export const countLines = (rows: TableDiff['rows'] | undefined, paint: Paint, key?: NodeKey): string[] =>
+  rows ? [`${rowCounts(rows, paint)}${paint.dim(`; matched ${matchedBy(rows, key)}`)}`] : [];
