@@ -17,7 +17,7 @@ export interface Place {
   rows?: 'all';
   metric?: string;
   column?: string;
-  /** The value, or the four hours, that a measure of the batch counts. */
+  /** In a history: the value, or the four hours, that a measure of the batch counts. In a run: the node of `column`. */
   of?: string;
   segment?: string;
   /** In place of a metric: the one on which `run` has a finding of this rule. */

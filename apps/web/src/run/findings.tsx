@@ -3,6 +3,7 @@ import { rankOf, type Finding } from '#model';
 import { Badge } from '../parts/badge.js';
 import { DataTable, type Column } from '../parts/data-table.js';
 import { Card } from '../parts/section.js';
+import { ColumnLink } from './column-link.js';
 
 interface FindingsProps {
   findings: Finding[];
@@ -21,6 +22,7 @@ export function Findings({ findings, hrefOf, chartOf, actionOf }: FindingsProps)
       sortBy: ({ severity }) => rankOf(severity),
     },
     { title: 'Node', cell: ({ node }) => <a href={hrefOf(node)}>{node}</a>, sortBy: ({ node }) => node },
+    { title: 'Column', cell: ({ node, column }) => column !== null && <ColumnLink node={node} column={column} /> },
     {
       title: 'Finding',
       kind: 'wide',

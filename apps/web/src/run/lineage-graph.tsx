@@ -3,16 +3,19 @@ import type { Edge, Node, NodeProps } from '@xyflow/react';
 import '@xyflow/react/dist/style.css';
 import { useMemo, type ReactNode } from 'react';
 import type { NodeDiff } from '#model';
+import type { ColumnPath } from './column-path.js';
 import { BOX, layOut } from './lineage-layout.js';
 import { KindBadge, kindOf, notesOn } from './node-kind.js';
 
 interface GraphProps {
   nodes: NodeDiff[];
   chosen: string | undefined;
+  path: ColumnPath | undefined;
   hrefOf: (node: string) => string;
 }
 
-type Box = Node<{ node: NodeDiff; href: string; isChosen: boolean; isTabbed: boolean }>;
+/** `lit` is set while a column is chosen: the node's columns on its path. */
+type Box = Node<{ node: NodeDiff; href: string; isChosen: boolean; isTabbed: boolean; lit: string[] | undefined }>;
 
 /** More than this would be too small to read all at once, and too many stops for the Tab key. The list has them all. */
 const FEW = 30;
@@ -21,7 +24,7 @@ const MOST_EDGES = 150;
 const LEAST_READABLE_ZOOM = 0.7;
 const NODE_TYPES = { box: NodeBox };
 
-export function LineageGraph({ nodes, chosen, hrefOf }: GraphProps): ReactNode {
+export function LineageGraph({ nodes, chosen, path, hrefOf }: GraphProps): ReactNode {
   const { placed, edges, height } = useMemo(() => layOut(nodes), [nodes]);
   const isFew = nodes.length <= FEW;
   const boxes = placed.map(({ id, node, position }): Box => ({
@@ -29,28 +32,38 @@ export function LineageGraph({ nodes, chosen, hrefOf }: GraphProps): ReactNode {
     type: 'box',
     position,
     ...BOX,
-    data: { node, href: hrefOf(node.name), isChosen: node.name === chosen, isTabbed: isFew },
+    data: {
+      node,
+      href: hrefOf(node.name),
+      isChosen: node.name === chosen,
+      isTabbed: isFew,
+      lit: path && (path.columns.get(node.name) ?? []),
+    },
   }));
   const arrows = useMemo(
     () =>
       edges.flatMap(([input, reader]): Edge | [] => {
-        const carries = ['source', 'impacted'].includes(kindOf(input.node)) && kindOf(reader.node) === 'impacted';
+        const carries = path
+          ? (path.inputs.get(reader.node.name)?.has(input.node.name) ?? false)
+          : ['source', 'impacted'].includes(kindOf(input.node)) && kindOf(reader.node) === 'impacted';
         const isOwn = [input, reader].some(({ node }) => node.name === chosen);
         if (edges.length > MOST_EDGES && !carries && !isOwn) return [];
-        const color = carries ? 'var(--warn-line)' : 'var(--strong-line)';
+        const color = carries ? (path ? 'var(--accent)' : 'var(--warn-line)') : 'var(--strong-line)';
         return {
           id: `${input.id}-${reader.id}`,
           source: input.id,
           target: reader.id,
           ariaLabel: `${input.node.name} feeds ${reader.node.name}`,
+          className: path && (carries ? 'is-lit' : 'is-unlit'),
           style: { stroke: color, strokeWidth: carries ? 3 : 1.25 },
           markerEnd: { type: MarkerType.ArrowClosed, color, markerUnits: 'userSpaceOnUse', width: 22, height: 22 },
         };
       }),
-    [edges, chosen],
+    [edges, chosen, path],
   );
   const width = Math.max(...placed.map(({ position }) => position.x + BOX.width));
   const fits = isFew && width * LEAST_READABLE_ZOOM < Math.min(innerWidth, 1200) && height * LEAST_READABLE_ZOOM < 480;
+  const inView = boxes.filter(({ data }) => (data.lit ? data.lit.length > 0 : data.isChosen));
   return (
     <div className="graph" style={{ height: Math.min(520, Math.max(190, height + 64)) }}>
       <ReactFlow
@@ -58,7 +71,7 @@ export function LineageGraph({ nodes, chosen, hrefOf }: GraphProps): ReactNode {
         edges={arrows}
         nodeTypes={NODE_TYPES}
         fitView
-        fitViewOptions={fits ? { maxZoom: 1 } : { maxZoom: 0.8, nodes: boxes.filter(({ data }) => data.isChosen) }}
+        fitViewOptions={fits ? { maxZoom: 1 } : { maxZoom: 0.8, nodes: inView }}
         minZoom={0.03}
         onlyRenderVisibleElements={!isFew}
         nodesDraggable={false}
@@ -84,7 +97,7 @@ export function LineageGraph({ nodes, chosen, hrefOf }: GraphProps): ReactNode {
   );
 }
 
-function NodeBox({ id, data: { node, href, isChosen, isTabbed } }: NodeProps<Box>): ReactNode {
+function NodeBox({ id, data: { node, href, isChosen, isTabbed, lit } }: NodeProps<Box>): ReactNode {
   const flow = useReactFlow();
   const bringIntoView = (link: HTMLElement): void => {
     if (link.matches(':focus-visible')) void flow.fitView({ nodes: [{ id }], maxZoom: flow.getZoom() });
@@ -94,7 +107,7 @@ function NodeBox({ id, data: { node, href, isChosen, isTabbed } }: NodeProps<Box
       <Handle type="target" position={Position.Left} isConnectable={false} />
       {/* React Flow takes any element of the class "source" for a handle. */}
       <a
-        className={`box is-${kindOf(node)}`}
+        className={`box is-${kindOf(node)} ${lit ? (lit.length > 0 ? 'is-lit' : 'is-unlit') : ''}`}
         href={href}
         title={node.name}
         draggable={false}
@@ -103,6 +116,7 @@ function NodeBox({ id, data: { node, href, isChosen, isTabbed } }: NodeProps<Box
         onFocus={({ currentTarget }) => bringIntoView(currentTarget)}
       >
         <strong>{node.name}</strong>
+        {lit && lit.length > 0 && <code title={lit.join(', ')}>{lit.join(', ')}</code>}
         <span>
           <KindBadge node={node} />
           <small>{notesOn(node)[0]}</small>

@@ -3,12 +3,17 @@ import { counted, formatNumber, type NodeDiff } from '#model';
 import { DataTable } from '../parts/data-table.js';
 import { Card } from '../parts/section.js';
 import { Empty } from '../parts/states.js';
+import { LINEAGE_ID } from './column-link.js';
+import type { ColumnPath } from './column-path.js';
 import { LineageGraph } from './lineage-graph.js';
 import { KindBadge, kindOf, notesOn, urgencyOf } from './node-kind.js';
+import { PathNote } from './path-note.js';
 
 interface LineageProps {
   nodes: NodeDiff[];
   chosen: string | undefined;
+  /** Of the chosen column. */
+  path: ColumnPath | undefined;
   hrefOf: (node: string) => string;
 }
 
@@ -16,11 +21,11 @@ interface LineageProps {
 const MANY = 30;
 
 /** A run's nodes as a graph, or as a list that can be searched and sorted. */
-export function Lineage({ nodes, chosen, hrefOf }: LineageProps): ReactNode {
+export function Lineage({ nodes, chosen, path, hrefOf }: LineageProps): ReactNode {
   const [isList, setIsList] = useState(false);
   const [search, setSearch] = useState('');
   const [isWhole, setIsWhole] = useState(false);
-  const affected = useMemo(() => affectedAmong(nodes, chosen), [nodes, chosen]);
+  const affected = useMemo(() => affectedAmong(nodes, path, chosen), [nodes, path, chosen]);
   const canNarrow = nodes.length > MANY && affected.length > 0 && affected.length < nodes.length;
   const drawn = canNarrow && !isWhole ? affected : nodes;
   const showsList = isList || search !== '';
@@ -46,11 +51,20 @@ export function Lineage({ nodes, chosen, hrefOf }: LineageProps): ReactNode {
     </>
   );
   return (
-    <Card title="Lineage" aside={tools}>
+    <Card title="Lineage" aside={tools} id={LINEAGE_ID}>
+      <div aria-live="polite" className="path-note">
+        {path && <PathNote path={path} />}
+      </div>
       {showsList ? (
         <NodeList key={search} nodes={nodes} search={search} hrefOf={hrefOf} />
       ) : (
-        <LineageGraph key={drawn === nodes ? 'all' : drawn.length} nodes={drawn} chosen={chosen} hrefOf={hrefOf} />
+        <LineageGraph
+          key={JSON.stringify([drawn.length, path?.start])}
+          nodes={drawn}
+          chosen={chosen}
+          path={path}
+          hrefOf={hrefOf}
+        />
       )}
       {canNarrow && !showsList && (
         <p className="row muted">
@@ -66,15 +80,19 @@ export function Lineage({ nodes, chosen, hrefOf }: LineageProps): ReactNode {
   );
 }
 
-function affectedAmong(nodes: NodeDiff[], chosen = ''): NodeDiff[] {
-  const near = new Set([chosen, ...(nodes.find(({ name }) => name === chosen)?.dependsOn ?? [])]);
+function affectedAmong(nodes: NodeDiff[], path: ColumnPath | undefined, chosen = ''): NodeDiff[] {
+  const near = new Set([
+    chosen,
+    ...(path?.columns.keys() ?? []),
+    ...(nodes.find(({ name }) => name === chosen)?.dependsOn ?? []),
+  ]);
   return nodes.filter(
     (node) =>
       near.has(node.name) || node.dependsOn.includes(chosen) || !['routine', 'unchanged'].includes(kindOf(node)),
   );
 }
 
-function NodeList({ nodes, search, hrefOf }: Omit<LineageProps, 'chosen'> & { search: string }): ReactNode {
+function NodeList({ nodes, search, hrefOf }: Omit<LineageProps, 'chosen' | 'path'> & { search: string }): ReactNode {
   const found = nodes
     .filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase()))
     .sort((a, b) => urgencyOf(a) - urgencyOf(b));

@@ -1,7 +1,11 @@
 import type { ReactNode } from 'react';
 import { formatDuration, listed, type Finding, type NodeDiff, type ProfilePair } from '#model';
+import { capitalized, editClues, keyFact } from '#report';
 import { Distributions } from '../table/distributions.js';
 import { TableView } from '../table/table-view.js';
+import { Clues } from './clues.js';
+import { ColumnLink } from './column-link.js';
+import { columnsOf } from './column-path.js';
 import { LogicDiff } from './logic-diff.js';
 import { KindBadge } from './node-kind.js';
 
@@ -36,12 +40,33 @@ export function NodeDetail({ node, findings, profiles, links, rows }: NodeDetail
         </div>
         <p className="muted">{factsOf(node).join(' ')}</p>
       </div>
+      <Columns node={node} />
+      <Clues clues={editClues(node)} />
       {table ? <TableView diff={table} logic={logic} distributions={distributions} rows={rows} /> : logic}
     </>
   );
 }
 
-function factsOf({ change, routine, impactedBy, owner, status, durationMs, table, baseline }: NodeDiff): string[] {
+/** More would be too many stops for the Tab key, so they are folded. */
+const FEW_COLUMNS = 12;
+
+function Columns({ node }: { node: NodeDiff }): ReactNode {
+  const columns = columnsOf(node) ?? [];
+  if (columns.length === 0) return null;
+  return (
+    <details open={columns.length <= FEW_COLUMNS}>
+      <summary>Follow a column through the lineage</summary>
+      <p className="columns">
+        {columns.map((column) => (
+          <ColumnLink key={column} node={node.name} column={column} />
+        ))}
+      </p>
+    </details>
+  );
+}
+
+function factsOf(node: NodeDiff): string[] {
+  const { change, routine, impactedBy, owner, status, durationMs, table, baseline, key, renamedFrom } = node;
   const stories = {
     source: 'The change begins here.',
     impacted: `Its change comes from ${listed(impactedBy) || 'a node above it'}.`,
@@ -54,6 +79,8 @@ function factsOf({ change, routine, impactedBy, owner, status, durationMs, table
   const times = [durationMs.before, durationMs.after].flatMap((ms) => (ms === null ? [] : formatDuration(ms)));
   return [
     routine ? 'It changed within the rules.' : stories[change],
+    renamedFrom !== undefined && `It was renamed from ${renamedFrom}.`,
+    key !== undefined && key.columns.length > 0 && `${capitalized(keyFact(key))}.`,
     status.after === 'failed' && 'It failed.',
     status.after === 'success' && !table && 'It names no table.',
     table?.basis === 'profile' && 'Its rows are not kept, so its profiles were compared.',

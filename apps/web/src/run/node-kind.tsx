@@ -36,10 +36,17 @@ export function KindBadge({ node }: { node: NodeDiff }): ReactNode {
 /** What happened to a node in a few words each, the most telling first. */
 export function notesOn(node: NodeDiff): string[] {
   const { table, routine } = node;
-  const { failed, unchecked, edits } = remarksOn(node);
+  const { failed, unchecked, edits, cleared } = remarksOn(node);
   const rows = (['changed', 'removed', 'added'] as const).flatMap((kind) =>
     !routine && table?.rows?.[kind] ? `${formatNumber(table.rows[kind])} ${kind}` : [],
   );
-  const notes = [...failed, ...unchecked, ...edits, ...rows];
+  const notes = [
+    ...failed,
+    ...unchecked,
+    ...edits,
+    ...cleared,
+    ...(node.renamedFrom === undefined ? [] : ['renamed']),
+    ...rows,
+  ];
   return notes.length > 0 || !table?.right ? notes : [counted(table.right.rows, 'row')];
 }

@@ -1,4 +1,4 @@
-import { useEffect, useRef, type ReactNode } from 'react';
+import { useEffect, useMemo, useRef, type ReactNode } from 'react';
 import { fragmentOf, listed, type Finding, type NodeDiff, type RunDiff } from '#model';
 import { runSettingsLines } from '#report';
 import { Badge } from '../parts/badge.js';
@@ -6,6 +6,8 @@ import { Remarks } from '../parts/remarks.js';
 import { Empty, Warning } from '../parts/states.js';
 import { usePlace } from '../place.js';
 import '../styles/run.css';
+import { Causes } from './causes.js';
+import { columnPath } from './column-path.js';
 import { Findings } from './findings.js';
 import { Lineage } from './lineage.js';
 import { urgencyOf } from './node-kind.js';
@@ -22,13 +24,20 @@ interface RunViewProps {
   detailOf: (node: NodeDiff) => ReactNode;
 }
 
-/** A run diff: the verdict, the lineage, the findings, and the evidence on the node that the URL names. */
+/** A run diff: the verdict, its causes, the lineage, the findings, and the evidence on the node that the URL names. */
 export function RunView({ report, about, notes, chartOf, actionOf, detailOf }: RunViewProps): ReactNode {
   const place = usePlace();
   const chosen =
     place.node ?? report.findings[0]?.source ?? report.nodes.toSorted((a, b) => urgencyOf(a) - urgencyOf(b))[0]?.name;
   const node = report.nodes.find(({ name }) => name === chosen);
   const hrefOf = (name: string): string => fragmentOf({ ...place, node: name, rows: undefined });
+  const path = useMemo(
+    () =>
+      place.column === undefined || place.of === undefined
+        ? undefined
+        : columnPath(report.nodes, { node: place.of, column: place.column }),
+    [report.nodes, place.of, place.column],
+  );
 
   const detail = useRef<HTMLElement>(null);
   const shown = useRef(place.node);
@@ -42,7 +51,8 @@ export function RunView({ report, about, notes, chartOf, actionOf, detailOf }: R
   return (
     <>
       <Verdict report={report} about={about} notes={notes} />
-      {report.nodes.length > 0 && <Lineage nodes={report.nodes} chosen={chosen} hrefOf={hrefOf} />}
+      <Causes report={report} hrefOf={hrefOf} />
+      {report.nodes.length > 0 && <Lineage nodes={report.nodes} chosen={chosen} path={path} hrefOf={hrefOf} />}
       <Findings findings={report.findings} hrefOf={hrefOf} chartOf={chartOf} actionOf={actionOf} />
       {chosen !== undefined && (
         <section key={chosen} className="card" ref={detail} tabIndex={-1} aria-label={`Node ${chosen}`}>
