@@ -1,6 +1,6 @@
 import type { MigrationInterface, QueryRunner } from 'typeorm';
 
-const COLUMNS = ['lineage', 'question', 'proof'];
+const COLUMNS = ['lineage', 'question', 'proof', 'renames', 'carries'];
 
 export class NodeProof1798700000000 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {

@@ -66,6 +66,8 @@ export const Nodes = entity<NodeRecord>('nodes', {
   lineage: nullable(json),
   question: nullable(json),
   proof: nullable(json),
+  renames: nullable(json),
+  carries: nullable(json),
 });
 
 export const StoredFiles = entity<{ hash: string }>('stored_files', { hash: primary(text) });

@@ -59,7 +59,23 @@ interface NodeFacts extends Scope {
   lineage: ColumnLineage | null;
   /** Null where nothing was replayed. */
   proof: Proof | null;
+  /** Oldest first. Each record hands them on to the next. */
+  renames: Renaming[] | null;
+  /** Its columns that hold the values of masked columns of other names. */
+  carries: Carried | null;
 }
+
+/**
+ * What the run that started `at` did to names: the `node` or one of its `input`s got a new one, or the node `began`
+ * under a name that another had given up. `spellings` pairs the old and new ways in which logic names the table.
+ */
+export type Renaming = { at: string } & (
+  | { kind: 'node' | 'input'; from: string; to: string; spellings: [from: string, to: string][] }
+  | { kind: 'began' }
+);
+
+/** Columns, each with the config's masks whose values it holds. */
+export type Carried = { column: string; masks: string[] }[];
 
 /** It has no table, did not succeed or could not be pinned. */
 export interface UnpinnedNode extends NodeFacts {
@@ -105,6 +121,10 @@ export interface Snapshot {
   tally?: Tally;
   /** Columns that the profile found to be a key with no repeats, in the types that the files declare. */
   uniqueKey?: string[];
+  /** The columns by which the node's SQL groups its rows. Empty where they are no key, absent where it was not asked. */
+  groupKey?: string[];
+  /** The columns that came as a masked one went, and so may be that one under a new name. */
+  heirs?: Carried;
   /** Where the rows are: in the snapshot store, in the Delta table itself, or nowhere. */
   rows: { kept: 'copied'; files: StoredFile[] } | { kept: 'pinned' } | { kept: 'none' };
 }
