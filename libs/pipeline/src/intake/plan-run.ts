@@ -78,6 +78,8 @@ export function planRun(
       outcome: null,
       lineage: null,
       proof: null,
+      renames: null,
+      carries: null,
       baseFolder,
       reference: table,
       scheduled: pipelineConfigOf(config, pipeline)?.schedule !== undefined,
