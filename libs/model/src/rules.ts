@@ -190,7 +190,7 @@ export const Rules = z
     nodeRemoved: setting(SeveritySetting, 'A node that the pipeline no longer has.', 'warn'),
     nodeFailed: setting(SeveritySetting, 'A node with the status `failed`.', 'fail'),
     testFailed: setting(SeveritySetting, "A failed test of the pipeline's own.", 'fail'),
-    logicChanged: setting(SeveritySetting, 'Changed SQL, config or steps, with a changed output.', 'warn'),
+    logicChanged: setting(SeveritySetting, 'An edit that changed the output. Unless it is set, one that changes 1% of the rows fails.', 'warn'),
   })
   .meta({ id: 'Rules' });
 export type Rules = z.infer<typeof Rules>;
