@@ -1,4 +1,4 @@
-import { counted, formatNumber, listed, MASKED, type Cell, type JoinFault, type Row } from '#model';
+import { counted, listed, MASKED, type Cell, type JoinFault, type Row } from '#model';
 
 const KEYS_SHOWN = 2;
 
@@ -21,11 +21,11 @@ export function joinSentence(fault: JoinFault): string {
 }
 
 /** `N14228, N24211 and 40 more keys`. Undefined where masks leave nothing to show. */
-function keysText({ keys, keyCount }: JoinFault): string | undefined {
+function keysText({ kind, keys, keyCount }: JoinFault): string | undefined {
   if (keys.every((key) => Object.values(key).every((cell) => cell === MASKED))) return undefined;
   const shown = keys.slice(0, keyCount > KEYS_SHOWN + 1 ? KEYS_SHOWN : keyCount).map(keyText);
   const others = keyCount - shown.length;
-  return listed(others > 0 ? [...shown, `${formatNumber(others)} more key${others === 1 ? '' : 's'}`] : shown);
+  return listed(others > 0 ? [...shown, counted(others, kind === 'fannedOut' ? 'other' : 'more key')] : shown);
 }
 
 function keyText(key: Row): string {
