@@ -11,6 +11,7 @@ import { RetentionPolicies1798300500000 } from './1798300500000-retention-polici
 import { WholeReports1798400000000 } from './1798400000000-whole-reports.js';
 import { NodeChange1798500000000 } from './1798500000000-node-change.js';
 import { NodeProof1798700000000 } from './1798700000000-node-proof.js';
+import { AcrossPipelines1798700100000 } from './1798700100000-across-pipelines.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -27,4 +28,5 @@ export const migrations = [
   WholeReports1798400000000,
   NodeChange1798500000000,
   NodeProof1798700000000,
+  AcrossPipelines1798700100000,
 ];

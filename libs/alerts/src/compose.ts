@@ -1,12 +1,14 @@
 import type { IncidentRecord } from '#history';
-import { fragmentOf, rankOf, runPathOf, type Alert } from '#model';
-import { commandLine } from '#report';
+import { fragmentOf, rankOf, runPathOf, type Alert, type RunDiff } from '#model';
+import { causeAt, commandLine, evidenceLines } from '#report';
 import { toldBy, type Message } from './decide.js';
 import { digestOf, type Route } from './routes.js';
 import { clipped } from './wording.js';
 
 // Standard Webhooks advises bodies under 20 kB.
 const MAX_FINDINGS = 20;
+const MAX_EVIDENCE_LINES = 12;
+const MAX_EVIDENCE_CHARACTERS = 240;
 const MAX_MESSAGE_CHARACTERS = 500;
 const MAX_SUMMARY_CHARACTERS = 2000;
 
@@ -14,6 +16,7 @@ export interface Evidence {
   publicUrl: string | undefined;
   /** Of the latest run that raised the incident. */
   baselineId: string | null;
+  report: RunDiff | null;
 }
 
 export function alertOf(
@@ -27,6 +30,7 @@ export function alertOf(
   const news = new Set(message.news);
   const { pipeline, environment, source, owner, openedAt, lastRun } = incident;
   const linkTo = (path: string): string | null => (evidence.publicUrl === undefined ? null : evidence.publicUrl + path);
+  const node = findings[0]?.upstream?.input ?? source;
   const changedAt = incident.resolvedAt ?? now.toISOString();
   const ordered = findings.toSorted(
     (a, b) => Number(news.has(b)) - Number(news.has(a)) || rankOf(b.severity) - rankOf(a.severity),
@@ -37,13 +41,16 @@ export function alertOf(
     ...lead.map((text) => clipped(text, MAX_MESSAGE_CHARACTERS).replace(/(?<![.!?…])$/, '.')),
     incident.summary,
   ];
+  const lines = kind === 'resolved' || !evidence.report ? [] : evidenceLines(causeAt(evidence.report, source));
+  const shown = lines.slice(0, MAX_EVIDENCE_LINES).map((line) => clipped(line, MAX_EVIDENCE_CHARACTERS));
   return {
     id: `msg_${digestOf([route.id, incident.id, kind, revision, toldBy(message)])}`,
     type: `driftline.incident.${kind}`,
     timestamp: kind === 'opened' ? openedAt : changedAt,
-    incidentId: incident.id,
+    incidentId: incident.upstreamId ?? incident.id,
     ...(revision > 0 && { revision }),
     summary: clipped(summary.join(' '), MAX_SUMMARY_CHARACTERS),
+    ...(shown.length > 0 && { evidence: shown }),
     severity,
     pipeline,
     environment,
@@ -53,7 +60,7 @@ export function alertOf(
     openedAt,
     resolution: kind === 'resolved' ? incident.resolution : null,
     url: linkTo(runPathOf({ pipeline, environment, id: lastRun })),
-    pageUrl: linkTo(`/${fragmentOf({ view: 'run', pipeline, environment, run: lastRun, node: source })}`),
+    pageUrl: linkTo(`/${fragmentOf({ view: 'run', pipeline, environment, run: lastRun, node })}`),
     command: commandOf(incident, evidence),
     findings: ordered.slice(0, MAX_FINDINGS).map((finding) => ({
       id: finding.id,

@@ -11,6 +11,8 @@ export interface Situation {
   planned: readonly Pick<DeliveryRecord, 'alert' | 'told'>[];
   /** An incident that resolved earlier, untold, is history. */
   newsSince: string;
+  /** For a pipeline's part in another's incident: that one, and the messages that the route has of it. */
+  upstream?: Pick<Situation, 'incident' | 'planned'>;
 }
 
 export interface Message {
@@ -31,20 +33,29 @@ export function messagesDue(situation: Situation, now: Date): Message[] {
   const findings = audibleFindings(situation, now);
   const news = findings.filter((finding) => planned.every((message) => isNewsAfter(message, finding)));
   const severity = worstOf(last ? [last, ...findings] : findings);
-  if (severity === undefined) return [];
+  if (severity === undefined || (last === undefined && isKnownUpstream(situation, severity))) return [];
 
   const due: Message[] = [];
   const state = { severity, revision: last?.revision ?? 0, findings };
   if (news.length > 0 && (incident.resolvedAt === null || incident.resolvedAt >= newsSince)) {
     if (last === undefined) due.push({ ...state, kind: 'opened', news });
     else if (severity !== last.severity) due.push({ ...state, kind: 'escalated', news });
-    else due.push({ ...state, kind: 'updated', revision: state.revision + 1, news });
+    // Those whom another pipeline's fault impacts can do nothing about its details.
+    else if (!incident.upstreamId) due.push({ ...state, kind: 'updated', revision: state.revision + 1, news });
   }
   const told = due[0] ?? last;
   if (incident.resolvedAt !== null && told) {
     due.push({ kind: 'resolved', severity: told.severity, revision: told.revision ?? 0, findings, news: [] });
   }
   return due;
+}
+
+/** An owner who has heard of a fault where it began need not hear of it again from another pipeline of theirs. */
+function isKnownUpstream({ incident, upstream }: Situation, severity: Severity): boolean {
+  if (!upstream || incident.owner === null || incident.owner !== upstream.incident.owner) return false;
+  // The change then stays, and has to be accepted here too.
+  if (upstream.incident.resolution === 'accepted') return false;
+  return upstream.planned.some(({ alert }) => rankOf(alert.severity) >= rankOf(severity));
 }
 
 /** What a message leaves a route knowing. */
@@ -76,7 +87,8 @@ function passes(filter: RouteFilter, record: FindingRecord, { owner }: IncidentR
 }
 
 export function isSilenced(record: FindingRecord, silences: readonly SilenceRecord[], now: Date): boolean {
-  const { column, source } = record.finding;
+  const { column, source, upstream, incidentId } = record.finding;
   const time = record.resolvedAt ?? now.toISOString();
-  return silences.some((silence) => time < silence.until && isAbout(silence, { ...record, column, source }));
+  const about = [source, upstream?.input ?? source].map((node) => ({ ...record, incidentId, column, source: node }));
+  return silences.some((silence) => time < silence.until && about.some((finding) => isAbout(silence, finding)));
 }

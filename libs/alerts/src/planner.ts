@@ -1,5 +1,5 @@
-import { findRun, incidentStates, incidentsToReview, insertDeliveries, lockPipeline } from '#history';
-import { registerRoute, silencesEndingAfter, withdrawDeliveries } from '#history';
+import { findRun, incidentParts, incidentStates, incidentsToReview, insertDeliveries, lockPipeline } from '#history';
+import { registerRoute, reportOf, silencesEndingAfter, withdrawDeliveries } from '#history';
 import type { Db, DeliveryRecord, History, Scope } from '#history';
 import { alertOf } from './compose.js';
 import { isSilenced, messagesDue, toldBy } from './decide.js';
@@ -29,8 +29,8 @@ export class Planner {
   }
 
   /** After an event about this incident. */
-  planIncident(id: string): Promise<void> {
-    return this.plan([id], Date.now() - UNREAD_NEWS_MS);
+  async planIncident(id: string): Promise<void> {
+    await this.plan(await this.history.read((db) => incidentParts(db, id)), Date.now() - UNREAD_NEWS_MS);
   }
 
   /** Every incident that may have something to tell, or those of one pipeline. */
@@ -78,17 +78,22 @@ export class Planner {
     const states = await incidentStates(db, ids);
     const [earliest = time] = states.map(({ incident }) => incident.openedAt).toSorted();
     const silences = await silencesEndingAfter(db, earliest);
+    const upstreamIds = states.flatMap(({ incident }) => incident.upstreamId ?? []);
+    const origins = upstreamIds.length > 0 ? await incidentStates(db, upstreamIds) : [];
     const due: DeliveryRecord[] = [];
     for (const { incident, findings, deliveries } of states) {
+      const origin = origins.find((state) => state.incident.id === incident.upstreamId);
       for (const route of this.routes) {
         const planned = deliveries.filter((delivery) => delivery.route === route.id);
         const newsSinceMs = Math.max(now.getTime() - NEWS_MS, Math.min(route.sinceMs, unreadSinceMs));
         const newsSince = new Date(newsSinceMs).toISOString();
-        const situation = { incident, findings, silences, filters: route.filters, planned, newsSince };
+        const upstream = origin && { ...origin, planned: origin.deliveries.filter((one) => one.route === route.id) };
+        const situation = { incident, findings, silences, filters: route.filters, planned, newsSince, upstream };
         let step = (planned.at(-1)?.step ?? -1) + 1;
         for (const message of messagesDue(situation, now)) {
-          const baselineId = (await findRun(db, incident, incident.lastRun))?.baselineId ?? null;
-          const alert = alertOf(route, incident, message, { publicUrl: this.publicUrl, baselineId }, now);
+          const run = await findRun(db, incident, incident.lastRun);
+          const [baselineId, report] = [run?.baselineId ?? null, run && (await reportOf(db, run))];
+          const alert = alertOf(route, incident, message, { publicUrl: this.publicUrl, baselineId, report }, now);
           const identity = { id: alert.id, route: route.id, incidentId: incident.id, step: step++, kind: message.kind };
           due.push({ ...identity, ...UNTRIED, alert, told: toldBy(message), createdAt: time, dueAt: time });
         }

@@ -4,6 +4,7 @@ export const RESOLUTION_WORDS: Record<Resolution, string> = {
   mended: 'a later run no longer raises it',
   accepted: 'the change was accepted',
   adopted: 'the change has become the baseline, and was not seen to be mended',
+  moved: 'it was traced to another incident',
   removed: 'the node left the pipeline',
 };
 

@@ -90,6 +90,7 @@ export const Findings = entity<FindingRecord>('findings', {
 
 export const Incidents = entity<IncidentRecord>('incidents', {
   ...lifecycle,
+  upstreamId: nullable(text),
   source: text,
   owner: nullable(text),
   summary: json,

@@ -19,29 +19,36 @@ export type IncidentFilter = LifeFilter & { source?: string; owner?: string };
 
 const LIFE = 'pk, pipeline, environment, "openedAt", "openedRun", "lastRun", "resolvedAt", resolution';
 const FINDINGS = `select ${LIFE}, runs, finding from findings`;
-const INCIDENTS = `select ${LIFE}, id, severity, source, owner, summary from incidents`;
+const INCIDENTS = `select ${LIFE}, id, "upstreamId", severity, source, owner, summary from incidents`;
+/** The findings of an incident, in whichever pipeline. */
+const IN_INCIDENT = '"incidentId" in (select id from incidents where id = :incidentId or "upstreamId" = :incidentId)';
 
 type FindingRow = Omit<FindingRecord, 'finding' | keyof Finding> & { finding: string };
 
 /** The last opened first. */
 export async function listFindings(db: Db, filter: FindingFilter, page: PageRequest): Promise<Page<TrackedFinding>> {
-  const own = allOf(filter, { node: 'node = :node', rule: 'rule = :rule', incidentId: '"incidentId" = :incidentId' });
+  const own = allOf(filter, { node: 'node = :node', rule: 'rule = :rule', incidentId: IN_INCIDENT });
   const { items, next } = await list<FindingRow>(db, `${FINDINGS} where ${own}`, filter, page);
   return { items: items.map(findingOf), next };
 }
 
-/** The last opened first. */
+/** The last opened first. A pipeline's part in another's incident stands for it where only that part matches. */
 export async function listIncidents(db: Db, filter: IncidentFilter, page: PageRequest): Promise<Page<Incident>> {
   const own = allOf(filter, { source: 'source = :source', owner: 'owner = :owner' });
-  const { items, next } = await list<IncidentRecord>(db, `${INCIDENTS} where ${own}`, filter, page);
+  const origin = `select 1 from incidents o where o.id = incidents."upstreamId" and ${own} and ${lifeConditions(filter)}`;
+  const query = `${INCIDENTS} where ${own} and ("upstreamId" is null or not exists (${origin}))`;
+  const { items, next } = await list<IncidentRecord>(db, query, filter, page);
   return { items: items.map(incidentOf), next };
 }
 
 export async function requireIncident(db: Db, id: string): Promise<IncidentDetail> {
-  const [incident] = await select<IncidentRecord>(db, `${INCIDENTS} where id = :id`, { id });
+  // Its first record may have been pruned before the parts of the pipelines that it impacted.
+  const [incident] = await select<IncidentRecord>(db, `${INCIDENTS} where id = :id or "upstreamId" = :id order by pk`, {
+    id,
+  });
   if (incident === undefined)
     throw new DriftlineError('incident_not_found', `There is no incident "${id}". It may have been pruned.`);
-  const findings = await select<FindingRow>(db, `${FINDINGS} where "incidentId" = :id order by pk`, { id });
+  const findings = await select<FindingRow>(db, `${FINDINGS} where ${IN_INCIDENT} order by pk`, { incidentId: id });
   return { ...incidentOf(incident), findings: findings.map(findingOf) };
 }
 
@@ -54,17 +61,20 @@ async function list<Row extends { pk: number }>(
   { limit, cursor }: PageRequest,
 ): Promise<Page<Row>> {
   const values = { ...filter, pk: cursor === undefined ? undefined : readCursor(cursor, Position), take: limit + 1 };
-  const conditions = allOf(values, {
+  const conditions = `${lifeConditions(filter)} and ${allOf(values, { pk: 'pk < :pk' })}`;
+  const rows = await select<Row>(db, `${query} and ${conditions} order by pk desc limit :take`, values);
+  return pageOf(rows, limit, ({ pk }) => pk);
+}
+
+function lifeConditions(filter: LifeFilter): string {
+  return allOf(filter, {
     pipeline: 'pipeline = :pipeline',
     environment: 'environment = :environment',
     status: filter.status === 'open' ? 'resolution is null' : 'resolution is not null',
     severity: 'severity = :severity',
     since: '"openedAt" >= :since',
     until: '"openedAt" < :until',
-    pk: 'pk < :pk',
   });
-  const rows = await select<Row>(db, `${query} and ${conditions} order by pk desc limit :take`, values);
-  return pageOf(rows, limit, ({ pk }) => pk);
 }
 
 function findingOf(row: FindingRow): TrackedFinding {
@@ -72,7 +82,8 @@ function findingOf(row: FindingRow): TrackedFinding {
 }
 
 function incidentOf(row: IncidentRecord): Incident {
-  const { id, severity, source, owner, summary } = row;
+  const { severity, source, owner, summary } = row;
+  const id = row.upstreamId ?? row.id;
   return Object.assign({ id, severity, source, owner, summary: JSON.parse(summary) as string }, lifeOf(row));
 }
 

@@ -23,6 +23,12 @@ export async function incidentStates(db: Db, ids: readonly string[]): Promise<In
   }));
 }
 
+/** The record of an incident in the pipeline where it began, and then those in the pipelines that it impacts. */
+export async function incidentParts(db: Db, id: string): Promise<string[]> {
+  const parts = await db.find(Incidents, { select: { pk: true, id: true }, where: { upstreamId: id } });
+  return [id, ...parts.map((part) => part.id)];
+}
+
 /** Oldest first: those that are open, that resolved since a time, or that a route was told of but not of their end. */
 export async function incidentsToReview(db: Db, resolvedSince: string, scope?: Scope): Promise<string[]> {
   const query = db

@@ -70,8 +70,7 @@ interface NodeFacts extends Scope {
  * under a name that another had given up. `spellings` pairs the old and new ways in which logic names the table.
  */
 export type Renaming = { at: string } & (
-  | { kind: 'node' | 'input'; from: string; to: string; spellings: [from: string, to: string][] }
-  | { kind: 'began' }
+  { kind: 'node' | 'input'; from: string; to: string; spellings: [from: string, to: string][] } | { kind: 'began' }
 );
 
 /** Columns, each with the config's masks whose values it holds. */
@@ -152,6 +151,7 @@ export interface Lifecycle extends Scope {
 }
 
 export interface FindingRecord extends Lifecycle {
+  /** A record of its own pipeline. The `finding` gives that record's `upstreamId` instead, if it has one. */
   incidentId: string;
   node: string;
   rule: string;
@@ -162,6 +162,11 @@ export interface FindingRecord extends Lifecycle {
 }
 
 export interface IncidentRecord extends Lifecycle {
+  /**
+   * Set where it is this pipeline's part in another's incident, by whose id users know it. Each part is written under
+   * its own pipeline's lock, and ends with its own findings.
+   */
+  upstreamId: string | null;
   source: string;
   owner: string | null;
   summary: string;

@@ -12,7 +12,8 @@ export function configuredRun(config: Config, name?: string): DescribedRun {
 
   const names = Object.keys(configured);
   const nodes = Object.entries(configured).map(([node, { dependsOn = [], sql, config: settings }]) => {
-    const stranger = dependsOn.find((input) => !Object.hasOwn(configured, input));
+    // `PIPELINE/NODE` is looked up in the history, which other configs may share.
+    const stranger = dependsOn.find((input) => !Object.hasOwn(configured, input) && !input.includes('/'));
     if (stranger !== undefined) {
       const message = `${node} depends on "${stranger}", which is no node of ${pipeline}.`;
       throw invalid(['nodes', node, 'dependsOn'], message + suggestion(stranger, names));

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { Resolution } from './event.js';
-import { Finding, Severity } from './finding.js';
+import { Finding, Resolution, Severity } from './finding.js';
 import { Rules } from './rules.js';
 import { listOf, Name } from './run.js';
 
@@ -20,7 +19,7 @@ export const RouteFilter = z.strictObject({
       `must be among: ${RULE_NAMES.join(', ')}, measures.NAME, checks.NAME`,
     )
     .optional(),
-  /** The owner of the node at which the incident began. */
+  /** The owner of the node at which the incident began or, in a pipeline that it impacts, of the node that it hit. */
   owner: listOf(Name).optional(),
 });
 export type RouteFilter = z.infer<typeof RouteFilter>;
@@ -50,6 +49,8 @@ export const Alert = z.object({
   /** How many `updated` messages the route has had of the incident, with this one. Absent until the first. */
   revision: z.int().optional(),
   summary: z.string(),
+  /** Lines that back the summary: the edited SQL, what replays showed, and what it reached. Absent with none. */
+  evidence: z.array(z.string()).optional(),
   severity: Severity,
   pipeline: z.string(),
   environment: z.string(),

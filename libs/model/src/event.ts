@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Finding } from './finding.js';
+import { Finding, Resolution } from './finding.js';
 import { RunSummary } from './run-diff.js';
 
 /** `runs` and `findings` are for anyone to read. The other two carry the workers' tasks. */
@@ -10,10 +10,6 @@ export const TOPICS = {
   diffs: 'driftline.work.diffs',
 } as const;
 export type Topic = (typeof TOPICS)[keyof typeof TOPICS];
-
-/** `adopted`: nobody accepted the change and it was not seen to be undone, but it has become the baseline. */
-export const Resolution = z.enum(['mended', 'accepted', 'removed', 'adopted']);
-export type Resolution = z.infer<typeof Resolution>;
 
 export const FindingChange = Finding.extend({
   pipeline: z.string(),

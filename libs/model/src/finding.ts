@@ -8,6 +8,30 @@ export type Severity = z.infer<typeof Severity>;
 export const Band = z.object({ expected: z.number(), low: z.number(), high: z.number() }).meta({ id: 'Band' });
 export type Band = z.infer<typeof Band>;
 
+/**
+ * `adopted`: nobody accepted the change and it was not seen to be undone, but it has become the baseline.
+ * `moved`: it was traced to another incident, in which it goes on.
+ */
+export const Resolution = z.enum(['mended', 'accepted', 'removed', 'adopted', 'moved']);
+export type Resolution = z.infer<typeof Resolution>;
+
+/** The node of another pipeline at which a finding's incident began. */
+export const Upstream = z
+  .object({
+    pipeline: z.string(),
+    node: z.string(),
+    owner: z.string().nullable(),
+    /** How the incident had ended there when the finding was raised. Null while it was open. */
+    resolution: Resolution.nullable(),
+    /** The node of the finding's own pipeline through which it came. */
+    input: z.string(),
+  })
+  .meta({ id: 'Upstream' });
+export type Upstream = z.infer<typeof Upstream>;
+
+/** What a node is called outside its pipeline. */
+export const nodeLabel = (pipeline: string, node: string): string => `${pipeline}/${node}`;
+
 export const Finding = z
   .object({
     /** The same in every run for as long as the finding stays open. */
@@ -20,8 +44,9 @@ export const Finding = z
     column: z.string().nullable(),
     /** Set where it is about one segment: the values of the node's `by` columns. */
     segment: Row.optional(),
-    /** The node that the finding traces back to. */
+    /** The node that the finding traces back to. One of another pipeline is `pipeline/node`, and has `upstream`. */
     source: z.string(),
+    upstream: Upstream.optional(),
     /** Set where the evidence does not choose between several sources. `source` is the first of them. */
     suspects: z.array(z.string()).optional(),
     /** What the rule measured, in the threshold's unit. Null for a rule that has no threshold. */
@@ -39,7 +64,7 @@ export const Finding = z
 export type Finding = z.infer<typeof Finding>;
 
 /** What a rule says, before the finding is traced to a source and given its ids. */
-export type Observation = Omit<Finding, 'id' | 'incidentId' | 'source' | 'suspects'>;
+export type Observation = Omit<Finding, 'id' | 'incidentId' | 'source' | 'suspects' | 'upstream'>;
 
 /** Orders verdicts: nothing, then `warn`, then `fail`. */
 export function rankOf(severity: Severity | undefined): number {

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { BatchMeasure } from './change.js';
-import { Resolution } from './event.js';
-import { Band, Finding, Severity } from './finding.js';
+import { Band, Finding, Resolution, Severity } from './finding.js';
 import { RunSummary } from './run-diff.js';
 import { Cell } from './table-diff.js';
 

@@ -189,6 +189,7 @@ export const Rules = z
     checkFailed: setting(SeveritySetting, 'A comparison or a setting that could not be applied to a table.', 'fail'),
     nodeRemoved: setting(SeveritySetting, 'A node that the pipeline no longer has.', 'warn'),
     nodeFailed: setting(SeveritySetting, 'A node with the status `failed`.', 'fail'),
+    inputStale: setting(SeveritySetting, 'An input that another pipeline failed to rebuild.', 'warn'),
     testFailed: setting(SeveritySetting, "A failed test of the pipeline's own.", 'fail'),
     logicChanged: setting(SeveritySetting, 'An edit that changed the output. Unless it is set, one that changes 1% of the rows fails.', 'warn'),
   })

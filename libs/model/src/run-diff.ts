@@ -33,6 +33,10 @@ export const NodeDiff = z
     /** Its change led to no finding, and is no more than new rows where a fault lies above it. */
     routine: z.boolean(),
     dependsOn: z.array(z.string()),
+    /** Those that look like `pipeline/node`, and name no node of any pipeline. */
+    unknownInputs: z.array(z.string()).optional(),
+    /** The node of another pipeline that writes its table, as `pipeline/node`. */
+    writtenBy: z.string().optional(),
     owner: z.string().nullable(),
     /** The run that it was compared with. That is not the run's baseline where the node had no snapshot there. */
     baseline: RunReference.nullable(),
@@ -72,10 +76,10 @@ export const RunDiff = z
     late: z.boolean(),
     /** Set in the answer to a run that had been checked before: this is the verdict that it got then. */
     stored: z.literal(true).optional(),
-    /** The likeliest cause of the findings comes first. */
+    /** The likeliest cause of the findings comes first. A node of another pipeline is `pipeline/node`. */
     sources: z.array(z.string()),
     impacted: z.array(z.string()),
-    /** The nodes whose tables are still those of an earlier run, because they or a node above them failed. */
+    /** The nodes and inputs whose tables are still those of an earlier run, because they or a node above them failed. */
     stale: z.array(z.string()),
     /** The git commits of the baseline and of the run. */
     commit: pair(z.string()),

@@ -18,3 +18,4 @@ export { rtolHints, runSettingsLines, settingsLines } from './settings-facts.js'
 export { keyFact, remarksOn } from './run-facts.js';
 export { CLUE_LABELS, editClues, type Clue } from './clues.js';
 export { causeAt, evidenceLines, evidenceOf, type CauseEvidence } from './evidence.js';
+export { impactOf, unknownInputWarnings } from './upstream.js';

@@ -54,6 +54,7 @@ function postable(alert: Alert, endsAt: string): object {
     },
     annotations: {
       summary,
+      ...(alert.evidence && { evidence: alert.evidence.join('\n') }),
       description: findingLines(alert).join('\n'),
       command,
       ...(resolution !== null && { resolution: RESOLUTION_WORDS[resolution] }),

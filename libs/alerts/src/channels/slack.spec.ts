@@ -40,6 +40,13 @@ test('leads with the cause and links to the run', () => {
   ]);
 });
 
+test('the evidence comes between the cause and the findings, as plain text', () => {
+  expect(messageFor({ evidence: ['line 2 added a filter:', '+ where a <> 1'] }).objects[1]).toMatchObject({
+    type: 'plain_text',
+    text: 'line 2 added a filter:\n+ where a &lt;&gt; 1',
+  });
+});
+
 test("users' text can neither mention nor link", () => {
   const text = '<!channel> <https://a.example|here> @here & *b*';
   const { body, message, objects } = messageFor({ summary: text, owner: text, runId: text, command: text, url: null });

@@ -17,6 +17,7 @@ export const slack: Channel = {
   request(alert, { url }) {
     const headline = `${leadOf(alert)} ${alert.summary}`;
     const findings = alert.resolution === null ? [findingLines(alert, SHOWN_FINDINGS).join('\n')] : [];
+    const evidence = alert.evidence ? [alert.evidence.join('\n')] : [];
     const owner = alert.owner === null ? [] : [`owner ${alert.owner}`];
     const facts = [`run ${alert.runId}`, ...owner, `incident ${alert.incidentId}`].join(' · ');
     const message = {
@@ -26,8 +27,8 @@ export const slack: Channel = {
       unfurl_links: false,
       unfurl_media: false,
       blocks: [
-        ...[headline, ...findings].map((text) => ({ type: 'section', text: plain(text) })),
-        { type: 'context', elements: [evidenceOf(alert), plain(facts)] },
+        ...[headline, ...evidence, ...findings].map((text) => ({ type: 'section', text: plain(text) })),
+        { type: 'context', elements: [linkOf(alert), plain(facts)] },
       ],
     };
     return { url, body: JSON.stringify(message) };
@@ -36,14 +37,15 @@ export const slack: Channel = {
 
 function leadOf({ type, severity, resolution, pipeline, environment }: Alert): string {
   const where = environment === DEFAULT_ENVIRONMENT ? pipeline : `${pipeline} (${environment})`;
-  if (resolution === 'adopted') return `⚪ ${where}: closed, as ${RESOLUTION_WORDS[resolution]}.`;
+  if (resolution === 'adopted' || resolution === 'moved')
+    return `⚪ ${where}: closed, as ${RESOLUTION_WORDS[resolution]}.`;
   if (resolution !== null) return `✅ ${where}: resolved, as ${RESOLUTION_WORDS[resolution]}.`;
   if (type === 'driftline.incident.escalated') return `🔴 ${where} now fails.`;
   if (type === 'driftline.incident.updated') return `${severity === 'fail' ? '🔴' : '🟡'} ${where} has a new finding.`;
   return severity === 'fail' ? `🔴 ${where} fails.` : `🟡 ${where} has a warning.`;
 }
 
-function evidenceOf({ url, pageUrl = url, command }: Alert): object {
+function linkOf({ url, pageUrl = url, command }: Alert): object {
   const link = pageUrl === null ? null : `<${pageUrl.replaceAll('&', '&amp;')}|See the run>`;
   if (link === null || link.length > MAX_TEXT_CHARACTERS) return plain(command);
   return { type: 'mrkdwn', text: link, verbatim: true };

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { parseInput, Run, type RunNode } from '#model';
+import { nodeLabel, parseInput, Run, type RunNode } from '#model';
 import type { CommitTimes } from './commit-times.js';
 import { locateOutput } from './locate.js';
 import { logicOf } from './logic.js';
@@ -16,11 +16,20 @@ export async function describeStory(story: Story, project: Project, commits: Com
   const listed = graph?.nodes.filter(({ is_external }) => !is_external).map(({ id }) => id) ?? [];
   const owner = textOf(pipelineOf(project, story.pipeline_name)?.owner ?? project.settings.owner);
 
+  // An input such as `$sales.bronze_fx` is an edge from `bronze_fx` that names its pipeline.
+  const inputOf = ({
+    source,
+    source_pipeline: pipeline,
+  }: {
+    source: string;
+    source_pipeline?: string | null;
+  }): string => (pipeline && pipeline !== story.pipeline_name ? nodeLabel(pipeline, source) : source);
+
   const nodes: RunNode[] = [];
   for (const name of new Set([...listed, ...ran.keys()])) {
     const node = ran.get(name);
     const inputs = graph
-      ? graph.edges.filter(({ target }) => target === name).map(({ source }) => source)
+      ? graph.edges.filter(({ target }) => target === name).map(inputOf)
       : textsOf(node?.config_snapshot?.depends_on);
     const facts = node && factsOf(node, story, project);
     // A node that had nothing to write left its table at the version before.

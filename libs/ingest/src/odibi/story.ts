@@ -35,7 +35,7 @@ const Story = z.object({
   graph_data: z
     .object({
       nodes: z.array(z.object({ id: z.string(), is_external: z.boolean().nullish() })),
-      edges: z.array(z.object({ source: z.string(), target: z.string() })),
+      edges: z.array(z.object({ source: z.string(), target: z.string(), source_pipeline: z.string().nullish() })),
     })
     .nullish(),
   git_info: z.object({ commit: z.string().nullish() }).nullish(),

@@ -46,9 +46,12 @@ export function acceptRun(
 
 const isStandstill = ({ rule, column }: Finding): boolean => rule === 'freshness' && column === null;
 
-/** An error is no change, and ends only when the table is checked. A pin leaves what is learned from the history. */
+/**
+ * An error or a stale input is no change, and ends only when the table is checked or rebuilt. A pin leaves what is
+ * learned from the history.
+ */
 function acceptable(config: Config | undefined, run: RunRecord, findings: readonly Finding[]): Finding[] {
-  const changes = findings.filter(({ rule }) => !ERROR_RULES.includes(rule));
+  const changes = findings.filter(({ rule }) => !ERROR_RULES.includes(rule) && rule !== 'inputStale');
   const pinned = config && pipelineConfigOf(config, run.pipeline)?.baseline;
   if (!config || pinned === undefined || pinned === run.id) return changes;
   const learned = changes.filter((finding) => finding.band || isStandstill(finding));

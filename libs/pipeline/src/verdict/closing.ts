@@ -44,6 +44,7 @@ export async function closingsOf(
 }
 
 function wasLookedAt({ rule }: OpenRecord, record: UnsavedNode, { table }: NodeDiff): boolean {
+  if (rule === 'inputStale') return true;
   if (rule === 'testFailed') return Boolean(record.node.tests?.length);
   if (record.node.status !== 'success') return false;
   if (rule === 'nodeFailed') return true;

@@ -8,6 +8,7 @@ import { applyRun, standaloneFindings } from './incidents.js';
 import { judgeRun, runDiffOf, type Judgement } from './judge-run.js';
 import { loadLedger, saveLedger } from './ledger.js';
 import { habitsOf, pastOf } from './past.js';
+import { traceUpstream } from './upstream/trace-upstream.js';
 
 /**
  * Gives a run its verdict, and opens and resolves findings. The caller's transaction holds the pipeline's lock. Where
@@ -23,20 +24,21 @@ export async function concludeRun(
   const now = at.toISOString();
   const late = await isLate(db, run);
   const open = late ? null : await loadLedger(db, run);
-  const trace = await judgeWithPast(
+  const own = await judgeWithPast(
     db,
     config,
     late ? { ...compared, predatesConfig: true } : compared,
     open?.findings ?? null,
   );
   const isAnswered = compared.nodes.some(({ record }) => record.proof);
-  if (!isAnswered && trace.questions.size > 0) return { questions: trace.questions };
+  if (!isAnswered && own.questions.size > 0) return { questions: own.questions };
+  const trace = await traceUpstream(db, config, compared, own, open?.findings ?? null);
   const ledger = open && applyRun(open, run, trace, await closingsOf(db, config, compared, trace, open.findings), now);
   const findings = ledger?.raised ?? standaloneFindings(run, trace.observations);
   const report = runDiffOf(run, baseline.run, { ...trace, findings, late });
 
   const concluded = await saveVerdict(db, compared, trace, report, now);
-  if (ledger) await saveLatestNodes(db, run, report.nodes);
+  if (ledger) await saveLatestNodes(db, run, report.nodes, trace.places);
   const changes = open && ledger ? await saveLedger(db, run, open, ledger) : [];
   await publish(db, run, [...changes, runConcluded(summaryOf(concluded))]);
   return report;

@@ -1,0 +1,24 @@
+import { ruleLevelsOf, type Config } from '#config';
+import { groupBy, nodeLabel, type Observation } from '#model';
+import type { InputFault } from './faults.js';
+
+/** One finding for each node that read an input which its pipeline failed to rebuild, with the fault behind it. */
+export function staleFindings(config: Config, stale: readonly InputFault[]): [Observation, InputFault][] {
+  return [...groupBy(stale, ({ link }) => link.reader)].flatMap(([{ pipeline, name }, faults]) => {
+    const level = ruleLevelsOf(config, pipeline, name).findLast(({ column, rules }) => !column && rules.inputStale);
+    const severity = level?.rules.inputStale ?? 'warn';
+    if (severity === 'off') return [];
+    const reasons = [...groupBy(faults, ({ link }) => link).values()].map(([first]) => reasonOf(first));
+    const limit = { observed: null, threshold: null, thresholdSource: `${level?.path ?? 'rules'}.inputStale` };
+    const about = { rule: 'inputStale', severity, node: name, column: null, before: null, after: null };
+    return [[{ ...about, ...limit, message: reasons.join('; ') }, faults[0]]];
+  });
+}
+
+function reasonOf({ link: { writer, isSameTable }, finding }: InputFault): string {
+  const input = nodeLabel(writer.pipeline, writer.name);
+  const failed = `${finding.rule === 'testFailed' ? 'a test of ' : ''}${nodeLabel(writer.pipeline, finding.node)}`;
+  if (!isSameTable) return `its input ${input} is stale, as ${failed === input ? 'that' : failed} failed`;
+  if (failed === input) return `the table is stale, as ${input} failed to rebuild it`;
+  return `the table is stale, as ${failed} failed and ${input} did not rebuild it`;
+}

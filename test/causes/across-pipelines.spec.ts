@@ -1,0 +1,307 @@
+import { join } from 'node:path';
+import { listFindings, listIncidents, requireIncident, resolveRun } from '#history';
+import { configuredRun } from '#ingest';
+import type { RunDiff } from '#model';
+import { acceptRun, checkDescribedRun } from '#pipeline';
+import { unknownInputWarnings } from '#report';
+import { pruneHistory } from '#retention';
+import { alertingProject } from '../support/alerts.js';
+import { describeDatabases } from '../support/databases.js';
+import { writeParquet } from '../support/parquet.js';
+import { FIXED_ROW_COUNT } from '../support/project.js';
+import { newReceiver } from '../support/receiver.js';
+
+const RULES = { ...FIXED_ROW_COUNT, nullRate: { warn: '5%', fail: '20%' } };
+const IMPACT = 'impacted by sales/bronze_fx, already open with sales-team.';
+
+/** 200 rates, in which a column that is named is NULL in every other row. */
+const rates = (...spoilt: string[]) => {
+  const column = (name: string) =>
+    `case when ${spoilt.includes(name)} and i % 2 = 0 then null else 1 + i % 7 end as ${name}`;
+  return `select i as id, ${column('rate')}, ${column('fee')} from range(200) t(i)`;
+};
+
+const traced = ({ findings }: RunDiff) =>
+  findings.map(({ node, rule, column, source }) => `${node} ${column ?? rule} < ${source}`);
+
+describeDatabases('causes across pipelines', (newDatabaseUrl) => {
+  /** `sales` writes bronze_fx. `finance` has the same table as `fx`, and makes `report` of it. */
+  async function company(settings: object = {}) {
+    const hooks = { sales: await newReceiver(), finance: await newReceiver() };
+    const routes = Object.entries(hooks).map(([team, { url }]) => ({
+      channel: 'webhook',
+      url,
+      owner: `${team}-team`,
+    }));
+    const project = await alertingProject(await newDatabaseUrl(), routes, { rules: RULES, ...settings });
+    const check = async (pipeline: string, nodes: Record<string, object>, fields: object = {}) => {
+      const owned = Object.entries(nodes).map(([name, node]) => [
+        name,
+        { owner: `${pipeline}-team`, key: 'id', ...node },
+      ]);
+      const report = await project.run(Object.fromEntries(owned), { pipeline, ...fields });
+      await project.deliver({}, { pipeline, environment: report.environment });
+      return report;
+    };
+    const read = project.history.read.bind(project.history);
+    return {
+      ...project,
+      hooks,
+      check,
+      write: (name: string, query: string) => writeParquet(join(project.folder, `${name}.parquet`), query),
+      sales: (query: string, fields = {}) => check('sales', { bronze_fx: { query, rowsWritten: 200 } }, fields),
+      finance: (query: string, fields = {}) =>
+        check('finance', { fx: { table: 'bronze_fx.parquet' }, report: { query, dependsOn: ['fx'] } }, fields),
+      accept: async ({ run }: RunDiff) => {
+        const found = await read((db) => resolveRun(db, `${run.pipeline}/${run.id}`, 'default'));
+        const acceptance = await acceptRun(project.history, found);
+        await project.deliver({}, found);
+        return acceptance;
+      },
+      incident: (id: string | null | undefined) => read((db) => requireIncident(db, id ?? '')),
+      incidents: async (filter = {}) => (await read((db) => listIncidents(db, filter, { limit: 9 }))).items,
+      findings: async (filter = {}) => (await read((db) => listFindings(db, filter, { limit: 9 }))).items,
+    };
+  }
+
+  async function soundCompany() {
+    const made = await company();
+    await made.sales(rates());
+    await made.finance(rates());
+    return made;
+  }
+
+  test('a fault is one incident, of which each owner hears once, and each pipeline ends its own part', async () => {
+    const { sales, finance, hooks, incident, incidents, findings, rows } = await soundCompany();
+    const id = (await sales(rates('rate'))).findings[0]?.incidentId;
+    const report = await finance(rates('rate'));
+    expect(traced(report)).toEqual(['fx rate < sales/bronze_fx', 'report rate < sales/bronze_fx']);
+    expect(report.findings.map(({ incidentId }) => incidentId)).toEqual([id, id]);
+    expect(report).toMatchObject({ status: 'fail', sources: ['sales/bronze_fx'], impacted: ['fx', 'report'] });
+    expect(report.summary).toMatch(
+      /^fx is impacted by sales\/bronze_fx, already open with sales-team\. In fx, .* It reached rate in report\.$/,
+    );
+    await finance(rates('rate'));
+    expect(hooks.sales.heard()).toEqual(['opened fail bronze_fx']);
+    expect(hooks.finance.requests.map(({ body }) => body)).toMatchObject([
+      {
+        incidentId: id,
+        pipeline: 'finance',
+        owner: 'finance-team',
+        source: 'sales/bronze_fx',
+        summary: report.summary,
+      },
+    ]);
+    expect(await incidents()).toMatchObject([{ id, pipeline: 'sales', owner: 'sales-team' }]);
+    expect(await incidents({ pipeline: 'finance' })).toMatchObject([{ id, source: 'sales/bronze_fx' }]);
+    expect((await incident(id)).findings.map(({ pipeline }) => pipeline)).toEqual(['sales', 'finance', 'finance']);
+    expect(await findings({ incidentId: id })).toHaveLength(3);
+    const events = (await rows('outbox')).map(({ body }: any) => JSON.parse(body));
+    const opened = events.filter(({ type }: any) => type === 'driftline.finding.opened');
+    expect(opened.map(({ data }: any) => data.incidentId)).toEqual([id, id, id]);
+
+    await sales(rates());
+    expect(await incidents({ status: 'open' })).toMatchObject([{ id, pipeline: 'finance' }]);
+    expect(hooks.finance.requests).toHaveLength(1);
+    expect((await finance(rates())).findings).toEqual([]);
+    expect(await incidents({ status: 'open' })).toEqual([]);
+    expect(hooks.sales.heard()).toEqual(['opened fail bronze_fx', 'resolved fail bronze_fx']);
+    expect(hooks.finance.heard()).toEqual(['opened fail sales/bronze_fx', 'resolved fail sales/bronze_fx']);
+  });
+
+  test("a fault of the reader's own stays its own incident, and another environment has none", async () => {
+    const { sales, finance, hooks } = await soundCompany();
+    await finance(rates(), { environment: 'dev' });
+    await sales(rates('rate'));
+    const report = await finance(rates('rate', 'fee'));
+    expect(traced(report).toSorted()).toEqual([
+      'fx rate < sales/bronze_fx',
+      'report fee < report',
+      'report rate < sales/bronze_fx',
+    ]);
+    expect(report.summary).toContain(IMPACT);
+    expect(hooks.finance.heard().toSorted()).toEqual(['opened fail report', 'opened fail sales/bronze_fx']);
+    expect(traced(await finance(rates('rate'), { environment: 'dev' }))).toEqual(['fx rate < fx', 'report rate < fx']);
+  });
+
+  test('a reader that is checked first is not blamed by the writer, and joins it at its next run', async () => {
+    const { sales, finance, write, hooks, incidents } = await soundCompany();
+    await write('bronze_fx', rates('rate'));
+    expect((await finance(rates('rate'))).summary).toContain('Its table is written by sales/bronze_fx');
+    expect(traced(await sales(rates('rate')))).toEqual(['bronze_fx rate < bronze_fx']);
+    expect((await finance(rates('rate'))).summary).toContain(IMPACT);
+    expect(await incidents()).toMatchObject([
+      { pipeline: 'sales', resolution: null },
+      { pipeline: 'finance', resolution: 'moved' },
+    ]);
+    expect(hooks.finance.heard().toSorted()).toEqual([
+      'opened fail fx',
+      'opened fail sales/bronze_fx',
+      'resolved fail fx',
+    ]);
+  });
+
+  test.each([
+    ['sees each state first', ['sales', 'finance'], ['fx', 'sales/fx']],
+    ['is checked late for once', ['finance', 'sales'], ['fx', 'fx']],
+  ])('of two that only watch a table, none blames the other in a circle: one %s', async (_, order, sources) => {
+    const { check, write } = await company();
+    const watch = async (pipeline: string) => (await check(pipeline, { fx: {} })).findings[0]?.source;
+    await write('fx', rates());
+    for (const pipeline of ['sales', 'finance']) await watch(pipeline);
+    await write('fx', rates('rate'));
+    const found = [];
+    for (const pipeline of [...order, ...order]) found.push(await watch(pipeline));
+    expect(found).toEqual([...sources, ...sources]);
+  });
+
+  test('dependsOn carries a fault through three pipelines, along the columns that it reached', async () => {
+    const { check, hooks } = await company();
+    const day = async (...spoilt: string[]) => {
+      const query = rates(...spoilt);
+      const silver = { query, dependsOn: 'bronze_fx' };
+      const first = await check('sales', { bronze_fx: { query }, silver_fx: silver });
+      await check('ops', { rates: { query, dependsOn: 'sales/silver_fx' }, gold: { query, dependsOn: 'rates' } });
+      const own = { query: rates(...spoilt, ...spoilt.map(() => 'fee')), dependsOn: ['ops/gold', 'ops/gone'] };
+      return { first, last: await check('finance', { report: own }) };
+    };
+    await day();
+    const { first, last } = await day('rate');
+    expect(traced(last).toSorted()).toEqual(['report fee < report', 'report rate < sales/bronze_fx']);
+    expect(last.findings.find(({ upstream }) => upstream)?.incidentId).toBe(first.findings[0]?.incidentId);
+    expect(unknownInputWarnings(last.nodes)).toEqual([
+      expect.stringMatching(/^report depends on "ops\/gone", which is no node/),
+    ]);
+    expect(hooks.sales.heard()).toEqual(['opened fail bronze_fx']);
+  });
+
+  test("the config may name another pipeline's node, and a node of that very name wins", async () => {
+    const nodes = { report: { table: 'report.parquet', dependsOn: ['sales/bronze_fx'] } };
+    const { sales, check, write, context } = await company({ pipelines: { finance: { nodes } } });
+    const day = async (query: string) => {
+      await sales(query);
+      await write('report', query);
+      const given = await context();
+      const named = { 'sales/bronze_fx': { table: 'own.parquet' }, copy: { query, dependsOn: 'sales/bronze_fx' } };
+      return [await checkDescribedRun(given, configuredRun(given.config)), await check('ops', named)].map(traced);
+    };
+    await write('own', rates());
+    await day(rates());
+    const [configured, shadowed] = await day(`${rates()} limit 50`);
+    expect(configured).toContain('report rowCount < sales/bronze_fx');
+    expect(shadowed).toContain('copy rowCount < copy');
+  });
+
+  test('a source that cannot be read is linked by its name in the catalog', async () => {
+    const { check } = await company();
+    const day = async (query: string) => {
+      await check('sales', { bronze_fx: { query, relation: '"lake"."main"."fx"', sql: 'select 1' } });
+      const source = {
+        table: undefined,
+        status: 'skipped',
+        relation: 'LAKE.MAIN.FX',
+        dependsOn: [],
+        owner: 'sales-team',
+      };
+      return check('finance', { 'source.fx': source, report: { query, dependsOn: 'source.fx' } });
+    };
+    await day(rates());
+    expect(traced(await day(rates('rate')))).toEqual(['report rate < sales/bronze_fx']);
+  });
+
+  test('an accepted change is still the cause, until the reader accepts it too', async () => {
+    const { sales, finance, accept, hooks } = await soundCompany();
+    await accept(await sales(rates('rate')));
+    await sales(rates('rate'));
+    await finance(rates('rate'));
+    const report = await finance(rates('rate'));
+    expect(report.summary).toContain('fx is impacted by sales/bronze_fx, whose change sales-team has accepted.');
+    expect((await accept(report)).resolved).toHaveLength(2);
+    expect((await finance(rates('rate'))).findings).toEqual([]);
+    expect(hooks.finance.heard()).toEqual(['opened fail sales/bronze_fx', 'resolved fail sales/bronze_fx']);
+  });
+
+  test("the reader's acceptance leaves the incident open upstream, and an incident's silence holds below", async () => {
+    const { sales, finance, accept, silence, hooks, incident } = await soundCompany();
+    const incidentId = (await sales(rates('rate'))).findings[0]?.incidentId;
+    await silence({ incidentId, duration: '1h' });
+    await accept(await finance(rates('rate')));
+    expect(await incident(incidentId)).toMatchObject({ status: 'open', pipeline: 'sales' });
+    expect(hooks.finance.requests).toEqual([]);
+  });
+
+  test('a late run names the incident that was open at its start, and pruning loses no open finding', async () => {
+    const { sales, finance, incident, context } = await soundCompany();
+    const id = (await sales(rates('rate'))).findings[0]?.incidentId;
+    await finance(rates('rate'));
+    const late = await finance(rates('rate'), { startedAt: '2026-01-03T12:00:00Z' });
+    expect(late.findings).toMatchObject([
+      { source: 'sales/bronze_fx', incidentId: null },
+      { source: 'sales/bronze_fx' },
+    ]);
+    await sales(rates());
+    await sales(rates());
+    const given = await context();
+    const none = { maxAge: 1, maxRuns: 1 };
+    const config = { ...given.config, retention: { ...given.config.retention, rows: none, history: none } };
+    expect(await pruneHistory({ ...given, config }, new Date('2040-01-01'))).toMatchObject({ incidents: 1 });
+    expect(await incident(id)).toMatchObject({ id, status: 'open', findings: [{ node: 'fx' }, { node: 'report' }] });
+  });
+
+  test('an input that a failure left as it was is stale, until it is rebuilt', async () => {
+    const { check, hooks, accept } = await company({
+      pipelines: { finance: { rules: { freshness: { warn: '36h' } } } },
+    });
+    const sales = (status: string, query?: string) =>
+      check('sales', {
+        bronze_fx: { table: undefined, status },
+        silver_fx: { query, dependsOn: 'bronze_fx', status: query ? 'success' : 'skipped' },
+      });
+    const finance = (query: string) =>
+      check('finance', { fx: { table: 'silver_fx.parquet' }, report: { query, dependsOn: 'fx' } });
+    const ops = () => check('ops', { copy: { table: undefined, dependsOn: 'sales/silver_fx' } });
+    await sales('success', rates());
+    await finance(rates());
+    const id = (await sales('failed')).findings[0]?.incidentId;
+    const report = await finance(rates());
+    expect(report).toMatchObject({ status: 'warn', stale: ['fx'], sources: ['sales/bronze_fx'] });
+    expect(report.summary).toMatch(
+      `fx is ${IMPACT} In fx, the table is stale, as sales/bronze_fx failed and sales/silver_fx did not rebuild it.`,
+    );
+    expect(report.findings.map(({ rule, incidentId }) => [rule, incidentId])).toEqual([
+      ['freshness', id],
+      ['freshness', id],
+      ['inputStale', id],
+    ]);
+    expect(await ops()).toMatchObject({
+      stale: ['sales/silver_fx'],
+      findings: [{ rule: 'inputStale', incidentId: id }],
+    });
+    expect((await accept(await ops())).resolved).toEqual([]);
+    await finance(rates());
+    const fresh = `${rates()} limit 199`;
+    await sales('success', fresh);
+    expect(await finance(fresh)).toMatchObject({ stale: [], findings: [] });
+    expect(await ops()).toMatchObject({ stale: [], findings: [] });
+    expect(hooks.finance.heard()).toEqual(['opened warn sales/bronze_fx', 'resolved warn sales/bronze_fx']);
+  });
+
+  test('an owner of both pipelines hears once, and two that read each other are checked at once', async () => {
+    const { check, hooks, write } = await company();
+    const nodes = (own: string, other: string) => ({
+      [own]: { rowsWritten: 200, owner: 'sales-team' },
+      input: { table: `${other}.parquet`, owner: 'sales-team' },
+    });
+    const both = () => Promise.all([check('sales', nodes('a', 'b')), check('finance', nodes('b', 'a'))]);
+    for (const name of ['a', 'b']) await write(name, rates());
+    await both();
+    await write('a', rates('rate'));
+    await check('sales', nodes('a', 'b'));
+    await write('b', rates('fee'));
+    await check('finance', nodes('b', 'a'));
+    const [sales, finance] = (await both()).map((report) => traced(report).toSorted());
+    expect(sales).toEqual(['a rate < a', 'input fee < finance/b']);
+    expect(finance).toEqual(['b fee < b', 'input rate < sales/a']);
+    expect(hooks.sales.heard()).toEqual(['opened fail a', 'opened fail b']);
+  });
+});
