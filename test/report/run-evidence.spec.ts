@@ -121,6 +121,14 @@ test('suspects, joins and inputs are told with the cause that they bear on', () 
   ]);
 });
 
+test("another pipeline's fault is told with who has it, and an input that names nothing is warned of", () => {
+  const upstream = { pipeline: 'sales', node: 'fx', owner: 'ana', resolution: null, input: 'raw' };
+  const findings = base.findings.map((finding) => ({ ...finding, source: 'sales/fx', upstream }));
+  const text = textOf({ ...reportWith({ other: { unknownInputs: ['sales/gone'] } }), findings });
+  expect(text).toContain('Why sales/fx\n  upstream   raw is impacted by sales/fx, already open with ana.\n');
+  expect(text).toContain('warning  other depends on "sales/gone"');
+});
+
 test('a report that records no evidence claims none', () => {
   const report = reportWith({ raw: { reachedBy: undefined }, orders: { reachedBy: undefined } });
   expect(textOf(report) + runDiffMarkdown(report)).not.toMatch(/Why|replay/);

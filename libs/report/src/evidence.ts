@@ -1,5 +1,6 @@
 import { isRefactored, listed, worstOf, type Finding, type NodeDiff, type RunDiff, type Severity } from '#model';
 import { editClues, inputClues, joinClues, type Clue } from './clues.js';
+import { impactOf } from './upstream.js';
 
 // What the terminal, Markdown, alerts and the pages all say of a run's causes. It is still to be escaped.
 
@@ -49,6 +50,7 @@ export function causeAt({ nodes, findings: all }: Pick<RunDiff, 'nodes' | 'findi
   const suspects = [...new Set(findings.flatMap((finding) => finding.suspects ?? []))];
   const others = nodes.filter(({ name }) => name !== source && suspects.includes(name));
   const clues = [
+    ...upstreamClues(findings),
     ...suspectClues(suspects),
     ...[...origin, ...others].filter((node) => !isRefactored(node)).flatMap(editClues),
     ...path.flatMap((node) => joinClues(node, source, touched)),
@@ -65,6 +67,10 @@ export function causeAt({ nodes, findings: all }: Pick<RunDiff, 'nodes' | 'findi
     reach,
     exposures: [...new Set([...origin, ...reached].flatMap(({ exposures = [] }) => exposures))],
   };
+}
+
+function upstreamClues([first]: Finding[]): Clue[] {
+  return first?.upstream ? [{ kind: 'upstream', text: `${first.upstream.input} is ${impactOf(first.upstream)}.` }] : [];
 }
 
 function suspectClues(suspects: string[]): Clue[] {

@@ -8,12 +8,13 @@ import {
   type NodeKey,
   type RunDiff,
 } from '#model';
+import { unknownInputWarnings } from './upstream.js';
 
 // What the terminal and Markdown both say of a run. Names in it are the user's text, still to be escaped.
 
 /** The first few nodes at which findings begin. */
 export function suspectsOf({ findings, nodes }: RunDiff): NodeDiff[] {
-  const sources = [...new Set(findings.map(({ source }) => source))];
+  const sources = [...new Set(findings.map(({ source, upstream }) => upstream?.input ?? source))];
   return sources.flatMap((source) => nodes.find(({ name }) => name === source) ?? []).slice(0, 3);
 }
 
@@ -37,6 +38,7 @@ export function problemsOf({ nodes, stale }: RunDiff): RunProblem[] {
     const advice = 'Only their logic and status were compared; "locations" in the config can say where they are.';
     problems.push({ label: 'warning', text: `Driftline cannot read the tables of ${listed(unread)}. ${advice}` });
   }
+  for (const text of unknownInputWarnings(nodes)) problems.push({ label: 'warning', text });
   if (stale.length > 0)
     problems.push({ label: 'stale', text: `Still as an earlier run left them: ${listed(stale, 20)}.` });
   return problems;

@@ -79,6 +79,7 @@ function factsOf(node: NodeDiff): string[] {
   const times = [durationMs.before, durationMs.after].flatMap((ms) => (ms === null ? [] : formatDuration(ms)));
   return [
     routine ? 'It changed within the rules.' : stories[change],
+    node.writtenBy !== undefined && `Its table is written by ${node.writtenBy}.`,
     renamedFrom !== undefined && `It was renamed from ${renamedFrom}.`,
     key !== undefined && key.columns.length > 0 && `${capitalized(keyFact(key))}.`,
     status.after === 'failed' && 'It failed.',

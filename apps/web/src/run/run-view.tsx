@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useRef, type ReactNode } from 'react';
 import { fragmentOf, listed, type Finding, type NodeDiff, type RunDiff } from '#model';
-import { runSettingsLines } from '#report';
+import { runSettingsLines, unknownInputWarnings } from '#report';
 import { Badge } from '../parts/badge.js';
 import { Remarks } from '../parts/remarks.js';
 import { Empty, Warning } from '../parts/states.js';
@@ -12,6 +12,7 @@ import { Findings } from './findings.js';
 import { Lineage } from './lineage.js';
 import { urgencyOf } from './node-kind.js';
 import { partsOf } from './summary.js';
+import { withUpstreamNodes } from './upstream-nodes.js';
 
 interface RunViewProps {
   report: RunDiff;
@@ -27,10 +28,21 @@ interface RunViewProps {
 /** A run diff: the verdict, its causes, the lineage, the findings, and the evidence on the node that the URL names. */
 export function RunView({ report, about, notes, chartOf, actionOf, detailOf }: RunViewProps): ReactNode {
   const place = usePlace();
+  const [first] = report.findings;
   const chosen =
-    place.node ?? report.findings[0]?.source ?? report.nodes.toSorted((a, b) => urgencyOf(a) - urgencyOf(b))[0]?.name;
+    place.node ??
+    first?.upstream?.input ??
+    first?.source ??
+    report.nodes.toSorted((a, b) => urgencyOf(a) - urgencyOf(b))[0]?.name;
   const node = report.nodes.find(({ name }) => name === chosen);
-  const hrefOf = (name: string): string => fragmentOf({ ...place, node: name, rows: undefined });
+  const hrefOf = (name: string): string => {
+    const upstream = report.findings.find(({ source }) => source === name)?.upstream;
+    // A saved file has no other views, so there another pipeline's node leads to where its fault came in.
+    if (upstream && place.view)
+      return fragmentOf({ view: 'runs', pipeline: upstream.pipeline, environment: report.environment });
+    return fragmentOf({ ...place, node: upstream?.input ?? name, rows: undefined });
+  };
+  const drawn = useMemo(() => withUpstreamNodes(report), [report]);
   const path = useMemo(
     () =>
       place.column === undefined || place.of === undefined
@@ -52,7 +64,7 @@ export function RunView({ report, about, notes, chartOf, actionOf, detailOf }: R
     <>
       <Verdict report={report} about={about} notes={notes} />
       <Causes report={report} hrefOf={hrefOf} />
-      {report.nodes.length > 0 && <Lineage nodes={report.nodes} chosen={chosen} path={path} hrefOf={hrefOf} />}
+      {report.nodes.length > 0 && <Lineage nodes={drawn} chosen={chosen} path={path} hrefOf={hrefOf} />}
       <Findings findings={report.findings} hrefOf={hrefOf} chartOf={chartOf} actionOf={actionOf} />
       {chosen !== undefined && (
         <section key={chosen} className="card" ref={detail} tabIndex={-1} aria-label={`Node ${chosen}`}>
@@ -80,6 +92,9 @@ function Verdict({ report, about, notes }: Pick<RunViewProps, 'report' | 'about'
         </p>
       )}
       {stale.length > 0 && <Warning>Still as an earlier run left them: {listed(stale, 20)}.</Warning>}
+      {unknownInputWarnings(report.nodes).map((text) => (
+        <Warning key={text}>{text}</Warning>
+      ))}
       {late && <p className="muted">A later run was checked first, so this one opens and resolves no incident.</p>}
       <Remarks lines={runSettingsLines(report)} />
       {notes}
