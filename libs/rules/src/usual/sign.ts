@@ -1,4 +1,4 @@
-import { formatDuration, formatNumber, formatPercent, type Band, type Fault } from '#model';
+import { formatDuration, formatNumber, formatPercent, type Band, type Band, type Fault } from '#model';
 import type { Reading, Surprise } from './measure.js';
 import { median, quantile } from './statistics.js';
 
@@ -47,15 +47,16 @@ function figuresOf(surprise: Surprise): Pick<Sign, 'observed' | 'band' | 'told'>
   };
 }
 
-/** A size is judged as a logarithm, and told as what the median would be if all values were scaled alike. */
+/** A size is judged as a logarithm, `value`. This is its band as what the median, `shown`, would be if all values were scaled alike. */
+export function shownBand({ expected, low, high }: Band, value: number, shown: number): Band {
+  const show = (edge: number): number => shown * Math.exp(edge - value);
+  const edges = [show(low), show(high)];
+  return { expected: show(expected), low: Math.min(...edges), high: Math.max(...edges) };
+}
+
 export function inOwnUnits({ measure, observed, band, told }: Fault): Pick<Fault, 'observed' | 'band'> {
   if (!told || !/(^|\.)(size|length)$/.test(measure)) return { observed, band };
-  const show = (edge: number): number => told.after * Math.exp(edge - observed);
-  const edges = [show(band.low), show(band.high)];
-  return {
-    observed: told.after,
-    band: { expected: show(band.expected), low: Math.min(...edges), high: Math.max(...edges) },
-  };
+  return { observed: told.after, band: shownBand(band, observed, told.after) };
 }
 
 /** In the data's own units. It is grave from twice the `limit` on, and only where the world does not do such things. */

@@ -11,6 +11,7 @@ import { assessLevel } from './levels.js';
 import type { Measure, Surprise } from './measure.js';
 import { copies, rewrites, shrinkage, volume } from './row-measures.js';
 import { shownOf } from './sign.js';
+import { shownBand } from './sign.js';
 
 interface Subject {
   /** A threshold rule's name. Undefined for a number that no rule judges. */
@@ -119,10 +120,7 @@ export function batchPoint(
   return { value: shownOf(reading), band: usual ? bandOf(usual) : null, raised };
 }
 
-/** A size is judged as a logarithm, and shown as what the median would be if all values were scaled alike. */
 function bandOf({ reading: { value, shown }, expected, low, high }: Surprise): Band | null {
-  const show = (edge: number): number => (shown === undefined ? edge : shown * Math.exp(edge - value));
-  const edges = [show(low), show(high)];
-  if (shown === 0 || !edges.every(Number.isFinite)) return null;
-  return { expected: show(expected), low: Math.min(...edges), high: Math.max(...edges) };
+  const band = shown === undefined ? { expected, low, high } : shownBand({ expected, low, high }, value, shown);
+  return shown !== 0 && [band.low, band.high].every(Number.isFinite) ? band : null;
 }
