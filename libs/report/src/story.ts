@@ -11,6 +11,7 @@ import {
   type RunDiff,
 } from '#model';
 import { joinSentence } from './join-facts.js';
+import { impactSentences } from './upstream.js';
 
 /** A run's verdict in a few sentences, the cause first. */
 export function summarize(run: Pick<RunDiff, 'nodes' | 'findings' | 'baseline'>): string {
@@ -20,16 +21,28 @@ export function summarize(run: Pick<RunDiff, 'nodes' | 'findings' | 'baseline'>)
   const [source, ...otherSources] = new Set(findings.map((finding) => finding.source));
   if (source === undefined) return errors[0] ?? [quietSummary(run), ...refactorsIn(nodes)].join(' ');
   const of = (name: string): Finding[] => findings.filter((finding) => finding.source === name);
-  const [second, third] = otherSources;
+  const impacts = otherSources.flatMap((name) => impactSentences(of(name))?.slice(0, 2) ?? []);
+  const ownSources = otherSources.filter((name) => !of(name)[0]?.upstream);
+  const [second, third] = ownSources;
   const others =
     second === undefined
       ? []
-      : [`Other findings begin at ${listed(otherSources)}${third ? '' : causeOf(second, of(second), nodes).clause}`];
-  return [storyOf(source, of(source), nodes), ...others.map(asSentence), ...refactorsIn(nodes), ...errors].join(' ');
+      : [`Other findings begin at ${listed(ownSources)}${third ? '' : causeOf(second, of(second), nodes).clause}`];
+  return [
+    storyOf(source, of(source), nodes),
+    ...[...others, ...impacts].map(asSentence),
+    ...refactorsIn(nodes),
+    ...errors,
+  ].join(' ');
 }
 
 /** One incident: where it began, what happened there, and how far it got. `findings` all trace to `source`. */
 export function storyOf(source: string, findings: readonly Finding[], nodes: readonly NodeDiff[]): string {
+  const impact = impactSentences(findings);
+  if (impact) {
+    const below = nodes.filter(({ name }) => name !== findings[0]?.upstream?.input);
+    return [...impact, reachOf(source, below) ?? []].flat().map(asSentence).join(' ');
+  }
   const origin = nodes.find(({ name }) => name === source);
   const { lead, clause, edit } = causeOf(source, findings, nodes);
   const graver = findings.find(({ severity }) => rankOf(severity) > rankOf(lead?.severity));
@@ -46,6 +59,7 @@ export function storyOf(source: string, findings: readonly Finding[], nodes: rea
   const skipped = skippedBelow(findings, nodes);
   return [
     suspects && lead ? `The suspects are ${listed(suspects)}: ${effectBelow(lead)}` : `The cause is ${source}${clause}`,
+    origin?.writtenBy && `Its table is written by ${origin.writtenBy}, where no open incident explains this`,
     edit,
     explanation && `In ${source}, ${explanation.message}`,
     joinOf(source, nodes),
@@ -86,7 +100,8 @@ function causeOf(source: string, findings: readonly Finding[], nodes: readonly N
     return { lead: ofEdit, clause: `: ${ofEdit.message}` };
   if (!lead) return { lead, clause: '' };
   if (lead.node !== source) return { lead, clause: `: ${edit ?? 'its data changed'}, and ${effectBelow(lead)}` };
-  if (lead.rule === 'nodeFailed') return { lead, clause: `, which failed${edit ? ` after ${edit}` : ''}${reasonOf(lead)}` };
+  if (lead.rule === 'nodeFailed')
+    return { lead, clause: `, which failed${edit ? ` after ${edit}` : ''}${reasonOf(lead)}` };
   if (edit && isTouched(lead)) return { lead, clause: `: ${edit}, and ${lead.message}` };
   return { lead, clause: `: ${lead.message}`, edit: edit && `Apart from that, ${edit}` };
 }
@@ -133,8 +148,12 @@ function reachOf(source: string, nodes: readonly NodeDiff[]): string | undefined
 
 function refactorsIn(nodes: readonly NodeDiff[]): string[] {
   const edits = (basis: string, evidence: string): string[] => {
-    const names = nodes.filter((node) => isRefactored(node) && node.proof?.edit?.basis === basis).map(({ name }) => name);
-    return names.length > 0 ? [`${evidence} that the edit${names.length > 1 ? 's' : ''} of ${listed(names)} changed nothing.`] : [];
+    const names = nodes
+      .filter((node) => isRefactored(node) && node.proof?.edit?.basis === basis)
+      .map(({ name }) => name);
+    return names.length > 0
+      ? [`${evidence} that the edit${names.length > 1 ? 's' : ''} of ${listed(names)} changed nothing.`]
+      : [];
   };
   return [...edits('replay', 'A replay shows'), ...edits('columns', 'The SQL itself shows')];
 }

@@ -1,4 +1,4 @@
-import { formatDuration, formatNumber, formatPercent, type Band, type Band, type Fault } from '#model';
+import { formatDuration, formatNumber, formatPercent, type Band, type Fault } from '#model';
 import type { Reading, Surprise } from './measure.js';
 import { median, quantile } from './statistics.js';
 
