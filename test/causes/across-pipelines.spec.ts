@@ -1,14 +1,19 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFindings, listIncidents, requireIncident, resolveRun } from '#history';
-import { configuredRun } from '#ingest';
+import { configuredRun, readRuns } from '#ingest';
 import type { RunDiff } from '#model';
 import { acceptRun, checkDescribedRun } from '#pipeline';
 import { unknownInputWarnings } from '#report';
 import { pruneHistory } from '#retention';
+import { AlerterModule } from '../../apps/alerter/src/index.js';
+import { startRoles } from '../../apps/core/src/index.js';
 import { alertingProject } from '../support/alerts.js';
+import { startApi } from '../support/api.js';
 import { describeDatabases } from '../support/databases.js';
+import { dagRun } from '../support/lineage-events.js';
 import { writeParquet } from '../support/parquet.js';
-import { FIXED_ROW_COUNT } from '../support/project.js';
+import { FIXED_ROW_COUNT, newProject } from '../support/project.js';
 import { newReceiver } from '../support/receiver.js';
 
 const RULES = { ...FIXED_ROW_COUNT, nullRate: { warn: '5%', fail: '20%' } };
@@ -303,5 +308,121 @@ describeDatabases('causes across pipelines', (newDatabaseUrl) => {
     expect(sales).toEqual(['a rate < a', 'input fee < finance/b']);
     expect(finance).toEqual(['b fee < b', 'input rate < sales/a']);
     expect(hooks.sales.heard()).toEqual(['opened fail a', 'opened fail b']);
+  });
+
+  test('the service joins the incident, and its alerter tells the reader', async () => {
+    const hook = await newReceiver();
+    const config = { rules: RULES, alerts: [{ channel: 'webhook', url: hook.url, owner: 'finance-team' }] };
+    const api = await startApi({ databaseUrl: await newDatabaseUrl(), config });
+    const alerter = await startRoles(api.runtime, [AlerterModule]);
+    const day = async (query: string) => {
+      await api.run({ bronze_fx: query }, { pipeline: 'sales' });
+      const nodes = [{ name: 'fx', table: 'bronze_fx.parquet', owner: 'finance-team' }];
+      return api.run({}, { pipeline: 'finance', nodes });
+    };
+    try {
+      await day(rates());
+      const [{ incidentId }] = (await day(rates('rate'))).findings;
+      const { json } = await api.get(`/v1/incidents/${incidentId}`);
+      expect(json).toMatchObject({ source: 'bronze_fx', findings: [{ pipeline: 'sales' }, { pipeline: 'finance' }] });
+      await day(rates());
+      expect((await hook.received(2)).map(({ body }) => body)).toMatchObject([
+        { type: 'driftline.incident.opened', incidentId, summary: expect.stringContaining('already open with sales.') },
+        { type: 'driftline.incident.resolved', incidentId },
+      ]);
+    } finally {
+      await api.runtime.events.close();
+      await alerter.close();
+      await api.close();
+    }
+  });
+});
+
+describe('causes across pipelines, by what the runs say', () => {
+  test('with no rule set, a bad batch and a failed run are both put down to the writer', async () => {
+    const { run } = await newProject('');
+    const batches = (days: number, bad = -1) =>
+      `select i as id, case when i // 300 = ${bad} and i % 2 = 0 then null else 1 + hash(i) % 7 end as rate from range(${days * 300}) t(i)`;
+    const day = async (query: string, sales: object = { query, rowsWritten: 300 }) => {
+      await run({ bronze_fx: { key: 'id', ...sales } }, { pipeline: 'sales' });
+      const nodes = { fx: { table: 'bronze_fx.parquet', key: 'id' }, report: { query, key: 'id', dependsOn: 'fx' } };
+      return run(nodes, { pipeline: 'finance' });
+    };
+    const sourcesOf = ({ findings }: RunDiff) => [...new Set(findings.map(({ source }) => source))];
+    for (let days = 1; days <= 7; days++) expect((await day(batches(days))).findings).toEqual([]);
+    const stale = await day(batches(7), { status: 'failed' });
+    expect([sourcesOf(stale), stale.stale]).toEqual([['sales/bronze_fx'], ['fx']]);
+    expect(traced(stale)).toContain('fx rowCount < sales/bronze_fx');
+    expect((await day(batches(9))).findings).toEqual([]);
+    expect(sourcesOf(await day(batches(10, 9)))).toEqual(['sales/bronze_fx']);
+    expect(sourcesOf(await day(batches(11, 9)))).toEqual(['sales/bronze_fx']);
+    expect((await day(batches(12))).findings).toEqual([]);
+  });
+
+  test('a fault is followed into a computed column, also when it was mended after the reader began', async () => {
+    const { run } = await newProject('', { rules: RULES });
+    const sales = (query: string, day: number) => run({ bronze_fx: query }, { pipeline: 'sales', ...on(day) });
+    const on = (day: number) => ({ startedAt: `2026-02-0${day}T00:00:00Z` });
+    const lineage = { columns: [{ name: 'eur', from: [{ node: 'sales/bronze_fx', column: 'rate' }] }] };
+    const finance = (query: string, day: number) =>
+      run(
+        { report: { query: `select id, 2 * rate as eur from (${query})`, dependsOn: 'sales/bronze_fx', lineage } },
+        on(day),
+      );
+    await sales(rates(), 1);
+    await finance(rates(), 2);
+    await sales(rates('rate'), 3);
+    await sales(rates(), 5);
+    expect((await finance(rates('rate'), 4)).summary).toMatch(
+      /^report is impacted by sales.bronze_fx, which has since been mended/,
+    );
+  });
+
+  test("an old fault upstream explains none of the reader's new ones", async () => {
+    const { run, accept } = await newProject('', { rules: RULES });
+    const day = async (theirs: number, own: number) => {
+      await run({ bronze_fx: `${rates()} limit ${theirs}` }, { pipeline: 'sales' });
+      return run({ report: { query: `${rates()} limit ${own}`, dependsOn: 'sales/bronze_fx' } });
+    };
+    await day(200, 200);
+    const impacted = await day(80, 80);
+    expect(traced(impacted)).toEqual(['report rowCount < sales/bronze_fx']);
+    await accept(impacted.run.id);
+    expect(traced(await day(80, 20))).toEqual(['report rowCount < report']);
+  });
+
+  test("an OpenLineage input is another job's output", async () => {
+    const { folder, context } = await newProject('', { rules: RULES });
+    const check = async (events: object[]) => {
+      writeFileSync(join(folder, 'events.json'), JSON.stringify(events));
+      const given = await context();
+      const runs = await readRuns(join(folder, 'events.json'), given.config);
+      return checkDescribedRun(given, runs[0]!);
+    };
+    const [fx, report] = [join(folder, 'fx.parquet'), join(folder, 'report.parquet')];
+    const day = async (number: number, query: string) => {
+      for (const file of [fx, report]) await writeParquet(file, query);
+      await check(dagRun(`sales#${number}`, number * 100, [fx]));
+      return check(dagRun(`finance#${number}`, number * 100 + 10, [report], { inputs: [fx] }));
+    };
+    await day(1, rates());
+    const { findings } = await day(2, rates('rate'));
+    expect(findings.map(({ upstream }) => upstream?.pipeline)).toEqual(['sales', 'sales']);
+  });
+
+  test("Odibi's input from another pipeline is a dependsOn", async () => {
+    const { folder, context } = await newProject('');
+    const edges = [{ source: 'bronze_fx', target: 'report', source_pipeline: 'sales' }];
+    const story = {
+      pipeline_name: 'finance',
+      run_id: '1',
+      started_at: '2026-10-25T00:30:00+00:00',
+      completed_at: '2026-10-25T00:30:01+00:00',
+      nodes: [{ node_name: 'report', status: 'success' }],
+      graph_data: { nodes: [{ id: 'report' }, { id: 'bronze_fx', is_external: true }], edges },
+    };
+    writeFileSync(join(folder, 'run_1.json'), JSON.stringify(story));
+    const runs = await readRuns(join(folder, 'run_1.json'), (await context()).config);
+    expect(runs).toMatchObject([{ run: { nodes: [{ name: 'report', dependsOn: ['sales/bronze_fx'] }] } }]);
   });
 });

@@ -1,6 +1,15 @@
 import { Lineage } from '#causes';
-import { findIncident, findingsSince, findRun, reportOf, type Db, type FindingSpan, type Scope } from '#history';
-import { ERROR_RULES, replayedEffectOf, type Finding, type NodeDiff, type Upstream } from '#model';
+import { findIncident, findingsSince, findRun, reportOf } from '#history';
+import type { Db, FindingSpan, NodeRecord, Scope } from '#history';
+import {
+  ERROR_RULES,
+  replayedEffectOf,
+  subjectOf,
+  type Finding,
+  type NodeDiff,
+  type NodeOutcome,
+  type Upstream,
+} from '#model';
 import type { ComparedRun } from '../compared.js';
 import { builtBy, isSameState, seesFirst, type Link } from './links.js';
 
@@ -17,6 +26,8 @@ export interface InputFault {
   finding: Finding;
   /** The start of the run that first raised that. */
   since: string;
+  /** The reader's baseline had it already, and the writer has added nothing to it since. */
+  isOld: boolean;
   /** `stale` was not rebuilt, and `still` was rebuilt with nothing new. `other` explains only findings of its rule. */
   kind: 'stale' | 'still' | 'rows' | 'column' | 'other';
   column: string | null;
@@ -61,12 +72,15 @@ export class UpstreamFaults {
       link.isSameTable && [built, before].every((state) => state?.snapshot && !isSameState(state, link.reader));
     const isStale = link.writer.stale && !(isRebuilt && link.reader.snapshot);
     const faults: InputFault[] = [];
-    for (const { finding, firstStart: since, lastRun, resolution } of spans) {
+    for (const span of spans) {
+      const { finding, firstStart: since, lastRun, resolution } = span;
       const signs = signsOf(finding, link.writer.name, await this.nodesOf(link.writer, lastRun)).filter(
         ({ kind }) => kind !== 'stale' || (isStale && resolution === null && since <= run.startedAt),
       );
       const origin = signs.length > 0 ? await this.originOf(finding) : null;
-      if (origin) faults.push(...signs.map((sign) => ({ link, origin, finding, since, ...sign })));
+      if (!origin) continue;
+      const isOld = !!before && (await this.wasKnown(link, span, before));
+      faults.push(...signs.map((sign) => ({ link, origin, finding, since, isOld, ...sign })));
     }
     return faults;
   }
@@ -87,6 +101,15 @@ export class UpstreamFaults {
     return this.origins.get(incidentId) ?? null;
   }
 
+  /** It goes by the order of the checks, as one pipeline's starts may be logical dates and another's the clock's. */
+  private async wasKnown({ writer }: Link, span: FindingSpan, baseline: NodeRecord): Promise<boolean> {
+    const node = { ...writer, name: span.finding.node };
+    const outcome = (await builtBy(this.db, node, span.lastStart))?.outcome;
+    if (!outcome) return false;
+    const cause = await builtBy(this.db, node, isCarried(outcome, span.finding) ? span.firstStart : outcome.changedAt);
+    return cause !== null && cause.runPk < baseline.runPk;
+  }
+
   private async nodesOf(scope: Scope, runId: string): Promise<NodeDiff[]> {
     const key = JSON.stringify([scope.pipeline, runId]);
     if (!this.reports.has(key)) {
@@ -95,6 +118,12 @@ export class UpstreamFaults {
     }
     return this.reports.get(key) ?? [];
   }
+}
+
+/** Whether an earlier run caused the finding. `outcome` is its node's. */
+export function isCarried(outcome: NodeOutcome | null | undefined, finding: Finding): boolean {
+  const { node } = finding;
+  return outcome?.raised.find((one) => subjectOf({ ...one, node }) === subjectOf(finding))?.isCarried ?? false;
 }
 
 /** How a finding shows in the table of the node `name`. `nodes` are those of the last run that raised it. */

@@ -43,8 +43,10 @@ export async function linksOf(db: Db, { run, baseline, nodes }: ComparedRun): Pr
       .flatMap((label) => named.get(label)?.[0] ?? [])
       .map((writer) => ({ reader, writer, isSameTable: isSamePlace(place, writer), isPeer: false }));
     const others = isRoot(one) ? sharing.filter((other) => isSamePlace(place, other)) : [];
+    // A table that Driftline cannot read is listed for the nodes that read it.
+    const isBlind = place.location === null && place.role === 'watches';
     const shared = writersAmong(others, place.role).map((writer) => {
-      return { reader, writer, isSameTable: true, isPeer: writer.role === place.role };
+      return { reader, writer, isSameTable: true, isPeer: writer.role === place.role && !isBlind };
     });
     found.links.push(...declared, ...shared);
     found.places.set(reader.name, declared.some((link) => link.isSameTable) ? { ...place, role: 'reads' } : place);
@@ -94,9 +96,10 @@ function roleOf(node: RunNode): TablePlace['role'] {
   if (dependsOn?.length || (sql ?? compiledSql ?? config ?? transformations ?? rowsWritten) !== undefined)
     return 'writes';
   if (relation === undefined) return version === undefined ? 'watches' : 'writes';
-  // Tools name the tables that they only read: dbt as sources, and OpenLineage as datasets that no job made.
+  // That is how dbt names its sources.
   if (name.startsWith('source.')) return 'reads';
-  return dependsOn === undefined ? 'watches' : 'writes';
+  // In OpenLineage an input has a version too, and only an output has its job's inputs and duration.
+  return dependsOn && node.durationMs !== undefined ? 'writes' : 'watches';
 }
 
 /**

@@ -4,7 +4,7 @@ import { findRun, type Db, type FindingRecord, type TablePlace, type Unsaved } f
 import { groupBy, nodeLabel, subjectOf, type Finding, type NodeDiff } from '#model';
 import type { ComparedRun } from '../compared.js';
 import type { Judgement } from '../judge-run.js';
-import { UpstreamFaults, type InputFault, type Origin } from './faults.js';
+import { isCarried, UpstreamFaults, type InputFault, type Origin } from './faults.js';
 import { linksOf, type Links } from './links.js';
 import { entryOf, FIT, OWN_RULES, Paths } from './paths.js';
 import { staleFindings } from './stale-inputs.js';
@@ -99,12 +99,18 @@ async function likeliest(
     record.finding.upstream !== undefined ||
     (!!ownSince && fault.since <= ownSince) ||
     (fitOf(fault) >= FIT.column && !fault.link.isPeer && (entryOf(fault.link) === record.node || record.runs === 1));
+  const isNews = ({ isOld, kind, link }: InputFault): boolean =>
+    !isOld ||
+    kind === 'stale' ||
+    kind === 'still' ||
+    !!record?.finding.upstream ||
+    (entryOf(link) === observation.node && link.isSameTable);
   const scoreOf = (fault: InputFault): number =>
     (fault.origin.resolution === null ? 100 : 0) +
     (fault.origin.incidentId === record?.finding.incidentId ? 10 : 0) +
     fitOf(fault);
   return faults
-    .filter((fault) => fitOf(fault) > FIT.none && isTimely(fault))
+    .filter((fault) => fitOf(fault) > FIT.none && isTimely(fault) && isNews(fault))
     .toSorted((a, b) => scoreOf(b) - scoreOf(a))[0];
 }
 
@@ -118,9 +124,10 @@ async function lasting(
   const { node, column, upstream } = finding;
   const origin = upstream && (await faults.originOf(finding));
   if (!origin || origin.resolution === 'moved') return undefined;
-  const raised = outcomes.get(node)?.raised.find((one) => subjectOf({ ...one, node }) === subjectOf(finding));
   const change = nodes.find(({ record }) => record.name === node)?.record.change;
-  const isLeft = raised?.isCarried || (column !== null && change && change.removed.rows + change.changed.rows === 0);
+  const isLeft =
+    isCarried(outcomes.get(node), finding) ||
+    (column !== null && change && change.removed.rows + change.changed.rows === 0);
   const isKept = origin.resolution === 'accepted' || origin.resolution === 'adopted';
   return isKept || isLeft ? { ...origin, input: upstream.input } : undefined;
 }
