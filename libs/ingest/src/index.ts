@@ -3,3 +3,4 @@ export * from './described-run.js';
 export * from './native.js';
 export * from './read-runs.js';
 export * from './openlineage/index.js';
+export { earlierSql } from './dbt/earlier-sql.js';

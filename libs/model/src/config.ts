@@ -119,6 +119,15 @@ const DiffConfig = z.strictObject({
     .describe('Options for tables, by their names under the roots.'),
 });
 
+export const REPLAY_DEFAULTS = { timeoutMs: 60_000, runTimeoutMs: 300_000, maxRows: 20_000_000 };
+
+const Replays = z.strictObject({
+  enabled: setting(z.boolean(), "Whether a node's SQL is run again to prove a cause.", true),
+  timeout: setting(Duration, 'How long the replays of one node may take.', '1m'),
+  runTimeout: setting(Duration, 'How long all the replays of one `check` may take.', '5m'),
+  maxRows: setting(z.int().min(1), 'A node that reads or gives a larger table is not replayed.', REPLAY_DEFAULTS.maxRows),
+});
+
 const stars = (pattern = ''): number => pattern.split('*').length;
 
 const Location = z
@@ -155,6 +164,7 @@ export const ConfigFile = z.strictObject({
   alerts: section(z.array(Route))
     .default([])
     .describe('Where alerts go. A route hears of the findings that match all its settings.'),
+  replays: setting(section(Replays), "The budget for running a node's SQL again, on the snapshots."),
   retention: section(Retention).prefault({}).describe('How much history is kept.'),
   diff: section(DiffConfig).prefault({}).describe('The defaults of `driftline diff`.'),
   environments: setting(

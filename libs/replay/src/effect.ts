@@ -1,7 +1,8 @@
 import { compareTables } from '#diff';
 import { join, literal, sql, type Engine, type Sql } from '#engine';
-import type { DiffOptions, Effect, Explanation, TableDiff } from '#model';
+import type { DiffOptions, Effect, TableDiff } from '#model';
 import { columnAt, type Table } from '#sources';
+import { explained, roughFactors } from './how-changed.js';
 
 /** How a node's tables are compared. Names that either table lacks are passed over. */
 export type EffectOptions = Pick<DiffOptions, 'key' | 'exclude' | 'mask' | 'rtol' | 'atol' | 'decimals' | 'tolerance'>;
@@ -27,11 +28,14 @@ export async function measureEffect(
       if (other.removed < best.removed && Math.min(other.added, other.removed) === 0) best = other;
     }
   }
-  const { added, removed, changedRows, changedByColumn, diff } = best;
+  const { added, removed, changedRows, changedByColumn, factors, diff } = best;
   const columns = Object.entries(changedByColumn)
     .filter(([, rows]) => rows > 0)
     .sort(([, one], [, other]) => other - one)
-    .map(([name, rows]) => ({ name, rows, ...howOf(name, rows, diff.explanations) }));
+    .map(([name, rows]) => {
+      const how = explained(name, rows, diff.explanations) ?? factors.get(name);
+      return { name, rows, ...(how !== undefined && { how }) };
+    });
   const retypedColumns = diff.schema.retyped.map(({ name }) => name);
   return {
     rowsWithout: without.rows,
@@ -44,6 +48,12 @@ export async function measureEffect(
     removedColumns: diff.schema.removed.map(({ name }) => name),
     ...(retypedColumns.length > 0 && { retypedColumns }),
   };
+}
+
+/** How many rows of `part` are not among those of `whole`. */
+export async function rowsLacking(engine: Engine, part: Table, whole: Table, given: EffectOptions): Promise<number> {
+  const options = { ...fitted(given, part, whole), key: undefined };
+  return (await compareTables(engine, 'replay', part, whole, options)).rows?.removed ?? part.rows;
 }
 
 /** The columns that both tables have, and that are compared. */
@@ -82,6 +92,7 @@ interface Paired {
   removed: number;
   changedRows: number;
   changedByColumn: Record<string, number>;
+  factors: Map<string, string>;
   diff: TableDiff;
 }
 
@@ -89,13 +100,16 @@ async function pairRows(engine: Engine, left: Table, right: Table, options: Diff
   // With no column in common, only the numbers of rows can be compared.
   const growth = comparedColumns(left, right, options).length === 0 ? right.rows - left.rows : 0;
   let counts = { added: Math.max(growth, 0), removed: Math.max(-growth, 0), changedRows: 0, changedByColumn: {} };
+  let factors = new Map<string, string>();
   const diff = await compareTables(engine, 'replay', left, right, options, {
     // With no key, these counts have the rows that differ in one column paired.
-    observe: async (_, { added, removed, changed, changedByColumn }) => {
+    observe: async ({ plan }, { added, removed, changed, changedByColumn }) => {
       counts = { added: added.rows, removed: removed.rows, changedRows: changed.rows, changedByColumn };
+      const edited = plan.columns.filter(({ name }) => (changedByColumn[name] ?? 0) > 0);
+      factors = await roughFactors(engine, edited, changed.relation);
     },
   });
-  return { ...counts, diff };
+  return { ...counts, factors, diff };
 }
 
 /** The exact columns in which the larger table has every value of the smaller, if they are enough to pair rows by. */
@@ -119,14 +133,4 @@ async function intactColumns(engine: Engine, left: Table, right: Table, options:
   // Where rows came or went, a few columns of few values would pair rows that have nothing to do with each other.
   const isEnough = left.rows === right.rows || found.length * 2 >= exact.length || found.some((one) => one.isUnique);
   return isEnough ? found.flatMap(({ place }) => exact[Number(place)] ?? []) : [];
-}
-
-/** What an explanation that holds in all of a column's changed rows says of them. */
-function howOf(name: string, rows: number, explanations: Explanation[]): Pick<Effect['columns'][number], 'how'> {
-  const message = explanations.find((one) => one.column === name && one.rows === rows)?.message ?? '';
-  const how =
-    /^ (?:was )?((?:became|went|changed|trimmed|rounded|shifted|scaled|negated|divided|multiplied)\b.*?) in (?:all )?[\d,]+ rows?/.exec(
-      message.slice(name.length),
-    )?.[1];
-  return how === undefined ? {} : { how };
 }

@@ -33,7 +33,8 @@ const Resource = z.object({
   raw_sql: text,
   compiled_code: text,
   compiled_sql: text,
-  extra_ctes: z.array(z.object({ sql: text })).nullish(),
+  extra_ctes: z.array(z.object({ id: text, sql: text })).nullish(),
+  language: text,
   depends_on: z.object({ nodes: ids, macros: ids }).nullish(),
   config: settings,
   unrendered_config: settings,
@@ -61,6 +62,7 @@ export const Manifest = z.object({
   sources: byId(Resource),
   unit_tests: byId(Resource),
   macros: byId(z.object({ macro_sql: text, depends_on: z.object({ macros: ids }).nullish() })),
+  exposures: byId(z.object({ name: z.string(), label: text, depends_on: z.object({ nodes: ids }).nullish() })),
   groups: byId(z.object({ name: z.string(), owner: settings })),
 });
 export type Manifest = z.infer<typeof Manifest>;

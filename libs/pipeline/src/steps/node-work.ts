@@ -65,7 +65,10 @@ export async function advance(engine: Engine, context: Context, work: Waiting): 
 export async function advance(engine: Engine, context: Context, work: Waiting): Promise<Read | Compared> {
   if (work.stage === 'snapshot')
     return { stage: 'turn', record: { ...work.record, snapshot: await snapshotNode(engine, context, work.record) } };
-  if (work.stage === 'prove') return withProof(work, {});
+  if (work.stage === 'prove') {
+    const { proveNode } = await import('../prove/prove-node.js');
+    return withProof(work, await proveNode(engine, context, { ...work, name: work.record.name }));
+  }
   const { before, peers } = work;
   const record = await measureChecks(engine, context, work.record, peers);
   if (!record.snapshot || record.error) return { stage: 'done', record, before, table: trivialDiff(before, record) };

@@ -4,7 +4,7 @@ import bytes from 'bytes';
 import { ConfinedDatabase, Engine, join, literal, name, only, printedSql, readParquet, sql } from '#engine';
 import type { EngineOptions, Sql } from '#engine';
 import { operand } from '#engines';
-import { formatDuration, formatNumber, type Row } from '#model';
+import { formatDuration, formatNumber, REPLAY_DEFAULTS, type Row } from '#model';
 import { columnAt, convert, openTable, pinFiles, storedType, toStored, type Table } from '#sources';
 import { notReplayed, sqlFailure } from './not-replayed.js';
 import { vetSelect, type ParsedSql } from './vet-select.js';
@@ -20,7 +20,7 @@ export interface Budget {
   rows: number;
 }
 
-export const DEFAULT_BUDGET: Budget = { timeMs: 60_000, memoryBytes: 2 ** 31, diskBytes: 2 ** 32, rows: 20_000_000 };
+const DEFAULT_BUDGET: Budget = { timeMs: REPLAY_DEFAULTS.timeoutMs, memoryBytes: 2 ** 31, diskBytes: 2 ** 32, rows: REPLAY_DEFAULTS.maxRows };
 
 export interface SandboxOptions extends EngineOptions {
   budget?: Partial<Budget>;

@@ -1,0 +1,140 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { EditProof, RunDiff } from '#model';
+import { findingsOf, newProject } from '../support/project.js';
+
+const ORDERS = `select i as id, i % 10 as shop, (1 + i * 37 % 100) / 4 as price, 'm' || i || '@example.com' as email from range(1, 201) t(i)`;
+const SHOPS = "select i as shop, 'Shop ' || i as title from range(8) t(i)";
+const WITH_INPUTS = `with orders as (${ORDERS}), shops as (${SHOPS})`;
+
+/** A node's SQL, or a description of it. `gives` is the query of its real table, where that is not its SQL. */
+type Version = string | { sql: string; gives?: string; [field: string]: unknown };
+
+/** Checks two runs in which each node has first one version and then the other. The inputs stay the same. */
+async function edited(
+  edits: Record<string, [Version, Version]>,
+  config: object = {},
+): Promise<{ report: RunDiff; proofs: Record<string, EditProof | undefined> }> {
+  const project = await newProject('', config);
+  const run = (at: 0 | 1): Promise<RunDiff> => {
+    const nodes = Object.entries(edits).map(([name, versions]) => {
+      const version = versions[at];
+      const { sql, gives = sql, ...rest } = typeof version === 'string' ? { sql: version } : version;
+      const query = gives && `${WITH_INPUTS} from (${gives})`;
+      return [name, { sql, query, dependsOn: ['orders', 'shops'], ...rest }];
+    });
+    return project.run({ orders: ORDERS, shops: SHOPS, ...Object.fromEntries(nodes) });
+  };
+  await run(0);
+  const report = await run(1);
+  return { report, proofs: Object.fromEntries(report.nodes.map(({ name, proof }) => [name, proof?.edit])) };
+}
+
+const NOTHING = { added: 0, removed: 0, changed: 0, columns: [] };
+
+test('a real edit has its exact effect, and only the lines that had it', async () => {
+  const joined = (list: string, kind: string): string =>
+    `select ${list}\nfrom orders o\n-- Not every shop has a title.\n${kind} shops s on s.shop = o.shop`;
+  const totals = 'select shop, sum(price) as total from orders group by shop';
+  const { proofs } = await edited({
+    inner: [joined('o.id, s.title', 'left join'), joined('o.id + 0 as id, s.title', 'join')],
+    keyless: ['select id, price from orders', 'select id, price * 100 as price from orders'],
+    factor: ['select id, round(id * 16.09, 1) as km from orders', 'select id, round(id * 18.52, 1) as km from orders'],
+    repeated: [
+      { sql: 'select id, price from orders', key: 'id' },
+      { sql: 'select id, price from orders, range(2)', key: 'id' },
+    ],
+    widened: ['select id from orders', 'select id, price from orders'],
+    oneRow: ['select sum(price) as total from orders', 'select avg(price) as total from orders'],
+    stamped: ['select id, now() as seen from orders', 'select id, now() - interval 2 hour as seen from orders'],
+    unordered: [
+      'select shop, id from orders qualify row_number() over (partition by shop order by id desc) = 1',
+      'select shop, id from orders qualify row_number() over (partition by shop) = 1',
+    ],
+    ephemeral: [
+      { sql: totals, gives: '', table: undefined },
+      { sql: totals.replace('sum', 'max'), gives: '', table: undefined },
+    ],
+    reader: [
+      { sql: 'from ephemeral', gives: totals, dependsOn: ['ephemeral'] },
+      { sql: 'from ephemeral', gives: totals.replace('sum', 'max'), dependsOn: ['ephemeral'] },
+    ],
+  });
+  expect(proofs).toMatchObject({
+    inner: { basis: 'replay', effect: { ...NOTHING, rowsWithout: 200, rowsWith: 160, removed: 40 }, lines: [{ line: 4 }] },
+    keyless: { effect: { ...NOTHING, changed: 200, columns: [{ name: 'price', rows: 200, how: 'multiplied by 100' }] } },
+    factor: { effect: { columns: [{ name: 'km', rows: 200, how: 'multiplied by about 1.151' }] } },
+    repeated: { effect: { ...NOTHING, added: 200 } },
+    widened: { effect: { ...NOTHING, addedColumns: ['price'] } },
+    oneRow: { effect: { ...NOTHING, changed: 1, columns: [{ name: 'total', rows: 1 }] } },
+    stamped: { effect: { changed: 200, columns: [{ name: 'seen', how: 'shifted by -2 hours' }] }, leftOut: [] },
+    unordered: { effect: { changed: 10, columns: [{ name: 'id', rows: 10 }] } },
+    ephemeral: { effect: { changed: 10, columns: [{ name: 'total', rows: 10 }] } },
+  });
+});
+
+test('a refactor changes nothing, whatever the clock, chance, ties and the order of sums do', async () => {
+  const backwards = '(from orders order by id desc)';
+  const both = (sql: string): [string, string] => [sql, sql.replace('from orders', `from ${backwards}`)];
+  const { proofs } = await edited({
+    sums: both('select shop, sum(price / 7) as total, sum(id) as ids from orders group by shop'),
+    rounded: both('select id // 4 as bucket, round(avg(price / 10), 2) as mean from orders group by 1'),
+    clock: both('select id, current_timestamp as built_at, uuid() as token from orders'),
+    ties: both('select id from orders order by id > 20, id < 11 limit 14'),
+  });
+  const harmless = { basis: 'replay', effect: NOTHING, lines: [] };
+  expect(proofs).toMatchObject({
+    sums: harmless,
+    rounded: harmless,
+    clock: { ...harmless, leftOut: ['built_at', 'token'] },
+    ties: harmless,
+  });
+});
+
+test('what a replay cannot show is no pass, and its reason holds no value', async () => {
+  const gives = 'select id, price from orders';
+  const { report, proofs } = await edited(
+    {
+      lying: [gives, { sql: 'select id, price * 1 as price from orders', gives: 'select id, -price as price from orders' }],
+      failing: [{ sql: 'select id, email::int as price from orders', gives }, gives],
+      renamed: [{ sql: 'select id, cost as price from orders', gives }, gives],
+      configured: [
+        { sql: gives, gives: `${gives} limit 5`, config: { most: 5 } },
+        { sql: gives, config: { most: null } },
+      ],
+    },
+    { pipelines: { shop: { nodes: { orders: { mask: ['email'] } } } } },
+  );
+  expect(proofs).toMatchObject({
+    lying: { basis: 'columns', reason: 'its SQL does not give its table in a replay', touches: { columns: ['price'] } },
+    failing: { reason: 'the SQL fails in DuckDB (conversion error)' },
+    renamed: { reason: 'the SQL names a column "cost" that its inputs do not have' },
+    configured: { reason: 'its old SQL did not give its table in a replay' },
+  });
+  expect(JSON.stringify(proofs)).not.toContain('@example.com');
+  expect(report.sources).toContain('configured');
+});
+
+test('SQL that writes or never ends changes nothing, and the check gives its verdict', async () => {
+  const written = join((await newProject('')).folder, 'written.csv');
+  const [all, none] = ['select id from orders', 'select id from orders where false'];
+  const endless = 'with recursive n(id) as (select 1 union all select id from n) select max(id) as id from n';
+  const { report, proofs } = await edited(
+    {
+      writes: [all, { sql: `copy orders to '${written}'`, gives: none }],
+      loops: [all, { sql: endless, gives: none }],
+    },
+    { replays: { timeout: '2s' } },
+  );
+  expect(existsSync(written)).toBe(false);
+  expect(proofs).toMatchObject({ writes: { basis: 'none' }, loops: { reason: expect.stringMatching(/took more than/) } });
+  expect(findingsOf(report)).toEqual(expect.arrayContaining(['fail writes rowCount', 'fail loops rowCount']));
+});
+
+test.each([
+  [{ enabled: false }, 'replays are turned off'],
+  [{ maxRows: 100 }, 'orders has more than 100 rows'],
+])('with %j, the parser speaks for the edit', async (replays, reason) => {
+  const { proofs } = await edited({ t: ['select id, price from orders', 'select id, -price as price from orders'] }, { replays });
+  expect(proofs['t']).toMatchObject({ basis: 'columns', reason, touches: { columns: ['price'], rows: false } });
+});
