@@ -11,6 +11,8 @@ import {
   type Result,
 } from './artefacts.js';
 import { stableCompiledSql } from './compiled-sql.js';
+import { executedSqlOf } from './executed-sql.js';
+import { exposuresByNode } from './exposures.js';
 import { configOf, ownerOf } from './node-config.js';
 import { nodeKeys } from './node-key.js';
 import { subjectsOf, testsByNode } from './test-results.js';
@@ -45,6 +47,7 @@ export function describeNodes(artefacts: Artefacts, tables: Tables): RunNode[] {
   const executed = results && EXECUTING_COMMANDS.has(results.args?.which ?? 'build') ? results.results : [];
   const resultsById = new Map(executed.map((result) => [result.unique_id, result]));
   const tests = testsByNode(manifest, executed);
+  const exposures = exposuresByNode(manifest);
   const compiledSqlOf = stableCompiledSql(artefacts);
   const keyOf = nodeKeys(manifest);
   const statusOf = (id: string): NodeStatus => STATUSES.get(resultsById.get(id)?.status) ?? 'skipped';
@@ -67,6 +70,7 @@ export function describeNodes(artefacts: Artefacts, tables: Tables): RunNode[] {
     table: tables.tableOf(node),
     owner: ownerOf(node, manifest),
     tests: tests.get(node.unique_id),
+    exposures: exposures.get(node.unique_id),
   });
   return [
     ...sources.map(common).map((source): RunNode => {
@@ -80,6 +84,8 @@ export function describeNodes(artefacts: Artefacts, tables: Tables): RunNode[] {
         ...common(node),
         ...(status !== 'skipped' && { dependsOn: liveInputsOf(node, manifest, (id) => resultsById.has(id)) }),
         status,
+        dialect: manifest.metadata.adapter_type ?? undefined,
+        executedSql: executedSqlOf(node, manifest),
         sql: rawCodeOf(node) || undefined,
         compiledSql: compiledSqlOf(node, status !== 'skipped'),
         config: configOf(node),
