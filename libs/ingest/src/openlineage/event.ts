@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Name } from '#model';
+import { columnLineageFacet, edgesOf, type Edge } from './column-lineage.js';
 import { assertionsFacet, facet, lenient, testFacet, Text, type Test } from './facets.js';
 
 /** What Driftline uses of a run event. Parts that a facet lacks, or gives in another shape, are undefined. */
@@ -13,6 +14,7 @@ export interface JobEvent {
   inputs: Dataset[];
   outputs: Dataset[];
   sql?: string;
+  dialect?: string;
   owner?: string;
   commit?: string;
   error?: string;
@@ -36,6 +38,7 @@ export interface Dataset {
   rowsWritten?: number;
   tests?: Test[];
   owner?: string;
+  edges?: Edge[];
 }
 
 /** In the order of events that share a time. */
@@ -60,6 +63,7 @@ const SentDataset = Identifier.extend({
   facets: facet({
     symlinks: facet({ identifiers: z.array(Identifier) }),
     version: facet({ datasetVersion: Count }),
+    columnLineage: columnLineageFacet,
     ownership,
     outputStatistics,
     ...assertions,
@@ -86,7 +90,7 @@ export const LineageEvent = z
       .nullish(),
     job: JobName.extend({
       facets: facet({
-        sql: facet({ query: Text }),
+        sql: facet({ query: Text, dialect: lenient(Text) }),
         ownership,
         jobType: facet({ jobType: lenient(Text), processingType: lenient(Text) }),
         sourceCodeLocation: facet({ type: z.literal('git'), version: Name }),
@@ -121,6 +125,7 @@ export function jobEventOf({ eventType, eventTime, run, job, inputs, outputs }: 
     kind: jobType === 'DAG' ? 'dag' : isEndless ? 'streaming' : undefined,
     tests: run.facets?.test?.tests,
     sql: job.facets?.sql?.query,
+    dialect: job.facets?.sql?.dialect || undefined,
     owner: job.facets?.ownership?.owners[0]?.name,
     commit: job.facets?.sourceCodeLocation?.version,
     error: run.facets?.errorMessage?.message,
@@ -147,6 +152,7 @@ function datasetOf({ facets, inputFacets, outputFacets, ...identifier }: z.infer
     rowsWritten: (outputFacets?.outputStatistics ?? facets?.outputStatistics)?.rowCount,
     owner: facets?.ownership?.owners[0]?.name,
     tests: tested?.assertions,
+    edges: edgesOf(facets?.columnLineage, datasetName),
   };
 }
 

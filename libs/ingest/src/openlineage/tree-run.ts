@@ -1,4 +1,5 @@
 import { groupBy, type Run, type RunNode } from '#model';
+import { lineageOf } from './column-lineage.js';
 import type { Dataset } from './event.js';
 import type { Test } from './facets.js';
 import { mergedDatasets, placeOf, type Job, type JobTree } from './job-trees.js';
@@ -47,7 +48,18 @@ export function runOfTree(tree: JobTree, places: ReadonlyMap<string, Place>, ear
     const writers = own.map(({ job }) => job);
     const table = tableOf(own.map(({ dataset }) => dataset));
     const work = workOf(writers, jobs);
-    nodes.set(name, { ...table, ...work, owner: table.owner ?? work.owner, dependsOn: inputsOf(writers, name) });
+    const named = [...own.map(({ dataset }) => dataset), ...writers.flatMap((job) => job.inputs)];
+    const nodeNamed = (wanted: string): string | undefined =>
+      named.filter((dataset) => [dataset.name, ...dataset.aliases].includes(wanted)).map(nodeOf)[0];
+    const edges = own.flatMap(({ dataset }) => dataset.edges ?? []);
+    const lineage = lineageOf(edges, name, nodeNamed);
+    nodes.set(name, {
+      ...table,
+      ...work,
+      owner: table.owner ?? work.owner,
+      dependsOn: inputsOf(writers, name),
+      lineage,
+    });
   }
   const tested = jobs.flatMap((job) => testedBy(job).map((dataset) => ({ job, dataset })));
   for (const [name, own] of groupBy(tested, ({ dataset }) => nodeOf(dataset))) {
@@ -127,7 +139,10 @@ function withoutRetried(tree: JobTree): Job[] {
 }
 
 /** What some jobs did, with the statements below them. */
-function workOf(writers: Job[], jobs: Job[]): Pick<RunNode, 'status' | 'sql' | 'error' | 'owner' | 'durationMs'> {
+function workOf(
+  writers: Job[],
+  jobs: Job[],
+): Pick<RunNode, 'status' | 'sql' | 'dialect' | 'error' | 'owner' | 'durationMs'> {
   const ids = new Set(writers.map(({ run }) => run.id));
   const family = jobs.filter(
     ({ run, above, outputs }) => ids.has(run.id) || (outputs.length === 0 && above.some((id) => ids.has(id))),
@@ -140,6 +155,7 @@ function workOf(writers: Job[], jobs: Job[]): Pick<RunNode, 'status' | 'sql' | '
   return {
     status,
     sql: statements.length > 1 ? statements.map((sql) => sql.replace(/;$/, '')).join('\n;\n') : statements[0],
+    dialect: family.find(({ dialect }) => dialect)?.dialect,
     error: status === 'failed' ? family.find(({ error }) => error)?.error : undefined,
     owner: writers.findLast(({ owner }) => owner)?.owner,
     durationMs: isTimed ? Date.parse(last.lastTime) - Date.parse(first.firstTime) : undefined,
