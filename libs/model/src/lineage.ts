@@ -30,6 +30,11 @@ export const ColumnLineage = z
   .meta({ id: 'ColumnLineage' });
 export type ColumnLineage = z.infer<typeof ColumnLineage>;
 
+/** SQL that could not be read is stored as a lineage with no columns, so that its hash spares the next run the attempt. */
+export function knownLineage(stored: ColumnLineage | null | undefined): ColumnLineage | undefined {
+  return stored?.columns.length ? stored : undefined;
+}
+
 /** The columns that identify a node's rows, and who said so. */
 export const NodeKey = z.object({
   columns: z.array(z.string()),

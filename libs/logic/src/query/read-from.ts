@@ -124,7 +124,7 @@ function join(before: Scope, added: From, step: Tree): Scope {
   });
   // What is computed below an outer join is NULL in rows with no match. Computed above it, it may not be.
   const padded = (from: From): From => {
-    const mark = `padded ${[...from.joined.tables].join()}`;
+    const mark = `padded ${[...from.joined.tables].sort().join()}`;
     return mapped(from, (value) => (value.isCopy ? value : marked(mark, value)));
   };
   const left = isInner || isLeft || isSemi ? before : padded(before);

@@ -108,7 +108,7 @@ function readSetOperation(kind: string, fields: Tree, context: Context): Relatio
   const tables = new Set([...left.tables, ...right.tables]);
   const pair = (a: Value | undefined, b: Value | undefined): Value => {
     const sides = [a, b].map((side) => side ?? derived('absent'));
-    const value = { ...derived(`${kind} ${[...tables].join()}`, sides), varies: true };
+    const value = { ...derived(`${kind} ${[...tables].sort().join()}`, sides), varies: true };
     return { ...value, isCopy: a?.isCopy && b?.isCopy };
   };
   const isByName = fields.by_name === true || fields.corresponding === true;

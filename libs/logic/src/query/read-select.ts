@@ -27,7 +27,7 @@ export function readSelect(select: Tree, context: Context): Relation {
 
   const isGrouped = select.group_by || select.having || allValues(draft).some(({ aggregates }) => aggregates);
   // An aggregate is told apart from one that is written alike at another level, or over another table.
-  const level = derived(`grouped ${[...rows.tables].join()}`, rows.order);
+  const level = derived(`grouped ${[...rows.tables].sort().join()}`, rows.order);
   const outward = (value: Value): Value => ({
     ...(isGrouped ? { ...marked(level.signature, value), from: derived('', [value, level]).from } : value),
     aggregates: false,

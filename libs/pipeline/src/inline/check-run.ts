@@ -6,6 +6,7 @@ import type { Context } from '../context.js';
 import { admitRun, assertSameRun } from '../intake/attempts-of-run.js';
 import { recordPolicy } from '../intake/policy.js';
 import { baselineRunOf } from '../steps/baseline.js';
+import { withLineage } from '../steps/lineage.js';
 import { pair } from '../steps/node-work.js';
 import { concludeRun } from '../verdict/conclude-run.js';
 import { finishAll, snapshotAll, takeTurn } from './drive.js';
@@ -23,7 +24,7 @@ export async function checkDescribedRun(context: Context, described: DescribedRu
       records,
       replaces,
       baselineRun: (db) => baselineRunOf(db, config, run),
-      compare: (baseline) => finishAll(engine, context, pair(records, baseline)),
+      compare: async (baseline) => finishAll(engine, context, pair(await withLineage(records, baseline), baseline)),
       async conclude(db, compared) {
         await recordPolicy(db, config, run);
         return concludeRun(db, config, compared, context.now);

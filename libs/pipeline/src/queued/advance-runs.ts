@@ -13,6 +13,7 @@ import {
 import type { Db, NodeRecord, RunRecord, Scope } from '#history';
 import { DriftlineError, problemOf, type Problem } from '#model';
 import { baselineRunOf, loadBaseline } from '../steps/baseline.js';
+import { withLineage } from '../steps/lineage.js';
 import { giveUp, pair } from '../steps/node-work.js';
 import { concludeRun } from '../verdict/conclude-run.js';
 
@@ -39,7 +40,7 @@ async function startComparing(db: Db, config: Config, run: RunRecord): Promise<v
   });
   const baseline = await loadBaseline(db, baselineRun, records);
   await updateRun(db, run, { baselineId: baselineRun?.id ?? null });
-  const works = pair(records, baseline.nodes).map((work) =>
+  const works = pair(await withLineage(records, baseline.nodes), baseline.nodes).map((work) =>
     // Nobody waits for an answer, so a mistake in the config becomes the error of each node.
     mistake ? giveUp({ ...work, stage: 'compare', peers: [] }, mistake) : work,
   );
