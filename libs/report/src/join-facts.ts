@@ -36,6 +36,6 @@ function keyText(key: Row): string {
 /** Text is quoted where it would be misread bare: a stray space is often why it has no match. */
 function cellText(cell: Cell): string {
   if (cell === null) return 'NULL';
-  const isPlain = typeof cell === 'string' && /^[^\s,()"]+$/.test(cell) && cell !== 'NULL';
+  const isPlain = typeof cell === 'string' && /^[^\s\p{C},()"]+$/u.test(cell) && cell !== 'NULL';
   return isPlain ? cell : JSON.stringify(cell);
 }

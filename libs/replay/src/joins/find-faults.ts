@@ -1,5 +1,5 @@
 import { join, name, sql } from '#engine';
-import { MASKED, type JoinFault } from '#model';
+import { cellOf, MASKED, type JoinFault } from '#model';
 import { attempt } from '../inputs/attempt.js';
 import type { NodeReplay } from '../node-replay.js';
 import { benchFor, type Bench } from './bench.js';
@@ -10,6 +10,8 @@ import { addedMatters, excess, lostMatters, unknownMatters } from './material.js
 import { newsOf, type Tally } from './news.js';
 import { readJoins, type Join, type Lookup } from './read-joins.js';
 import { parseQuery, type Tree } from './syntax-tree.js';
+
+const KEY_LENGTH = 80;
 
 /** A fault before it is worded. */
 interface Found {
@@ -162,7 +164,12 @@ async function described(bench: Bench, { kind, seen, tally, by }: Found): Promis
     parts.some(({ alias }, at) => (!isEquality || at % rows.key.length === index) && mayBeMasked(alias));
   const names = (isEquality ? lookup : rows).key.map((part) => part.name);
   const keys = tally.keys.map((cells) =>
-    Object.fromEntries(names.map((part, index) => [part, isMasked(index) ? MASKED : (cells[index] ?? null)])),
+    Object.fromEntries(
+      names.map((part, index) => [
+        part,
+        isMasked(index) ? MASKED : cellOf(cells[index] ?? null, { kind: 'text' }, KEY_LENGTH),
+      ]),
+    ),
   );
   const on = [...new Set(lookup.key.map((part) => part.name))];
   return [{ kind, input, on, rows: tally.rows, drops: seen.drops, keyCount: tally.keyCount, keys, by }];
