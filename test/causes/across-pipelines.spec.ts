@@ -363,10 +363,10 @@ describe('causes across pipelines, by what the runs say', () => {
     const { run } = await newProject('', { rules: RULES });
     const sales = (query: string, day: number) => run({ bronze_fx: query }, { pipeline: 'sales', ...on(day) });
     const on = (day: number) => ({ startedAt: `2026-02-0${day}T00:00:00Z` });
-    const lineage = { columns: [{ name: 'eur', from: [{ node: 'sales/bronze_fx', column: 'rate' }] }] };
+    const sql = 'select id, 2 * rate as eur from bronze_fx';
     const finance = (query: string, day: number) =>
       run(
-        { report: { query: `select id, 2 * rate as eur from (${query})`, dependsOn: 'sales/bronze_fx', lineage } },
+        { report: { query: `select id, 2 * rate as eur from (${query})`, dependsOn: 'sales/bronze_fx', sql } },
         on(day),
       );
     await sales(rates(), 1);

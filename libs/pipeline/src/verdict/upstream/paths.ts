@@ -1,5 +1,5 @@
 import { Lineage, type TracedObservation } from '#causes';
-import { hasNameInAnyCase, nodeLabel, type ColumnRef, type NodeDiff, type RunNode } from '#model';
+import { hasNameInAnyCase, nodeLabel, type ColumnLineage, type ColumnRef, type NodeDiff } from '#model';
 import type { ComparedRun } from '../compared.js';
 import type { Judgement } from '../judge-run.js';
 import { ROW_RULES, type InputFault } from './faults.js';
@@ -14,7 +14,7 @@ interface Step {
   name: string;
   dependsOn: readonly string[];
   diff?: NodeDiff;
-  lineage?: RunNode['lineage'] | null;
+  lineage?: ColumnLineage | null;
   /** In this run or its baseline. Undefined where its table is not seen. */
   columns?: string[];
   /** Its SQL and why it failed. */
@@ -48,7 +48,7 @@ export class Paths {
         name,
         dependsOn: node.dependsOn ?? [],
         diff,
-        lineage: node.lineage ?? record.lineage,
+        lineage: record.lineage,
         columns: snapshot ? [...snapshot.profile.columns, ...earlier].map((column) => column.name) : undefined,
         text: [node.compiledSql ?? node.sql, node.error].join(' ').trim(),
       });
