@@ -11,40 +11,46 @@ import { groupBy, knownLineage, type ColumnLineage, type ColumnRef } from '#mode
 export async function withLineage(
   records: readonly UnsavedNode[],
   baseline: ReadonlyMap<string, UnsavedNode>,
+  tableColumns: (record: UnsavedNode) => string[] | undefined = snapshotColumns,
 ): Promise<UnsavedNode[]> {
   const graph = new Lineage(
     records.map((record) => ({ name: record.name, dependsOn: record.node.dependsOn ?? [], record })),
   );
   const known = new Map(records.map((record) => [record.name, record]));
   const inputOf = (name: string): SqlInput => {
-    const record = known.get(name) ?? baseline.get(name);
-    const columns = columnsOf(record) ?? columnsOf(baseline.get(name));
+    const [own, earlier] = [known.get(name), baseline.get(name)];
+    const record = own ?? earlier;
+    const columns =
+      (own && tableColumns(own)) ?? selectedColumns(own) ?? snapshotColumns(earlier) ?? selectedColumns(earlier);
     return { node: name, relation: record?.node.relation, table: record?.node.table, columns };
   };
   for (const { name, dependsOn, record } of graph.inOrder()) {
     const inputs = [...new Set(dependsOn)].filter((input) => input !== name).map(inputOf);
-    known.set(name, { ...record, lineage: await lineageOf(record, inputs, baseline.get(name)?.lineage) });
+    known.set(name, {
+      ...record,
+      lineage: await lineageOf(record, tableColumns(record), inputs, baseline.get(name)?.lineage),
+    });
   }
   return [...known.values()];
 }
 
-function tableColumns(record: UnsavedNode | undefined): string[] | undefined {
+function snapshotColumns(record: UnsavedNode | undefined): string[] | undefined {
   return record?.snapshot?.side.columns.map(({ name }) => name);
 }
 
 /** A view has those that its SQL selects. A described lineage may list only some. */
-function columnsOf(record: UnsavedNode | undefined): string[] | undefined {
+function selectedColumns(record: UnsavedNode | undefined): string[] | undefined {
   const lineage = knownLineage(record?.lineage);
-  return tableColumns(record) ?? (lineage?.basis === 'sql' ? lineage.columns.map(({ name }) => name) : undefined);
+  return lineage?.basis === 'sql' ? lineage.columns.map(({ name }) => name) : undefined;
 }
 
 async function lineageOf(
-  record: UnsavedNode,
+  { node }: UnsavedNode,
+  own: string[] | undefined,
   inputs: SqlInput[],
   before: ColumnLineage | null | undefined,
 ): Promise<ColumnLineage | null> {
-  const { node } = record;
-  const [sql, own] = [sqlOf(node), tableColumns(record)];
+  const sql = sqlOf(node);
   const described = node.lineage && asSpelt(node.lineage, inputs, own);
   if (sql === undefined || node.lineage?.rows) return described ?? null;
   // The executed SQL may hold the time of the run, and a table's path its date.
