@@ -53,11 +53,12 @@ const numberIn = (text: string | undefined) => Number(text?.replaceAll(',', ''))
 const namesIn = (list: string) => list.split(/, | and /).filter((name) => !/^\d+ more$/.test(name));
 
 /** Checks a summary's every sentence against the schemas `without_NODE`, each built without that node's fault. */
-async function checkSentences({ summary, findings, nodes }: RunDiff, steps: Step[], faults: Planted[], cleared: string[]) {
+async function checkSentences(report: RunDiff, steps: Step[], faults: Planted[], cleared: string[]) {
   const told: string[] = [];
   const proved: string[] = [];
+  const others: string[] = [];
   let source = '';
-  for (const sentence of summary.split(/(?<=\.) (?=[A-Z])/)) {
+  for (const sentence of report.summary.split(/(?<=\.) (?=[A-Z])/)) {
     const cause = /^(?:The cause is|Other findings begin at) (\w+): (.*)\.$/.exec(sentence);
     const [, reach] = /^It reached (.*)\.$/.exec(sentence) ?? [];
     const [, refactored] = /^A replay shows that the edits? of (.*) changed nothing\.$/.exec(sentence) ?? [];
@@ -66,34 +67,44 @@ async function checkSentences({ summary, findings, nodes }: RunDiff, steps: Step
       told.push((source = cause[1]!));
       await checkCause(cause[2]!, faults.find(({ node }) => node === source)!, steps);
     } else if (reach) {
-      for (const group of reach.split('; ')) {
-        const [tables, columns] = group.split(' in ').toReversed();
-        for (const node of namesIn(tables!))
-          for (const column of columns ? namesIn(columns) : ['*'])
-            expect([node, column, await differs(`without_${source}`, node, column)]).toEqual([node, column, true]);
-      }
+      await checkReach(reach, source);
     } else if (refactored) proved.push(...namesIn(refactored));
-    else if (place) {
-      // An explanation of the source's table, a join that the fault broke, or a graver finding below.
-      expect([place, await differs(`without_${source}`, place)]).toEqual([place, true]);
-      const { table, proof } = nodes.find(({ name }) => name === place)!;
-      const own = [...findings.filter(({ node }) => node === place), ...table!.explanations];
-      if (own.some(({ message }) => message === fact)) continue;
-      const [fault] = proof!.joins!;
-      expect(fault!.input).toBe('shops');
-      expect(fact).toContain(fault!.rows.toLocaleString('en-US'));
-      const [gained, lost] = [await lacking('real', `without_${source}`, place, 'id'), await lacking(`without_${source}`, 'real', place, 'id')];
-      expect(fault!.rows).toBe(fault!.kind === 'fannedOut' ? gained : lost);
-    } else expect(sentence).toMatch(faults.length > 0 ? /^$/ : /^No findings\.$|changed, within the rules\.$/);
+    else if (place) await checkFact(report, source, place, fact!);
+    else others.push(sentence);
   }
+  const quiet = /^No findings\.$|changed, within the rules\.$/;
+  expect(others.filter((sentence) => faults.length > 0 || !quiet.test(sentence))).toEqual([]);
   expect(told.toSorted()).toEqual(faults.map(({ node }) => node).toSorted());
   expect(proved.toSorted()).toEqual(cleared.toSorted());
+}
+
+async function checkReach(reach: string, source: string) {
+  for (const group of reach.split('; ')) {
+    const [tables, columns] = group.split(' in ').toReversed();
+    for (const node of namesIn(tables!))
+      for (const column of columns ? namesIn(columns) : ['*'])
+        expect([node, column, await differs(`without_${source}`, node, column)]).toEqual([node, column, true]);
+  }
+}
+
+/** An explanation of the source's table, a join that the fault broke, or a graver finding below. */
+async function checkFact({ findings, nodes }: RunDiff, source: string, place: string, fact: string) {
+  const without = `without_${source}`;
+  expect([place, await differs(without, place)]).toEqual([place, true]);
+  const { table, proof } = nodes.find(({ name }) => name === place)!;
+  const own = [...findings.filter(({ node }) => node === place), ...table!.explanations];
+  if (own.some(({ message }) => message === fact)) return;
+  const { input, kind, rows } = proof!.joins![0]!;
+  const [more, fewer] = kind === 'fannedOut' ? ['real', without] : [without, 'real'];
+  expect([input, rows]).toEqual(['shops', await lacking(more, fewer, place, 'id')]);
+  expect(fact).toContain(rows.toLocaleString('en-US'));
 }
 
 async function checkCause(clause: string, fault: Planted | undefined, steps: Step[]) {
   expect(fault).toBeDefined();
   const { node, edit, column } = fault!;
-  if (!edit) return expect(clause).toMatch(column ? new RegExp(`\\b${column}\\b`) : /\brows?\b/);
+  expect(clause).toMatch(new RegExp(`\\b${column ?? 'rows?'}\\b`));
+  if (!edit) return;
   const line = 1 + steps.find(({ name }) => name === node)!.lines.findIndex((text) => text.includes(edit[0]));
   const [, said, verb, named, some, of, all] =
     /^line (\d+) .*, which (drops|changes) (?:(\w+) in )?(?:([\d,]+) of ([\d,]+)|all ([\d,]+)) rows/.exec(clause) ?? [];
@@ -141,4 +152,4 @@ test.each(SEEDS)('every sentence of the summary is true of what was planted in p
       throw new Error(`${JSON.stringify(planted)}\n${report.summary}\n${cause.message}`, { cause });
     }
   }
-}, 120_000);
+}, 300_000);

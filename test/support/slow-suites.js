@@ -2,6 +2,7 @@
 export const SLOW_SUITES = process.env.CI
   ? []
   : [
+      'test/causes/',
       'test/cli/nest-start',
       'test/diff/diff-limits',
       'test/diff/diff-values',

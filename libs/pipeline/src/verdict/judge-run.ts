@@ -17,6 +17,7 @@ import {
 import { stateOf, type RunRecord, type UnsavedNode } from '#history';
 import {
   ERROR_RULES,
+  knownLineage,
   listed,
   subjectOf,
   tableDiffOf,
@@ -53,7 +54,8 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
   const linked = checked.map((node) => {
     const { record, before } = node;
     const lostColumns = lostColumnsOf(node);
-    const { change, lineage, proof } = record;
+    const { change, proof } = record;
+    const lineage = knownLineage(record.lineage);
     const diff: NodeComparison = {
       ...compareNodes({
         before: before?.node ?? null,
