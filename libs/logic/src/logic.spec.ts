@@ -34,6 +34,8 @@ test.each([
   ['select id from orders o where exists (select * from fx where day = o.id)', 'id=id | day,id'],
   ['select id from orders union all select rate from fx', 'id=rate,id |'],
   ['select id from orders union all by name select rate from fx', 'id<id rate<rate |'],
+  ['select cid, from orders group by cid,', 'cid=cid | cid'],
+  ['select * exclude (o.day, id, cid, amount) from orders o, fx', 'day=day rate=rate |'],
   ['select distinct cid from orders', 'cid=cid | cid'],
   ['select id from orders order by day', 'id=id |'],
   ['select id from orders order by day limit 1', 'id=id | day'],

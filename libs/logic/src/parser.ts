@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import type * as Polyglot from '@polyglot-sql/sdk';
 import { dialectOf, type NodeSql } from './node-sql.js';
 import { listOf, nameIn, opened, spellingOf } from './tree.js';
-import { wordsOf } from './words.js';
+import { spliced, wordsOf } from './words.js';
 
 /** The one statement of a node's SQL. */
 export interface Statement {
@@ -52,11 +52,19 @@ export async function translate(sql: string, dialect: string): Promise<string> {
   return result.sql?.[0] ?? '';
 }
 
-/** Version 0.12.1 lacks DuckDB's `//`. `/~` has its length and precedence, and no tree is made into SQL again. */
+/**
+ * Version 0.12.1 lacks DuckDB's `//`, and its comma at the end of a GROUP BY. `/~` has the length and precedence of
+ * `//`, so places in the tree hold for the real text. No such tree is made into SQL again.
+ */
 function parsable(sql: string, dialect: string): string {
-  if (dialect !== 'duckdb' || !sql.includes('//')) return sql;
-  const starts = new Set(wordsOf(sql, dialect).flatMap(({ key, start }) => (key === '//' ? start : [])));
-  return sql.replaceAll(/\/(?=\/)\/?/g, (slashes, at: number) => (starts.has(at) ? '/~' : slashes));
+  if (dialect !== 'duckdb') return sql;
+  const words = wordsOf(sql, dialect);
+  const endsList = /^(\)|;|having|qualify|window|order|limit|union|except|intersect)$/;
+  const splices = words.flatMap((word, at) => {
+    if (word.key === '//') return { ...word, text: '/~' };
+    return word.key === ',' && endsList.test(words[at + 1]?.key ?? ';') ? { ...word, text: ' ' } : [];
+  });
+  return spliced(sql, splices);
 }
 
 let loaded: typeof Polyglot | undefined;

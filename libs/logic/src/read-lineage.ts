@@ -4,7 +4,7 @@ import { dialectOf, type NodeSql } from './node-sql.js';
 import { parseStatement, unlessUnreadable, Unreadable, type Statement } from './parser.js';
 import { inputTables, readStatement } from './query/read-query.js';
 import { listedValue, rowsOf, UNKNOWN_COLUMNS, unlistedValue, type Column, type Relation } from './query/relation.js';
-import { derived, type Value } from './query/value.js';
+import { derived, eitherOf, type Value } from './query/value.js';
 import { referencesIn } from './tables-read.js';
 import { folded } from './tree.js';
 
@@ -12,8 +12,8 @@ import { folded } from './tree.js';
 const EPHEMERAL = /^__dbt__cte__(.+)$/;
 
 /**
- * Which input columns go into each column, and which decide the rows. With `outputColumns`, it lists just those, as they
- * are spelt there. It may have an edge too many; where one could be missing, it is undefined.
+ * Which input columns go into each column, and which decide the rows. With `outputColumns`, it lists those that the SQL
+ * makes, as they are spelt there. It may have an edge too many; where one could be missing, it is undefined.
  */
 export function readLineage(q: NodeSql, outputColumns?: string[]): Promise<ColumnLineage | undefined> {
   return unlessUnreadable(async () => {
@@ -66,13 +66,10 @@ function columnsOfTable({ columns, unlisted }: Relation, names: string[], statem
   const isRepeat = (at: number): boolean => listedValue(columns, columns[at]?.name ?? '') !== columns[at]?.value;
   const spare = columns.filter((_, at) => isInPlace(at)).map(({ value }) => value);
   const isAligned = fits && columns.every(({ name }, at) => folded(name) === folded(names[at] ?? '') || isInPlace(at));
-  return names.map((name, at) => {
-    const placed = isPositional || isAligned ? columns[at]?.value : undefined;
-    const listed = placed ?? listedValue(columns, name);
-    const other = unlistedValue(unlisted, name);
+  return names.flatMap((name, at) => {
+    const listed = (isPositional || isAligned ? columns[at]?.value : undefined) ?? listedValue(columns, name);
     // The engine made its name up, or something but the query wrote it, as dbt does in a snapshot.
-    const value =
-      listed ?? (other && spare.length === 0 ? other : derived('spare', [...spare, ...(other ? [other] : [])]));
-    return { name, value };
+    const value = listed ?? eitherOf([...spare, unlistedValue(unlisted, name)].flatMap((each) => each ?? []));
+    return value ? { name, value: listed || spare.length === 0 ? value : derived('spare', [value]) } : [];
   });
 }

@@ -102,6 +102,7 @@ function aligned(whole: Change, comparator: (a: Phrase, b: Phrase) => boolean): 
 /** In one clause, with one alias or half of their words in common. */
 function areAlike(a: Phrase, b: Phrase): boolean {
   if (a.clause !== b.clause) return false;
+  if (/^(from|limit|offset)$/.test(keysOf(a.lead)) && keysOf(a.lead) === keysOf(b.lead)) return true;
   const [x, y] = [a, b].map(
     ({ body }) => new Set(body.map(({ key }) => key).filter((key) => /\w/.test(key) && key !== 'as')),
   );

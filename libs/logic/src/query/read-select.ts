@@ -138,7 +138,11 @@ function readStar({ table, except, replace, rename }: Tree, scope: Scope): Selec
     unlisted: [{ signature: struct.signature, get: (name) => derived(`field ${name}`, [struct]) }],
   };
   const dropped = new Set(listOf(except).map((name) => folded(nameIn(name))));
-  if ([...dropped].some((name) => name.includes('.'))) throw new Unreadable('its SQL excludes a qualified column');
+  const qualified = [...dropped].filter((name) => name.includes('.') && !listedValue(all.columns, name));
+  if (qualified.length > 0 && all.unlisted.length > 0) throw new Unreadable('its SQL excludes an unknown column');
+  const droppedOfOne = new Set(
+    qualified.map((name) => `${name.replace(/^.*\./, '')} ${valueAt(name.split('.'), scope).signature}`),
+  );
   const changed = new Map<string, Column>();
   for (const { alias, this: expression } of listOf(replace).map(treeOf))
     changed.set(folded(nameIn(alias)), { name: nameIn(alias), value: readExpression(bare(expression), scope) });
@@ -146,7 +150,9 @@ function readStar({ table, except, replace, rename }: Tree, scope: Scope): Selec
     const value = changed.get(folded(old))?.value ?? valueIn(all, old);
     if (value) changed.set(folded(old), { name, value });
   }
-  const kept = all.columns.filter(({ name }) => !dropped.has(folded(name)));
+  const kept = all.columns.filter(
+    ({ name, value }) => !dropped.has(folded(name)) && !droppedOfOne.has(`${folded(name)} ${value.signature}`),
+  );
   const hidden = [...dropped, ...changed.keys()].sort();
   return {
     columns: [
