@@ -3,7 +3,7 @@ import { masksOf, nodeConfigOf, type Config } from '#config';
 import { blameRows } from './blame-rows.js';
 import type { Timeline } from './timeline.js';
 import { Engine, type EngineOptions } from '#engine';
-import { nodesOfTable, type History, type NodeRecord } from '#history';
+import { nodesOfTable, snapshotsBefore, type Db, type History, type NodeRecord } from '#history';
 import {
   DEFAULT_ENVIRONMENT,
   DriftlineError,
@@ -14,6 +14,7 @@ import {
   type TablePin,
   type TableSettings,
 } from '#model';
+import { maskOf } from '#pipeline';
 import { resolveLocation } from '#storage';
 import { pinTable, sourceOf, withoutCredentials, type StateColumn } from '#sources';
 import { versionTimeline, snapshotTimeline } from './blame-timelines.js';
@@ -41,7 +42,7 @@ export function blame(context: BlameContext, reference: string, request: BlameRe
   if (limit < 1) throw new DriftlineError('invalid_option', '--limit is 0, which would show no row. Give 1 or more.');
   return Engine.with(context, async (engine) => {
     const pin = await pinTable(engine, reference);
-    const nodes = (await history?.read((db) => nodesOfTable(db, environment, pin.uri))) ?? [];
+    const nodes = (await history?.read((db) => recordsOfTable(db, environment, pin.uri))) ?? [];
     const { timeline, latestColumns } = await timelineOf(engine, history, pin, nodes, environment);
     const { uri, columns } = timeline.state;
     requireColumns('mask', request.mask ?? [], [{ uri, columns: [...columns, ...latestColumns] }]);
@@ -53,7 +54,11 @@ export function blame(context: BlameContext, reference: string, request: BlameRe
       ...nodes.map(({ pipeline, name }) => nodeConfigOf(config, pipeline, name)),
     ];
     const inherited = own.length > 0 ? [...new Set(own)].flatMap((node) => masksOf(config, node)) : masksOf(config);
-    const named = new Set([...given, ...maskedColumns([...given, ...inherited], [...columns, ...latestColumns])]);
+    const carried = nodes.flatMap((node) => ((node.carries ?? node.snapshot?.heirs) ? maskOf(config, node) : []));
+    const named = new Set([
+      ...given,
+      ...maskedColumns([...given, ...inherited, ...carried], [...columns, ...latestColumns]),
+    ]);
     // The config speaks of the latest version, in which a column may have another name.
     const ids = new Set(latestColumns.filter(({ name }) => named.has(name)).map(({ id }) => id));
     const mask = [...named, ...columns.filter(({ id }) => ids.has(id)).map(({ name }) => name)];
@@ -61,9 +66,19 @@ export function blame(context: BlameContext, reference: string, request: BlameRe
       const id = latestColumns.find((column) => column.name === name)?.id;
       return columns.find((column) => id !== undefined && column.id === id)?.name ?? name;
     };
-    const key = request.key ?? settings.find((setting) => setting.key)?.key?.map(nameThen);
+    const key =
+      request.key ?? settings.find((setting) => setting.key)?.key?.map(nameThen) ?? nodes[0]?.change?.groupedBy;
     return blameRows(engine, timeline, { where, key, mask, limit });
   });
+}
+
+/** Newest first. A node's table may have moved when the node was renamed, and what it was before is its past too. */
+async function recordsOfTable(db: Db, environment: string, uri: string, before = Infinity): Promise<NodeRecord[]> {
+  const own = (await nodesOfTable(db, environment, uri)).filter(({ runPk }) => runPk < before);
+  const oldest = own.at(-1);
+  if (!oldest?.renames?.some(({ kind, at }) => kind === 'node' && at === oldest.startedAt)) return own;
+  const [former] = await snapshotsBefore(db, oldest, 1);
+  return former ? [...own, ...(await recordsOfTable(db, environment, former.pin.uri, oldest.runPk))] : own;
 }
 
 async function timelineOf(

@@ -12,11 +12,17 @@ export function masksOf(config: Config, { mask = [], unmask = [] }: NodeConfig =
 /** One text for each masked name, which is equal in two configs that mask the name in the same places. */
 export function maskTerms(config: Config): string[] {
   const nodes = Object.entries(config.pipelines).flatMap(([pipeline, { nodes: named }]) =>
-    Object.entries(named).map(([name, node]) => ({ place: [pipeline, name], masks: masksOf(config, node) })),
+    Object.entries(named).map(([name, node]) => ({
+      place: [pipeline, name],
+      masks: masksOf(config, node),
+      unmask: node.unmask,
+    })),
   );
+  // `unmask` also lifts a mask that a column carries under another name.
+  const unmasked = nodes.flatMap(({ place, unmask = [] }) => unmask.map((name) => [...place, name]));
   return everyMask(config).map((name) => {
     const exempt = nodes.filter(({ masks }) => !hasNameInAnyCase(masks, name));
-    return JSON.stringify([name, ...exempt.map(({ place }) => place)]);
+    return JSON.stringify({ name, exempt: exempt.map(({ place }) => place), unmasked });
   });
 }
 

@@ -2,8 +2,8 @@ import { In, Not } from 'typeorm';
 import type { RunStatus } from '#model';
 import { updateRows, type Db } from './database.js';
 import { Deliveries } from './deliveries.js';
-import { Findings, Incidents, Runs } from './entities.js';
-import type { FindingRecord, IncidentRecord, RunRecord, Scope } from './records.js';
+import { Findings, Incidents, Nodes, Runs } from './entities.js';
+import type { FindingRecord, IncidentRecord, NodeRecord, RunRecord, Scope } from './records.js';
 import { scopeOf } from './runs.js';
 import { select } from './select.js';
 
@@ -24,6 +24,14 @@ export async function runsLackingMasks(db: Db, terms: readonly string[], take: n
     if (first) return runs.filter((run) => run.pipeline === first.pipeline && run.environment === first.environment);
   }
   return [];
+}
+
+export async function saveMasked(
+  db: Db,
+  { uuid }: Pick<NodeRecord, 'uuid'>,
+  changes: Pick<NodeRecord, 'carries' | 'proof'>,
+): Promise<void> {
+  await updateRows(db, Nodes, { uuid }, changes);
 }
 
 /** Every finding and incident of a pipeline, open or not. */

@@ -6,6 +6,7 @@ import type { Cell, ColumnMetric, ColumnProfile, MeasureMetric, MetricPoint, Nod
 import type { BatchMetric, Page, PastState, Row } from '#model';
 import { batchHistory } from './batch-history.js';
 import type { History } from './history.js';
+import { lastNamed } from './node-names.js';
 import { pageOfRuns, type Metric, type MetricRequest } from './node-runs.js';
 import { pastStates } from './node-states.js';
 import type { PageRequest } from './paging.js';
@@ -17,7 +18,7 @@ export async function metricHistory(
   request: MetricRequest,
   page: PageRequest,
 ): Promise<Page<MetricPoint>> {
-  const { pipeline, environment, node: name, metric, column = null, levels } = request;
+  const { metric, column = null, levels } = request;
   if (isOfBatch(metric)) return batchHistory(history, metric.slice('batch.'.length), request, page);
   if (request.of !== undefined) throw new DriftlineError('invalid_option', `${metric} takes no "of". Leave it out.`);
   const measure = measureOf(metric, request);
@@ -30,7 +31,11 @@ export async function metricHistory(
     const startedAt = new Date(Date.parse(oldest.state.startedAt) - 1).toISOString();
     return {
       ...found,
-      earlier: await pastStates(db, { pipeline, environment, name, startedAt, snapshot: oldest.snapshot }),
+      earlier: await pastStates(db, {
+        ...(await lastNamed(db, request, request.node)),
+        startedAt,
+        snapshot: oldest.snapshot,
+      }),
     };
   });
   const trail = trailOf({ rule, column, segment, levels }, [

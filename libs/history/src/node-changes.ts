@@ -1,26 +1,29 @@
 import type { NodeChange, NodeOutcome } from '#model';
 import type { Db } from './database.js';
+import { recordsOf, type Named } from './node-names.js';
 import { findNode } from './nodes.js';
 import type { NodeRecord, Scope, SnapshottedNode } from './records.js';
-import { select } from './select.js';
+import { select, type Values } from './select.js';
 
 /** A node of a run. One that the history does not have yet comes after all that started with it. */
-type Place = Scope & { name: string; startedAt: string; runPk?: number };
+type Place = Scope & Named & { startedAt: string; runPk?: number };
 
-const BEFORE = `nodes.pipeline = :pipeline and nodes.environment = :environment and name = :name and standing <> 'none'
-  and (nodes."startedAt", "runPk") < (:startedAt, :runPk)`;
-const NEWEST_FIRST = 'order by nodes."startedAt" desc, "runPk" desc limit :take';
-
-const valuesOf = (
-  { pipeline, environment, name, startedAt, runPk = 2 ** 31 - 1 }: Place,
-  take: number,
-): Record<string, string | number> => ({ pipeline, environment, name, startedAt, runPk, take });
+/** The end of a query for the node's last snapshots before its own, newest first. */
+function snapshotsQuery(node: Place, take: number): [string, Values] {
+  const { condition, values } = recordsOf(node);
+  const { startedAt, runPk = 2 ** 31 - 1 } = node;
+  return [
+    `where ${condition} and standing <> 'none' and (nodes."startedAt", "runPk") < (:startedAt, :runPk)
+       and snapshot is not null order by nodes."startedAt" desc, "runPk" desc limit :take`,
+    { ...values, startedAt, runPk, take },
+  ];
+}
 
 /** The node in the last runs before its own that saw its table, newest first. */
 export async function snapshotsBefore(db: Db, node: Place, take: number): Promise<(NodeRecord & SnapshottedNode)[]> {
-  const query = `select uuid from nodes where ${BEFORE} and snapshot is not null ${NEWEST_FIRST}`;
+  const [query, values] = snapshotsQuery(node, take);
   const found = [];
-  for (const { uuid } of await select<{ uuid: string }>(db, query, valuesOf(node, take))) {
+  for (const { uuid } of await select<{ uuid: string }>(db, `select uuid from nodes ${query}`, values)) {
     const record = await findNode(db, uuid);
     if (record?.snapshot) found.push(record);
   }
@@ -46,11 +49,11 @@ export interface StoredChange {
 
 /** The node's changes in the last runs before its own, oldest first. */
 export async function changesBefore(db: Db, node: Place, take: number): Promise<StoredChange[]> {
+  const [query, values] = snapshotsQuery(node, take);
   const rows = await select<{ runId: string; change: string; outcome: string | null; acceptedAt: string | null }>(
     db,
-    `select "runId", change, outcome, "acceptedAt" from nodes join runs on runs.pk = "runPk"
-     where ${BEFORE} and snapshot is not null ${NEWEST_FIRST}`,
-    valuesOf(node, take),
+    `select "runId", change, outcome, "acceptedAt" from nodes join runs on runs.pk = "runPk" ${query}`,
+    values,
   );
   return rows
     .toReversed()

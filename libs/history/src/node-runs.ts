@@ -1,5 +1,6 @@
 import type { BatchMetric, MeasureMetric, MetricName, NodeChange, Page, PastState, RuleLevel } from '#model';
 import type { Db } from './database.js';
+import { lastNamed, recordsOf } from './node-names.js';
 import { stateOf } from './node-states.js';
 import { pageOf, type PageRequest } from './paging.js';
 import type { Scope, Snapshot } from './records.js';
@@ -55,8 +56,9 @@ export async function pageOfRuns(
   { limit, cursor }: PageRequest,
   also?: 'change',
 ): Promise<Page<NodeInRun>> {
-  const { pipeline, environment, node: name, since, until } = request;
-  const values = { pipeline, environment, name, since, until, ...runPositionAt(cursor), take: limit + 1 };
+  const { since, until } = request;
+  const records = recordsOf(await lastNamed(db, request, request.node));
+  const values = { ...records.values, since, until, ...runPositionAt(cursor), take: limit + 1 };
   const period = allOf(values, {
     since: '"startedAt" >= :since',
     until: '"startedAt" < :until',
@@ -66,7 +68,7 @@ export async function pageOfRuns(
     db,
     `select "runId", "runPk", "startedAt", standing, node, snapshot, outcome, ${also ?? 'null'} as change,
        (select "acceptedAt" from runs where runs.pk = "runPk") as "acceptedAt"
-     from nodes where pipeline = :pipeline and environment = :environment and name = :name and ${period}
+     from nodes where ${records.condition} and ${period}
      order by "startedAt" desc, "runPk" desc limit :take`,
     values,
   );

@@ -1,5 +1,6 @@
 import type { NodeState, PastState } from '#model';
 import type { Db } from './database.js';
+import { recordsOf, type Named } from './node-names.js';
 import type { NodeRecord, Snapshot } from './records.js';
 import { select } from './select.js';
 
@@ -28,17 +29,16 @@ interface StateRow {
 /** A node in the latest runs that have a verdict and started no later than its own, oldest first. */
 export async function pastStates(
   db: Db,
-  record: Pick<NodeRecord, 'pipeline' | 'environment' | 'name' | 'startedAt' | 'snapshot'>,
+  record: Pick<NodeRecord, 'pipeline' | 'environment' | 'startedAt' | 'snapshot'> & Named,
   take = statesToLearnFrom(record.snapshot),
 ): Promise<PastState[]> {
-  const { pipeline, environment, name, startedAt } = record;
+  const { condition, values } = recordsOf(record);
   const rows = await select<StateRow>(
     db,
     `select nodes."startedAt", node, snapshot, outcome, "acceptedAt" from nodes join runs on runs.pk = "runPk"
-     where nodes.pipeline = :pipeline and nodes.environment = :environment and name = :name
-       and nodes."startedAt" <= :startedAt and standing <> 'none'
+     where ${condition} and nodes."startedAt" <= :startedAt and standing <> 'none'
      order by nodes."startedAt" desc, "runPk" desc limit :take`,
-    { pipeline, environment, name, startedAt, take },
+    { ...values, startedAt: record.startedAt, take },
   );
   return rows.toReversed().map((row) => {
     const [node, snapshot, outcome] = [row.node, row.snapshot, row.outcome].map((text) => JSON.parse(text ?? 'null'));

@@ -1,9 +1,12 @@
-import { In, LessThanOrEqual } from 'typeorm';
+import { Between, In, IsNull, Not, type FindOptionsWhere } from 'typeorm';
 import type { NodeOutcome } from '#model';
 import { batches, insertRows, updateRows, type Db } from './database.js';
 import { Nodes } from './entities.js';
+import { namesOf, type Named } from './node-names.js';
 import type { NodeRecord, RunRecord, Scope, Standing } from './records.js';
 import { scopeOf } from './runs.js';
+
+export { everCarried, lastNamed, namesOf, renameOpen } from './node-names.js';
 
 export function insertNodes(db: Db, nodes: readonly NodeRecord[]): Promise<void> {
   return insertRows(db, Nodes, nodes);
@@ -17,15 +20,10 @@ export function nodesOf(db: Db, { pk }: Pick<RunRecord, 'pk'>, name?: string): P
 /** The latest record of a node that has one of `standings`, from a run that started no later than the node's own. */
 export async function earlierNode(
   db: Db,
-  node: Scope & { name: string; startedAt: string },
+  node: Scope & Named & { startedAt: string },
   standings: readonly Standing[],
 ): Promise<NodeRecord | null> {
-  const where = {
-    ...scopeOf(node),
-    name: node.name,
-    standing: In(standings),
-    startedAt: LessThanOrEqual(node.startedAt),
-  };
+  const where = upTo(node, standings);
   const [found] = await db.find(Nodes, { where, order: { startedAt: 'DESC', runPk: 'DESC' }, take: 1 });
   return found ?? null;
 }
@@ -33,11 +31,28 @@ export async function earlierNode(
 /** The same, but the oldest. */
 export function firstNode(
   db: Db,
-  node: Scope & { name: string; startedAt: string },
+  node: Scope & Named & { startedAt: string },
   standing: Standing,
 ): Promise<NodeRecord | null> {
-  const where = { ...scopeOf(node), name: node.name, standing, startedAt: LessThanOrEqual(node.startedAt) };
-  return db.findOne(Nodes, { where, order: { startedAt: 'ASC', runPk: 'ASC' } });
+  return db.findOne(Nodes, { where: upTo(node, [standing]), order: { startedAt: 'ASC', runPk: 'ASC' } });
+}
+
+/** The latest record that has a snapshot, even one whose table then could not be compared. */
+export function lastSeen(db: Db, node: Scope & Named & { startedAt: string }): Promise<NodeRecord | null> {
+  const where = upTo(node, ['none', 'failing', 'doubtful', 'good']).map((one) => ({ ...one, snapshot: Not(IsNull()) }));
+  return db.findOne(Nodes, { where, order: { startedAt: 'DESC', runPk: 'DESC' } });
+}
+
+function upTo(
+  node: Scope & Named & { startedAt: string },
+  standings: readonly Standing[],
+): FindOptionsWhere<NodeRecord>[] {
+  return namesOf(node).map(({ name, since = '', until = node.startedAt }) => ({
+    ...scopeOf(node),
+    name,
+    standing: In(standings),
+    startedAt: Between(since, until < node.startedAt ? until : node.startedAt),
+  }));
 }
 
 export async function setStanding(db: Db, nodes: readonly NodeRecord[], standing: Standing): Promise<void> {

@@ -20,6 +20,10 @@ export interface Change {
   slid?: boolean;
   /** Old and new rows could not be paired, so the batch was told by its files or its times. */
   isUnpaired?: boolean;
+  /** The node's `GROUP BY`, where that paired the rows. */
+  groupedBy?: string[];
+  /** The columns that got new names. Its own statistics use those. */
+  renamed?: { from: string; to: string }[];
   /** How many runs it spans, where that is not one. */
   runs?: number;
   /** The whole table as it was. Kept where earlier changes may show nothing of its values. */

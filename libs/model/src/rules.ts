@@ -183,7 +183,7 @@ export const Rules = z
     ),
     columnAdded: setting(SeveritySetting, 'A new column.', 'warn'),
     columnRemoved: setting(SeveritySetting, 'A lost column.', 'fail'),
-    columnRenamed: setting(SeveritySetting, "A rename under Delta's column mapping.", 'warn'),
+    columnRenamed: setting(SeveritySetting, 'A column that has another name.', 'warn'),
     columnRetyped: setting(SeveritySetting, 'A column of another type. A widening is at most a warning.', 'fail'),
     tableUnreadable: setting(SeveritySetting, 'A table that is missing, corrupt or out of reach.', 'fail'),
     checkFailed: setting(SeveritySetting, 'A comparison or a setting that could not be applied to a table.', 'fail'),
@@ -191,7 +191,11 @@ export const Rules = z
     nodeFailed: setting(SeveritySetting, 'A node with the status `failed`.', 'fail'),
     inputStale: setting(SeveritySetting, 'An input that another pipeline failed to rebuild.', 'warn'),
     testFailed: setting(SeveritySetting, "A failed test of the pipeline's own.", 'fail'),
-    logicChanged: setting(SeveritySetting, 'An edit that changed the output. Unless it is set, one that changes 1% of the rows fails.', 'warn'),
+    logicChanged: setting(
+      SeveritySetting,
+      'An edit that changed the output. Unless it is set, one that changes 1% of the rows fails.',
+      'warn',
+    ),
   })
   .meta({ id: 'Rules' });
 export type Rules = z.infer<typeof Rules>;

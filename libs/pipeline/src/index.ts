@@ -16,5 +16,6 @@ export * from './library.js';
 export * from './backfill/backfill-pipeline.js';
 export * from './backtest/backtest-pipeline.js';
 export * from './masks/mask-history.js';
+export { maskOf, maskOfEveryRun } from './masks/mask-node.js';
 export * from './intake/policy.js';
 export * from './steps/kept-rows.js';

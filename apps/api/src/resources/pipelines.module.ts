@@ -1,7 +1,7 @@
 import { Controller, Get, Inject, Module, Param, Query, Res } from '@nestjs/common';
 import type { Response } from 'express';
 import { z } from 'zod';
-import { masksOf, nodeConfigOf, ruleLevelsOf } from '#config';
+import { ruleLevelsOf } from '#config';
 import { listBatchMeasures, listPipelines, metricHistory } from '#history';
 import {
   BatchMetric,
@@ -13,7 +13,7 @@ import {
   PipelineSummary,
   type Page,
 } from '#model';
-import type { Context } from '#pipeline';
+import { maskOfEveryRun, type Context } from '#pipeline';
 import { reading, useCase, type UseCase } from '../../../core/src/index.js';
 import { Lists } from '../http/lists.js';
 import { Route } from '../http/route.js';
@@ -33,20 +33,21 @@ const MetricQuery = z.object({ environment, column, of, segment, ...period, ...p
 const MeasuresQuery = z.object({ environment, column, run: runId.default('latest') });
 
 /** With today's masks and rules. */
-function metricPoints(
-  { history, config }: Context,
+async function metricPoints(
+  context: Context,
   asked: z.infer<typeof MetricPath & typeof MetricQuery>,
 ): Promise<Page<MetricPoint>> {
-  const mask = masksOf(config, nodeConfigOf(config, asked.pipeline, asked.node));
+  const { history, config } = context;
+  const mask = await maskOfEveryRun(context, asked, asked.node);
   return metricHistory(history, { ...asked, mask, levels: ruleLevelsOf(config, asked.pipeline, asked.node) }, asked);
 }
 
 async function measuresOfBatches(
-  { history, config }: Context,
+  context: Context,
   asked: z.infer<typeof NodePath & typeof MeasuresQuery>,
 ): Promise<Page<ListedMeasure>> {
-  const mask = masksOf(config, nodeConfigOf(config, asked.pipeline, asked.node));
-  return { items: await listBatchMeasures(history, { ...asked, mask }), next: null };
+  const mask = await maskOfEveryRun(context, asked, asked.node);
+  return { items: await listBatchMeasures(context.history, { ...asked, mask }), next: null };
 }
 
 @Controller('v1/pipelines')

@@ -89,7 +89,7 @@ export function describeNodes(artefacts: Artefacts, tables: Tables): RunNode[] {
         sql: rawCodeOf(node) || undefined,
         compiledSql: compiledSqlOf(node, status !== 'skipped'),
         config: configOf(node),
-        key: keyOf(node),
+        ...keyOf(node),
         durationMs: status !== 'skipped' && typeof seconds === 'number' ? Math.round(seconds * 1000) : undefined,
         error: status === 'failed' ? reasonIn(message) : undefined,
       };

@@ -1,3 +1,4 @@
+import type { RunNode } from '#model';
 import type { Manifest, Resource } from './artefacts.js';
 import { textsOf, unquoted } from './node-config.js';
 import { subjectsOf } from './test-results.js';
@@ -8,7 +9,7 @@ const COLUMN = /^(?:[\p{L}\p{N}_$]+|"[^"]+"|`[^`]+`)$/u;
  * Gives the columns that identify a node's rows. A key that is declared or tested comes before `unique_key`, which may
  * name only the slice that an incremental model replaces.
  */
-export function nodeKeys(manifest: Manifest): (node: Resource) => string[] | undefined {
+export function nodeKeys(manifest: Manifest): (node: Resource) => Pick<RunNode, 'key' | 'keyFrom'> {
   const tests = new Map<string, Resource[]>();
   for (const test of Object.values(manifest.nodes).filter(({ test_metadata }) => test_metadata)) {
     for (const id of subjectsOf(test, manifest)) tests.set(id, [...(tests.get(id) ?? []), test]);
@@ -18,7 +19,7 @@ export function nodeKeys(manifest: Manifest): (node: Resource) => string[] | und
     const { config, constraints } = node;
     // A snapshot has a row for each version of its `unique_key`.
     if (node.resource_type === 'snapshot') {
-      return textsOf(Object(config?.snapshot_meta_column_names).dbt_scd_id ?? 'dbt_scd_id');
+      return { key: textsOf(Object(config?.snapshot_meta_column_names).dbt_scd_id ?? 'dbt_scd_id') };
     }
     const own = tests.get(node.unique_id) ?? [];
     // A test with a filter says nothing of the other rows.
@@ -36,19 +37,26 @@ export function nodeKeys(manifest: Manifest): (node: Resource) => string[] | und
       ...keys,
     ];
 
-    return [
+    const declared = [
       columnsOf(constraints?.find(isPrimaryKey)?.columns),
       Object.entries(node.columns ?? {}).flatMap(([name, column]) =>
         column.constraints?.some(isPrimaryKey) ? name : [],
       ),
+    ];
+    const tested = [
       ...[...unique, ...combinations].filter(isIncremental),
       ...idFirst(unique.filter(([name = '']) => required.has(name))),
       ...combinations,
       ...idFirst(unique),
-      incremental,
+    ];
+    const keys: Pick<RunNode, 'key' | 'keyFrom'>[] = [
+      ...declared.map((key) => ({ key })),
+      ...tested.map((key) => ({ key, keyFrom: 'test' as const })),
+      { key: incremental, keyFrom: 'uniqueKey' },
       // dbt infers this from the same tests, and joins columns that are each unique by themselves.
-      own.length === 0 ? columnsOf(node.primary_key) : [],
-    ].find((key) => key.length > 0);
+      { key: own.length === 0 ? columnsOf(node.primary_key) : [], keyFrom: 'test' },
+    ];
+    return keys.find(({ key }) => key?.length) ?? { key: undefined };
   };
 }
 

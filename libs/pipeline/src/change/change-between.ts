@@ -3,7 +3,7 @@ import { literal, sql } from '#engine';
 import type { Engine } from '#engine';
 import { withConnection } from '#engines';
 import { isStillPinned, type SnapshottedNode } from '#history';
-import { countOnly, type Change, type TableDiff } from '#model';
+import { certainRenames, countOnly, type Change, type TableDiff } from '#model';
 import {
   sampledColumns,
   sampleDifferences,
@@ -18,6 +18,7 @@ import type { Connection, OpenTable } from '#query';
 import { nodeConfigOf } from '#config';
 import type { Context } from '../context.js';
 import { maskedIn } from '../masks/mask-node.js';
+import { keyOfNode } from '../names/node-key.js';
 import { compareSnapshots } from '../steps/compare-snapshots.js';
 import { openPinned, pinOfRows } from '../steps/kept-rows.js';
 
@@ -38,7 +39,9 @@ export async function diffWithChange(
   // A row that the table had already, and has once more, is a copy too.
   const again = table.rows.removed === 0 ? (table.rows.multiplicityChanged ?? 0) : 0;
   const copies = sampled.copies === undefined ? {} : { copies: Math.min(sampled.copies + again, sampled.added.rows) };
-  return { table, change: changeOf(before, after, { ...sampled, ...copies }) };
+  const [key, renamed] = [keyOfNode(after, table), certainRenames(table.schema)];
+  const paired = { ...(key?.from === 'groupBy' && { groupedBy: key.columns }), ...(renamed.length > 0 && { renamed }) };
+  return { table, change: { ...changeOf(before, after, { ...sampled, ...copies }), ...paired } };
 }
 
 export function changeOf(before: SnapshottedNode | null, after: SnapshottedNode, sampled: Partial<Sampled>): Change {

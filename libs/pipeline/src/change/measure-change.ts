@@ -38,7 +38,9 @@ export async function compareWithChange(
     const isBlind =
       !change || (isReplaced(change) && (preceding?.change?.isUnpaired || !preceding?.change?.rowsBefore));
     const guessed = isBlind ? await changeWithoutDiff(engine, context, before, record) : undefined;
-    return change && (!guessed || isReplaced(guessed) || isEmpty(guessed)) ? change : guessed;
+    return change && (!guessed || isReplaced(guessed) || isEmpty(guessed))
+      ? change
+      : guessed && { ...guessed, renamed: change?.renamed };
   };
   const change = await unlessGone(() =>
     preceding ? changeAfter(engine, context, preceding, record, since) : firstChange(engine, context, record),

@@ -3,13 +3,14 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { z } from 'zod';
-import { compareTables, declaredRenames, differingRows, type Differences } from '#diff';
+import { compareTables, differingRows, type Differences } from '#diff';
 import type { Engine } from '#engine';
 import { engineFor } from '#engines';
 import { pageOf, readCursor, type History, type PageRequest, type SnapshottedNode } from '#history';
 import { DriftlineError, type DifferingRow, type DifferingRows, type Page } from '#model';
 import { statObject, streamObject } from '#storage';
-import { openRows, optionsOf } from '../steps/compare-snapshots.js';
+import { diffPaired } from '../names/pair-rows.js';
+import { openRows } from '../steps/compare-snapshots.js';
 
 const MAX_DIFFERING_ROWS = 1_000_000;
 
@@ -39,19 +40,14 @@ export async function storeDifferingRows(
   const location = join(engine.scratchFolder, 'rows.jsonl');
   let [columns, total]: [string[], number] = [[], 0];
   await writeFile(location, '');
-  await compareTables(
-    engine,
-    after.name,
-    left,
-    right,
-    optionsOf(before, after, declaredRenames(left.columns, right.columns)).options,
-    {
+  await diffPaired(engine, history, [before, after], [left, right], (options) =>
+    compareTables(engine, after.name, left, right, options, {
       inspect: async (differences) => {
         const { added, removed, changed } = differences.counts;
         [columns, total] = [differences.plan.columns.map(({ name }) => name), added + removed + changed];
         await writeFile(location, linesOf(differences));
       },
-    },
+    }),
   );
   const [stored] = await history.snapshots.add(
     holder,

@@ -8,6 +8,8 @@ import { DEFAULT_RTOL } from '#model';
 import { withinRoots } from '#storage';
 import { pinTable } from '#sources';
 import type { Context } from '../context.js';
+import { carriersElsewhere } from '../masks/carried-masks.js';
+import { stillMasked } from '../masks/mask-node.js';
 
 // Each of these gives the kept result, or has the workers compute it. Ask again until it is no longer pending.
 
@@ -47,7 +49,15 @@ export async function requestTableComparison(
       right: { reference: right, pin: await pinTable(engine, right, { baseFolder: config.folder }) },
     })),
   );
-  const masked = [...masksOf(config), ...Object.values(config.diff.tables).flatMap(({ mask = [] }) => mask)];
+  const carriers = masksOf(config).length > 0 ? await context.history.read((db) => carriersElsewhere(db, {})) : [];
+  const carried = carriers
+    .filter(({ pin }) => pin?.uri === sides.left.pin.uri || pin?.uri === sides.right.pin.uri)
+    .flatMap((record) => stillMasked(config, record).map(({ column }) => column));
+  const masked = [
+    ...masksOf(config),
+    ...carried,
+    ...Object.values(config.diff.tables).flatMap(({ mask = [] }) => mask),
+  ];
   return request(context, {
     kind: 'tables',
     ...sides,

@@ -7,6 +7,8 @@ import { hashObject, withinRoots } from '#storage';
 import { filesOf, sourceOf, tellsRows, versionOf } from '#sources';
 import type { Context } from '../context.js';
 import { nodesBefore, planRun, type PlannedRun } from './plan-run.js';
+import { withCarriedMasks } from '../masks/carried-masks.js';
+import { nodesPreceding, withRenames } from '../names/renamed-nodes.js';
 import { pinNodes } from '../steps/snapshot-node.js';
 
 /** The run that the history has already, or one to check, with its tables pinned and the attempt that it `replaces`. */
@@ -22,7 +24,8 @@ export async function admitRun(context: Context, engine: Engine, described: Desc
   const { history, config, now = new Date() } = context;
   const { run, nodes } = planRun(described, config, now, await history.read((db) => nodesBefore(db, described.run)));
   const stored = await history.read((db) => findRun(db, run, run.id));
-  if (stored === null) return { run, records: await pinNodes(engine, nodes), replaces: null };
+  const linked = (records: UnsavedNode[]): Promise<UnsavedNode[]> => linkRun(engine, context, run, records);
+  if (stored === null) return { run, records: await linked(await pinNodes(engine, nodes)), replaces: null };
   if (described.superseded) return { holder: stored };
   const latest = await history.read((db) => findRun(db, run, 'latest'));
   if (latest?.pk === stored.pk) {
@@ -32,11 +35,23 @@ export async function admitRun(context: Context, engine: Engine, described: Desc
     const startedAt = stored.startedAt > run.startedAt ? stored.startedAt : run.startedAt;
     for (const record of records) {
       if (!(await wasRewritten(engine, earlier.get(record.name), record))) continue;
-      return { run: { ...run, startedAt }, records: records.map((one) => ({ ...one, startedAt })), replaces: stored };
+      const attempt = await linked(records.map((one) => ({ ...one, startedAt })));
+      return { run: { ...run, startedAt }, records: attempt, replaces: stored };
     }
   }
   assertSameRun(stored, run);
   return { holder: stored };
+}
+
+/** A run's pinned nodes with what they take from others: their former names, and the masks of the columns above. */
+export async function linkRun(
+  engine: Engine,
+  context: Context,
+  run: PlannedRun['run'],
+  records: readonly UnsavedNode[],
+): Promise<UnsavedNode[]> {
+  const preceding = await nodesPreceding(context.history, run);
+  return withCarriedMasks(engine, context, await withRenames(engine, context.history, records, preceding), preceding);
 }
 
 /** The same description twice is one run. Another under the same identity is refused. */

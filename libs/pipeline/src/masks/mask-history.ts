@@ -1,11 +1,12 @@
 import { masksOf, maskTerms, nodeConfigOf, type Config } from '#config';
 import { findRun, ledgerOf, lockPipeline, nodesOf, reportOf, rewordDeliveries, runsLackingMasks } from '#history';
-import { saveFindings, saveIncidents, scopeOf, updateRun } from '#history';
-import type { Db, History, RunRecord, Scope } from '#history';
+import { saveFindings, saveIncidents, saveMasked, scopeOf, updateRun } from '#history';
+import type { Db, History, RunRecord, Scope, UnsavedNode } from '#history';
 import { hasNameInAnyCase } from '#model';
 import { storyOf } from '#report';
+import { carriersElsewhere, carryMasks } from './carried-masks.js';
 import { maskedSince } from './mask-node.js';
-import { maskFinding, maskReport, type NewMasks } from './mask-report.js';
+import { maskFinding, maskProof, maskReport, type NewMasks } from './mask-report.js';
 
 const RUNS_PER_TRANSACTION = 100;
 
@@ -24,9 +25,10 @@ export async function maskHistory(history: History, config: Config, signal?: Abo
     if (first === undefined) return;
     await history.write(async (db) => {
       await lockPipeline(db, first.pipeline);
+      const known: Known = { elsewhere: await carriersElsewhere(db, first), lineages: new Map() };
       const touched = new Map<string, readonly string[]>();
       for (const run of found) {
-        for (const [node, columns] of await maskRun(db, config, run, terms))
+        for (const [node, columns] of await maskRun(db, config, run, terms, known))
           touched.set(node, [...new Set([...(touched.get(node) ?? []), ...columns])]);
       }
       await maskLedger(db, config, scopeOf(first), touched);
@@ -34,9 +36,34 @@ export async function maskHistory(history: History, config: Config, signal?: Abo
   }
 }
 
-async function maskRun(db: Db, config: Config, run: RunRecord, terms: string[]): Promise<NewMasks> {
-  const since = (await nodesOf(db, run)).map((record) => [record.name, maskedSince(config, record)] as const);
+interface Known {
+  /** The nodes of other pipelines that carry masks. */
+  elsewhere: UnsavedNode[];
+  /** By node, from the run before. It spares parsing the same SQL for each run that was stored with no lineage. */
+  lineages: Map<string, UnsavedNode['lineage']>;
+}
+
+async function maskRun(
+  db: Db,
+  config: Config,
+  run: RunRecord,
+  terms: string[],
+  { elsewhere, lineages }: Known,
+): Promise<NewMasks> {
+  const nodes = await nodesOf(db, run);
+  const carriers = nodes.map((record) => {
+    const last = { ...record, lineage: record.lineage ?? lineages.get(record.name) ?? null };
+    return { record, last, columns: record.snapshot?.profile.columns };
+  });
+  const records = await carryMasks(config, carriers, elsewhere);
+  for (const { name, lineage } of records) lineages.set(name, lineage);
+  const since = records.map((record) => [record.name, maskedSince(config, record)] as const);
   const masks = new Map(since.filter(([, columns]) => columns.length > 0));
+  for (const [at, record] of records.entries()) {
+    const carries = [...(nodes[at]?.carries ?? []), ...(record.carries ?? [])];
+    const proof = record.proof && maskProof(record.proof, record.name, masks);
+    if (record.carries ?? proof) await saveMasked(db, record, { carries: carries.length > 0 ? carries : null, proof });
+  }
   const stored = masks.size > 0 ? await reportOf(db, run) : null;
   const report = stored && maskReport(stored, masks);
   await updateRun(db, run, {

@@ -1,11 +1,34 @@
 import { masksOf, nodeConfigOf, type Config } from '#config';
-import type { UnsavedNode } from '#history';
-import { maskedColumns, type Profile, type RowsProfile } from '#model';
+import { everCarried, type Carried, type Scope, type UnsavedNode } from '#history';
+import { hasNameInAnyCase, maskedColumns, type Profile, type RowsProfile } from '#model';
+import type { Context } from '../context.js';
 
 /** The names that the node's run masked, and those that are masked today. */
-export function maskOf(config: Config, { pipeline, name, settings, snapshot }: UnsavedNode): string[] {
-  const today = masksOf(config, nodeConfigOf(config, pipeline, name));
+export function maskOf(config: Config, record: UnsavedNode): string[] {
+  const { pipeline, name, settings, snapshot } = record;
+  const carried = stillMasked(config, record).map(({ column }) => column);
+  const today = [...masksOf(config, nodeConfigOf(config, pipeline, name)), ...carried];
   return [...new Set([...(settings.mask ?? []), ...(snapshot?.profile.masked ?? []), ...today])];
+}
+
+/** The node's columns that hold values which are masked today under other names, unless it says `unmask` of them. */
+export function stillMasked(
+  config: Config,
+  { pipeline, name, carries, snapshot }: Pick<UnsavedNode, 'pipeline' | 'name' | 'carries' | 'snapshot'>,
+): Carried {
+  const { unmask = [] } = nodeConfigOf(config, pipeline, name);
+  return [...(carries ?? []), ...(snapshot?.heirs ?? [])].filter(
+    ({ column, masks }) =>
+      !hasNameInAnyCase(unmask, column) && masks.some((mask) => hasNameInAnyCase(masksOf(config), mask)),
+  );
+}
+
+/** The names that are masked today in any run of a node. */
+export async function maskOfEveryRun({ history, config }: Context, scope: Scope, name: string): Promise<string[]> {
+  const { pipeline } = scope;
+  const carries = masksOf(config).length > 0 ? await history.read((db) => everCarried(db, scope, name)) : [];
+  const carried = stillMasked(config, { pipeline, name, carries, snapshot: null }).map(({ column }) => column);
+  return [...masksOf(config, nodeConfigOf(config, pipeline, name)), ...carried];
 }
 
 /** The columns whose values the node's snapshot was taken without. */

@@ -1,4 +1,5 @@
 import { counted, MASKED, type Explanation, type Observation, type Row, type RunDiff, type TableDiff } from '#model';
+import type { Effect, Proof } from '#model';
 import { summarize } from '#report';
 
 /** By node: the columns that are masked today, and were not when the text was written. */
@@ -13,16 +14,42 @@ export function maskReport(report: RunDiff, masks: NewMasks): RunDiff {
   const nodes = report.nodes.map((node) => ({
     ...node,
     table: node.table && maskTable(node.table, masks.get(node.name) ?? []),
+    ...(node.proof && { proof: maskProof(node.proof, node.name, masks) }),
   }));
   const findings = report.findings.map((finding) => maskFinding(finding, masks));
   const masked = { ...report, nodes, findings };
   return findings.length === 0 ? masked : { ...masked, summary: summarize(masked) };
 }
 
+/** A join's keys are the values of either of its sides, under the names of one, so any new mask hides them. */
+export function maskProof({ edit, joins, inputs }: Proof, node: string, masks: NewMasks): Proof {
+  const own = masks.get(node) ?? [];
+  const mask = (effect: Effect): Effect => ({
+    ...effect,
+    columns: effect.columns.map(({ name, rows, how }) => ({ name, rows, ...(how && !own.includes(name) && { how }) })),
+  });
+  const masked = edit?.basis === 'replay' && {
+    ...edit,
+    effect: mask(edit.effect),
+    lines: edit.lines.map((line) => (line.effect ? { ...line, effect: mask(line.effect) } : line)),
+  };
+  const hidden = (key: Row): Row => (masks.size > 0 ? maskRow(key, Object.keys(key)) : key);
+  return {
+    ...(edit && { edit: masked || edit }),
+    ...(joins && { joins: joins.map((fault) => ({ ...fault, keys: fault.keys.map(hidden) })) }),
+    ...(inputs && { inputs: inputs.map((input) => ({ ...input, effect: mask(input.effect) })) }),
+  };
+}
+
 /** The same object where it shows no masked value. */
 export function maskFinding<Found extends Observation>(finding: Found, masks: NewMasks): Found {
   const { node, rule, column, segment } = finding;
   const own = masks.get(node) ?? [];
+  // An edit's sentence tells of several columns. Its `before` and `after` are hashes of the logic.
+  if (rule === 'logicChanged') {
+    const message = 'its logic changed, and so did its output, whose values a mask hides';
+    return own.some((name) => finding.message.includes(name)) ? { ...finding, message } : finding;
+  }
   const showsValues =
     Object.keys(segment ?? {}).some((name) => own.includes(name)) ||
     (column !== null && own.includes(column) && !SHOWS_NO_VALUE.test(rule)) ||

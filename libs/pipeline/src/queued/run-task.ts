@@ -9,13 +9,14 @@ import {
   type ComparisonRecord,
   type ComparisonRequest,
 } from '#history';
-import { assertStillPinned, type RunRecord, type SnapshottedNode } from '#history';
+import { assertStillPinned, type NodeRecord, type RunRecord, type SnapshottedNode } from '#history';
 import { DriftlineError, maskedColumns, runLabel, type Comparison, type TableDiff, type Task } from '#model';
 import { withinRoots } from '#storage';
 import { openTable, operationsBetween } from '#sources';
 import { compareRuns } from '../comparisons/compare-runs.js';
 import type { Context } from '../context.js';
 import { withCurrentMask } from '../masks/mask-node.js';
+import { byCurrentName } from '../names/current-names.js';
 import { attempt } from './attempts.js';
 import { storeDifferingRows } from '../comparisons/differing-rows.js';
 import { nodeTask } from './node-tasks.js';
@@ -43,17 +44,17 @@ async function compute(context: Context, { id, request }: ComparisonRecord): Pro
   if (request.kind === 'tables') return Engine.with(context, (engine) => comparePinned(engine, request));
   const [from, to] = await history.read((db) => requireRuns(db, request, request.from, request.to));
   if (request.kind === 'runs') return compareRuns(context, from, to, request.node);
-  const [before, after] = [
-    await snapshotted(context, from, request.node),
-    await snapshotted(context, to, request.node),
-  ];
+  const nodesIn = (run: RunRecord): Promise<NodeRecord[]> => history.read((db) => nodesOf(db, run));
+  const records = await nodesIn(to);
+  const before = snapshotted(from, request.node, [...byCurrentName(await nodesIn(from), records).values()]);
+  const after = snapshotted(to, request.node, records);
   return Engine.with(context, (engine) =>
     storeDifferingRows(engine, history, id, withCurrentMask(config, before), withCurrentMask(config, after)),
   );
 }
 
-async function snapshotted({ history }: Context, run: RunRecord, node: string): Promise<SnapshottedNode> {
-  const [record] = await history.read((db) => nodesOf(db, run, node));
+function snapshotted(run: RunRecord, node: string, records: readonly NodeRecord[]): SnapshottedNode {
+  const record = records.find(({ name }) => name === node);
   if (record?.snapshot) return record;
   throw new DriftlineError(
     'node_not_found',

@@ -13,11 +13,12 @@ import {
   type UnsavedNode,
 } from '#history';
 import { DriftlineError, runLabel } from '#model';
+import { asNamedIn, byCurrentName } from '../names/current-names.js';
 
 export interface Baseline {
   /** Null until the pipeline has a run without a failing finding. */
   run: RunRecord | null;
-  /** By name: what each of the run's nodes is compared with, and the baseline's nodes that the run lacks. */
+  /** By today's names: what each of the run's nodes is compared with, and the baseline's nodes that the run lacks. */
   nodes: Map<string, NodeRecord>;
 }
 
@@ -42,7 +43,7 @@ export async function baselineRunOf(
 
 /** A node that the baseline run did not build takes its latest sound state, so a partial run hides no fault. */
 export async function loadBaseline(db: Db, run: RunRecord | null, nodes: readonly UnsavedNode[]): Promise<Baseline> {
-  const chosen = new Map((run ? await nodesOf(db, run) : []).map((node) => [node.name, node]));
+  const chosen = byCurrentName(run ? await nodesOf(db, run) : [], nodes);
   for (const node of nodes) {
     const inRun = chosen.get(node.name);
     const sound =
@@ -52,7 +53,7 @@ export async function loadBaseline(db: Db, run: RunRecord | null, nodes: readonl
           (await earlierNode(db, node, ['doubtful'])) ??
           // A node that has failed since its first run is compared with that run, so that its changes are still seen.
           (await firstNode(db, node, 'failing')));
-    if (sound) chosen.set(node.name, (node.pin && (await lastWithSnapshot(db, sound))) ?? sound);
+    if (sound) chosen.set(node.name, asNamedIn(node, (node.pin && (await lastWithSnapshot(db, sound))) ?? sound));
   }
   return { run, nodes: chosen };
 }

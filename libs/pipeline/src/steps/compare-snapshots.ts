@@ -1,22 +1,12 @@
-import { compareOnChosenEngine, declaredRenames } from '#diff';
+import { compareOnChosenEngine } from '#diff';
 import { compareProfiles } from '#profile';
 import type { Engine } from '#engine';
 import type { History, Snapshot, SnapshottedNode, UnsavedNode } from '#history';
-import {
-  counted,
-  DriftlineError,
-  maskedColumns,
-  problemOf,
-  tableDiffOf,
-  type DiffOptions,
-  type Problem,
-  type TableDiff,
-  type TablePin,
-} from '#model';
+import { counted, DriftlineError, problemOf, tableDiffOf, type Problem, type TableDiff, type TablePin } from '#model';
 import type { Handling } from '#query';
 import { sourceOf, versionOf, operationsBetween, type Table } from '#sources';
-import { maskedIn } from '../masks/mask-node.js';
-import { withoutLostColumns } from '../verdict/named-columns.js';
+import { diffPaired, optionsOf } from '../names/pair-rows.js';
+import { renamedColumns, withRenamedColumns } from '../names/renamed-columns.js';
 import { optionsFor } from './node-options.js';
 import { openPinned, pinOfRows } from './kept-rows.js';
 
@@ -58,20 +48,21 @@ export async function compareSnapshots(
   const rightRows = await openRows(engine, history, after, before.pin);
   if ('code' in leftRows || 'code' in rightRows) {
     const gone = [leftRows, rightRows].filter((rows) => 'code' in rows).slice(0, 1);
-    const diff = compareProfiles(after.name, left, right, optionsOf(before, after).options);
+    const renames = await renamedColumns(history, before, after, [], () => Promise.resolve(null));
+    const { options } = optionsOf(before, after);
+    const diff = withRenamedColumns(compareProfiles(after.name, left, right, options), renames);
     return { ...diff, warnings: [...replaced, ...gone, ...diff.warnings] };
   }
-  const { options, warnings } = optionsOf(before, after, declaredRenames(leftRows.columns, rightRows.columns));
-  const diff = await compareOnChosenEngine(engine, after.name, leftRows, rightRows, options, {
-    observe,
-    uniqueKeys: { left: left.uniqueKey, right: right.uniqueKey },
-  });
+  const handling = { observe, uniqueKeys: { left: left.uniqueKey, right: right.uniqueKey } };
+  const diff = await diffPaired(engine, history, [before, after], [leftRows, rightRows], (options) =>
+    compareOnChosenEngine(engine, after.name, leftRows, rightRows, options, handling),
+  );
   const operations = await operationsBetween(engine, leftRows.pin, rightRows.pin);
   return {
     ...diff,
     ...sides,
     operations,
-    warnings: [...replaced, ...warnings, ...diff.warnings, ...unseenRepeats(diff, right)],
+    warnings: [...replaced, ...diff.warnings, ...unseenRepeats(diff, right)],
   };
 }
 
@@ -103,24 +94,6 @@ export function failedDiff(before: UnsavedNode | null, after: UnsavedNode, error
 
 function sidesOf(before: UnsavedNode | null, after: UnsavedNode): Pick<TableDiff, 'name' | 'left' | 'right'> {
   return { name: after.name, left: before?.snapshot?.side ?? null, right: after.snapshot?.side ?? null };
-}
-
-/** A column that either run masked stays masked. A renamed one may go by either name. */
-export function optionsOf(
-  before: SnapshottedNode,
-  after: SnapshottedNode,
-  renames: { from: string; to: string }[] = [],
-): { options: DiffOptions; warnings: Problem[] } {
-  const eitherName = renames.flatMap(({ from, to }) => [from, to]).map((name) => ({ name, type: '' }));
-  const sides = [before, after].map(({ snapshot }) => ({
-    ...snapshot.side,
-    columns: [...snapshot.side.columns, ...eitherName],
-  }));
-  const { options, warnings } = optionsFor(withoutLostColumns(before, after), sides);
-  const columns = [before, after].flatMap(({ snapshot }) => snapshot.profile.columns);
-  const named = [before, after].flatMap(maskedIn);
-  const renamed = eitherName.map(({ name }) => name).filter((name) => named.includes(name));
-  return { options: { ...options, mask: [...new Set([...maskedColumns(named, columns), ...renamed])] }, warnings };
 }
 
 /** A snapshot's rows, or the warning that says why they are gone. */

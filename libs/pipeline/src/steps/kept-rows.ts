@@ -1,6 +1,6 @@
 import type { Engine } from '#engine';
 import type { History, NodeRecord, PinnedNode, Snapshot, UnsavedNode } from '#history';
-import type { TablePin } from '#model';
+import { DriftlineError, type TablePin } from '#model';
 import { withinRoots } from '#storage';
 import { sourceOf, filesOf, openTable, withNullMarkers, type Table } from '#sources';
 
@@ -43,4 +43,14 @@ export function openPinned(
   return withinRoots(roots && rows.kept !== 'copied' ? [...roots, engine.scratchFolder] : null, () =>
     openTable(engine, withNullMarkers(pin, settings.nulls)),
   );
+}
+
+/** A node's table before its snapshot is taken. Undefined where it cannot be opened, which the snapshot will report. */
+export async function openUnread(engine: Engine, record: UnsavedNode): Promise<Table | undefined> {
+  try {
+    return record.pin ? await openPinned(engine, record, record.pin, { kept: 'none' }) : undefined;
+  } catch (error) {
+    if (error instanceof DriftlineError && !engine.signal?.aborted) return undefined;
+    throw error;
+  }
 }

@@ -3,8 +3,8 @@ import { tallyNode, tallyOfCopy, type NodeProfileOptions } from '#profile';
 import type { Engine } from '#engine';
 import { engineFor } from '#engines';
 import { earlierNode, findRun, isStillPinned, nodesOf } from '#history';
-import type { Db, History, NodeRecord, PinnedNode, Snapshot, SnapshottedNode, UnsavedNode } from '#history';
-import { DriftlineError, maskedColumns, type NodeConfig, type PinnedFile, type Profile } from '#model';
+import type { Carried, Db, History, NodeRecord, PinnedNode, Snapshot, SnapshottedNode, UnsavedNode } from '#history';
+import { DriftlineError, maskedColumns, type Field, type NodeConfig, type PinnedFile, type Profile } from '#model';
 import { isRemote } from '#storage';
 import { sourceOf, withBlanksTyped, type DataFile, type Table } from '#sources';
 import type { Context } from '../context.js';
@@ -21,13 +21,15 @@ export async function profileSnapshot(
   record: PinnedNode,
   last: NodeRecord | null,
   kept: Promise<Table>,
+  heirsOf: (columns: readonly Field[]) => Carried,
 ): Promise<Pick<Snapshot, 'profile' | 'tally'>> {
   const { pipeline, name, settings } = record;
   const configured = nodeConfigOf(config, pipeline, name);
   // A check that is started where it finds no config must not lift the config's masks.
   const remembered = config.file === null && last ? maskedIn(last) : [];
   const nodeFor = ({ columns }: Table): NodeConfig => {
-    const mask = maskedColumns([...maskOf(config, record), ...remembered], columns);
+    const heirs = heirsOf(columns).map(({ column }) => column);
+    const mask = maskedColumns([...maskOf(config, record), ...remembered, ...heirs], columns);
     return { ...configured, key: settings.key, engine: settings.engine, mask };
   };
   const tallyOf = async (table: Table, given: NodeProfileOptions): Promise<Pick<Snapshot, 'profile' | 'tally'>> => {

@@ -15,6 +15,8 @@ import { filesOf, pinTable, sourceOf, withBlanksTyped } from '#sources';
 import type { Context } from '../context.js';
 import { keepRows, openPinned, pinOfRows } from './kept-rows.js';
 import type { PlannedNode } from '../intake/plan-run.js';
+import { heirsIn } from '../masks/carried-masks.js';
+import { groupKeyOf } from '../names/node-key.js';
 import { profileSnapshot } from './profile-snapshot.js';
 import { restateBaseline } from './restate-baseline.js';
 
@@ -48,16 +50,19 @@ export async function snapshotNode(engine: Engine, context: Context, record: Pin
   const { key } = record.settings;
   const { pin } = record;
   const last = await history.read((db) => earlierNode(db, record, ['good', 'doubtful', 'failing']));
+  const heirsOf = await heirsIn(context, record);
   const keeping = keepRows(engine, history, record, last);
   const opening = keeping.then((kept) => openPinned(engine, record, pinOfRows(history, pin, kept), kept));
   const typed = opening.then((table) => withBlanksTyped(table, last?.snapshot?.profile.columns ?? []));
-  const profiling = profileSnapshot(engine, context, record, last, typed);
+  const profiling = profileSnapshot(engine, context, record, last, typed, heirsOf);
   await Promise.allSettled([typed, profiling]);
   const rows = await keeping;
   // A copy cannot change while it is read. Parquet files in place can, and the failure would look like corruption.
   if (rows.kept === 'none' && pin.files) await assertStillPinned(pin.files);
   const side = { ...sideOf(await opening), uri: record.node.table ?? pin.uri };
   const { profile, tally } = await profiling;
+  const groupKey = await groupKeyOf(record, last);
+  const heirs = heirsOf(profile.columns);
   const restated = await restateBaseline(engine, context, record, profile);
   // Other formats take their types from the table that they are compared with, and another engine has its own equality.
   const isUnique =
@@ -67,6 +72,8 @@ export async function snapshotNode(engine: Engine, context: Context, record: Pin
     profile: { ...profile, ...(restated && { restated }) },
     ...(tally && { tally }),
     ...(isUnique && { uniqueKey: key }),
+    ...(groupKey && { groupKey }),
+    ...(heirs.length > 0 && { heirs }),
     rows,
   };
 }

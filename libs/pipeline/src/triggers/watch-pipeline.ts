@@ -9,6 +9,7 @@ import type { Context } from '../context.js';
 import { planRun, type PlannedNode } from '../intake/plan-run.js';
 import { pinNode } from '../steps/snapshot-node.js';
 import { isRunDue, pinnedStateOf } from './run-due.js';
+import { linkRun } from '../intake/attempts-of-run.js';
 import { recordRun } from '../queued/take-run.js';
 
 const DEFAULT_SETTLE_MS = 5000;
@@ -42,6 +43,8 @@ export async function watchPipeline(
   );
   const streams = { names: new Set(moving.map(({ name }) => name)), everyMs: Math.max(STREAM_AFTER_MS, 10 * settleMs) };
 
+  const named = await Engine.with(context, (engine) => linkRun(engine, context, run, records));
+
   return history.write(async (db) => {
     await lockPipeline(db, pipeline);
     const movedMs = [];
@@ -49,7 +52,7 @@ export async function watchPipeline(
     if (movedMs.some((spanMs) => spanMs < streams.everyMs)) return null;
     await clearMarks(db, tables.filter(({ name }) => !streams.names.has(name)).map(markOf));
     const isDue = await isRunDue(db, config, run, records.filter(hasTable), streams);
-    return isDue ? recordRun(db, context, run, records) : null;
+    return isDue ? recordRun(db, context, run, named) : null;
   });
 }
 

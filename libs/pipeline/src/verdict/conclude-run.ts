@@ -2,6 +2,7 @@ import type { Config } from '#config';
 import { isLate, publish, saveLatestNodes, saveOutcome, summaryOf, updateRun } from '#history';
 import type { Db, FindingRecord, RunRecord, Standing, Unsaved } from '#history';
 import { ERROR_RULES, runConcluded, type RunDiff } from '#model';
+import { renameLedger } from '../names/current-names.js';
 import { closingsOf } from './closing.js';
 import type { CheckedNode, ComparedRun, Questions } from './compared.js';
 import { applyRun, standaloneFindings } from './incidents.js';
@@ -23,6 +24,12 @@ export async function concludeRun(
   const { run, baseline } = compared;
   const now = at.toISOString();
   const late = await isLate(db, run);
+  if (!late)
+    await renameLedger(
+      db,
+      run,
+      compared.nodes.map(({ record }) => record),
+    );
   const open = late ? null : await loadLedger(db, run);
   const own = await judgeWithPast(
     db,

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { nodeConfigOf, ruleLevelsOf, type Config } from '#config';
-import { learnsLevels, lessonsWanted, type Case, type Past } from '#rules';
+import { learnsLevels, lessonsWanted, type Case, type Past, type PastChange } from '#rules';
 import {
   changesBefore,
   earlierNode,
@@ -12,7 +13,8 @@ import {
   unmendedFindings,
 } from '#history';
 import type { Db, FindingRecord, NodeRecord, Unsaved, UnsavedNode } from '#history';
-import type { Fault, Finding, NodeOutcome, NodeState, TableDiff } from '#model';
+import type { Change, Fault, Finding, NodeOutcome, NodeState, TableDiff } from '#model';
+import { asNamedIn, pastWithColumnsOf, withColumnsOf } from '../names/current-names.js';
 
 /** A week of daily runs before the baseline, and a few to spare for faults. */
 const USUAL_STATES = 7;
@@ -66,10 +68,12 @@ export async function habitsOf(
   given?: NodeRecord,
 ): Promise<Habits | undefined> {
   const { change } = record;
-  const last = given ?? (change && (await snapshotsBefore(db, record, 1))[0]);
-  if (!change || !last) return undefined;
+  const stored = given ?? (change && (await snapshotsBefore(db, record, 1))[0]);
+  if (!change || !stored) return undefined;
+  const last = withColumnsOf(change, asNamedIn(record, stored));
   const gapMs = Date.parse(change.at) - Date.parse(change.since);
-  const past = await changesBefore(db, { ...last, runPk: last.runPk + 1 }, lessonsWanted(gapMs));
+  const changes = await changesBefore(db, { ...last, runPk: last.runPk + 1 }, lessonsWanted(gapMs));
+  const past = pairedAlike(change, pastWithColumnsOf(change, changes));
   const unaccepted = async (faults: readonly Fault[] = []): Promise<Fault[]> => {
     const found = [];
     for (const fault of isLate ? [] : faults) if (!(await isAcceptedSince(db, record, fault.at))) found.push(fault);
@@ -79,6 +83,13 @@ export async function habitsOf(
   for (const [segment, faults] of Object.entries(last.outcome?.segmentFaults ?? {}))
     segmentFaults[segment] = await unaccepted(faults);
   return { last, past, faults: await unaccepted(last.outcome?.faults), segmentFaults };
+}
+
+/** With no key, a total that moved is one row gone and one come. Such changes teach nothing of those that pair the two. */
+function pairedAlike(change: Change, past: PastChange[]): PastChange[] {
+  const isAlike = (one: Change): boolean => isDeepStrictEqual(one.groupedBy, change.groupedBy) || one.rowsBefore === 0;
+  const misleads = ({ change: one }: PastChange): boolean => !isAlike(one) && one.removed.rows + one.changed.rows > 0;
+  return past.some(misleads) ? past.filter((one) => isAlike(one.change)) : past;
 }
 
 /** A backfilled run opens nothing, and its fault stands all the same. */
