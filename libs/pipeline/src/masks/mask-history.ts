@@ -86,10 +86,13 @@ async function maskLedger(db: Db, config: Config, scope: Scope, touched: NewMask
   const changed = masked.filter(({ finding }, index) => finding.message !== findings[index]?.finding.message);
   await saveFindings(db, changed);
   const reworded = new Set(changed.map(({ incidentId }) => incidentId));
-  for (const incident of incidents.filter(({ id, source }) => reworded.has(id) || touched.has(source))) {
+  for (const incident of incidents.filter(({ id }) => reworded.has(id) || touched.size > 0)) {
     const own = masked.filter(({ incidentId }) => incidentId === incident.id);
     const run = await findRun(db, scope, incident.lastRun);
     const stored = run && (await reportOf(db, run));
+    // A summary may give a join's keys, which are another node's values.
+    const tellsKeys = stored?.nodes.some(({ proof }) => proof?.joins?.length);
+    if (!reworded.has(incident.id) && !touched.has(incident.source) && !tellsKeys) continue;
     const told = own.filter(({ lastRun }) => lastRun === incident.lastRun).map(({ finding }) => finding);
     const summary = storyOf(incident.source, told, stored ? maskReport(stored, touched).nodes : []);
     await saveIncidents(db, [{ ...incident, summary }]);
