@@ -61,8 +61,14 @@ test('a real edit has its exact effect, and only the lines that had it', async (
     ],
   });
   expect(proofs).toMatchObject({
-    inner: { basis: 'replay', effect: { ...NOTHING, rowsWithout: 200, rowsWith: 160, removed: 40 }, lines: [{ line: 4 }] },
-    keyless: { effect: { ...NOTHING, changed: 200, columns: [{ name: 'price', rows: 200, how: 'multiplied by 100' }] } },
+    inner: {
+      basis: 'replay',
+      effect: { ...NOTHING, rowsWithout: 200, rowsWith: 160, removed: 40 },
+      lines: [{ line: 4 }],
+    },
+    keyless: {
+      effect: { ...NOTHING, changed: 200, columns: [{ name: 'price', rows: 200, how: 'multiplied by 100' }] },
+    },
     factor: { effect: { columns: [{ name: 'km', rows: 200, how: 'multiplied by about 1.151' }] } },
     repeated: { effect: { ...NOTHING, added: 200 } },
     widened: { effect: { ...NOTHING, addedColumns: ['price'] } },
@@ -91,11 +97,47 @@ test('a refactor changes nothing, whatever the clock, chance, ties and the order
   });
 });
 
+test('any type and another dialect are replayed', async () => {
+  const typed = `select id, to_hours(id) as took, {tags: [email], price: price} as item, map {shop: price} as prices,
+    (id * 1e15)::hugeint as wide, if(id = 3, 'nan'::double, price) as odd, to_timestamp(id) as seen, price::decimal(9, 2) as exact
+    from orders`;
+  const gives = 'select id as "ID", if(price > 5, price, 0) as "DEAR" from orders';
+  const snowflake = (sql: string): Version => ({ sql, gives, dialect: 'snowflake' });
+  const { proofs } = await edited({
+    typed: [typed, `${typed} where id > 0`],
+    reader: [
+      {
+        sql: 'select id, took * 2 as twice, item.tags[1] as tag from typed',
+        gives: `select id, took * 2 as twice, item.tags[1] as tag from (${typed})`,
+        dependsOn: ['typed'],
+      },
+      {
+        sql: 'select id, took + took as twice, item.tags[1] as tag from typed',
+        gives: `select id, took * 2 as twice, item.tags[1] as tag from (${typed})`,
+        dependsOn: ['typed'],
+      },
+    ],
+    framed: [
+      { sql: 'select id from df', gives: 'select id from orders', dependsOn: ['orders'] },
+      { sql: 'select df.id from df', gives: 'select id from orders', dependsOn: ['orders'] },
+    ],
+    far: [
+      snowflake('select id, iff(price > 5, price, 0) as dear from orders'),
+      snowflake('select id, case when price > 5 then price else 0 end as dear from orders'),
+    ],
+  });
+  const harmless = { basis: 'replay', effect: NOTHING };
+  expect(proofs).toMatchObject({ typed: harmless, reader: harmless, framed: harmless, far: harmless });
+});
+
 test('what a replay cannot show is no pass, and its reason holds no value', async () => {
   const gives = 'select id, price from orders';
   const { report, proofs } = await edited(
     {
-      lying: [gives, { sql: 'select id, price * 1 as price from orders', gives: 'select id, -price as price from orders' }],
+      lying: [
+        gives,
+        { sql: 'select id, price * 1 as price from orders', gives: 'select id, -price as price from orders' },
+      ],
       failing: [{ sql: 'select id, email::int as price from orders', gives }, gives],
       renamed: [{ sql: 'select id, cost as price from orders', gives }, gives],
       configured: [
@@ -127,7 +169,10 @@ test('SQL that writes or never ends changes nothing, and the check gives its ver
     { replays: { timeout: '2s' } },
   );
   expect(existsSync(written)).toBe(false);
-  expect(proofs).toMatchObject({ writes: { basis: 'none' }, loops: { reason: expect.stringMatching(/took more than/) } });
+  expect(proofs).toMatchObject({
+    writes: { basis: 'none' },
+    loops: { reason: expect.stringMatching(/took more than/) },
+  });
   expect(findingsOf(report)).toEqual(expect.arrayContaining(['fail writes rowCount', 'fail loops rowCount']));
 });
 
@@ -135,6 +180,9 @@ test.each([
   [{ enabled: false }, 'replays are turned off'],
   [{ maxRows: 100 }, 'orders has more than 100 rows'],
 ])('with %j, the parser speaks for the edit', async (replays, reason) => {
-  const { proofs } = await edited({ t: ['select id, price from orders', 'select id, -price as price from orders'] }, { replays });
+  const { proofs } = await edited(
+    { t: ['select id, price from orders', 'select id, -price as price from orders'] },
+    { replays },
+  );
   expect(proofs['t']).toMatchObject({ basis: 'columns', reason, touches: { columns: ['price'], rows: false } });
 });

@@ -3,6 +3,7 @@ import { join, literal, sql, type Engine, type Sql } from '#engine';
 import type { DiffOptions, Effect, TableDiff } from '#model';
 import { columnAt, type Table } from '#sources';
 import { explained, roughFactors } from './how-changed.js';
+import { withIntervals } from './intervals.js';
 
 /** How a node's tables are compared. Names that either table lacks are passed over. */
 export type EffectOptions = Pick<DiffOptions, 'key' | 'exclude' | 'mask' | 'rtol' | 'atol' | 'decimals' | 'tolerance'>;
@@ -53,7 +54,10 @@ export async function measureEffect(
 /** How many rows of `part` are not among those of `whole`. */
 export async function rowsLacking(engine: Engine, part: Table, whole: Table, given: EffectOptions): Promise<number> {
   const options = { ...fitted(given, part, whole), key: undefined };
-  return (await compareTables(engine, 'replay', part, whole, options)).rows?.removed ?? part.rows;
+  return (
+    (await compareTables(engine, 'replay', withIntervals(part), withIntervals(whole), options)).rows?.removed ??
+    part.rows
+  );
 }
 
 /** The columns that both tables have, and that are compared. */
@@ -101,7 +105,7 @@ async function pairRows(engine: Engine, left: Table, right: Table, options: Diff
   const growth = comparedColumns(left, right, options).length === 0 ? right.rows - left.rows : 0;
   let counts = { added: Math.max(growth, 0), removed: Math.max(-growth, 0), changedRows: 0, changedByColumn: {} };
   let factors = new Map<string, string>();
-  const diff = await compareTables(engine, 'replay', left, right, options, {
+  const diff = await compareTables(engine, 'replay', withIntervals(left), withIntervals(right), options, {
     // With no key, these counts have the rows that differ in one column paired.
     observe: async ({ plan }, { added, removed, changed, changedByColumn }) => {
       counts = { added: added.rows, removed: removed.rows, changedRows: changed.rows, changedByColumn };

@@ -70,4 +70,8 @@ function hasSameSwitches(before: RunNode, after: RunNode): boolean {
   return switchesOf(before) === switchesOf(after);
 }
 
-const linesOf = (text: string): string[] => text.split('\n').map((line) => line.trim()).filter(Boolean);
+const linesOf = (text: string): string[] =>
+  text
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean);

@@ -56,7 +56,7 @@ function asWritten(was: string | undefined, written: string | undefined, ran: st
     const distance = (line: number): number => Math.abs(line - (block?.left.start ?? 0) - offset);
     const [line] = candidates.filter((at) => edited.includes(at)).sort((a, b) => distance(a) - distance(b));
     if (line !== undefined) return { ...one, line };
-    return { ...one, did: `of its compiled SQL, through a macro or a variable, ${one.did}`, isCompiled: true };
+    return { ...one, did: `${one.did} (through a macro or a variable)`, isCompiled: true };
   };
 }
 

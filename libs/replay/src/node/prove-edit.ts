@@ -4,6 +4,7 @@ import type { Table } from '#sources';
 import { measureEffect } from '../effect.js';
 import { notReplayed } from '../sandbox/not-replayed.js';
 import { changesAnything, linesOf } from './edited-lines.js';
+import { merged } from './merged.js';
 import type { Extent, ReplayedNode } from './replayed-node.js';
 import { couldGive } from './row-order.js';
 import { queryOf, type RunVersions } from './versions.js';
@@ -22,10 +23,18 @@ export async function replayEdit(node: ReplayedNode, extent: Extent): Promise<Ex
   const wasVolatile = await node.volatileIn('baseline');
   const volatile = (await node.volatileIn('now')).filter((name) => wasVolatile.includes(name));
   const options = node.without(await ofChance(node, old.result, volatile));
-  const between = (without: Table, changed: Table): Promise<Effect> =>
-    measureEffect(sandbox.engine, without, changed, options);
+  const between = async (without: Table, changed: Table): Promise<Effect> => {
+    const tables = extent === 'batch' ? await merged(node, without, changed) : undefined;
+    if (!tables) return measureEffect(sandbox.engine, without, changed, options);
+    // The rows that stay as they were have an earlier run's clock.
+    return measureEffect(sandbox.engine, ...tables, node.without(volatile));
+  };
 
   let effect = await between(old.result, now);
+  const isOverwritten = node.version('now').node.config?.['incremental_strategy'] === 'insert_overwrite';
+  if (extent === 'batch' && isOverwritten && effect.added + effect.removed > 0) {
+    throw notReplayed('its two versions write different rows, and it replaces whole partitions');
+  }
   const isByOrder = await couldGive(sandbox, old, now, effect, options);
   if (isByOrder === 'unknown') throw notReplayed("most of its rows depend on the order of its inputs' rows");
   if (isByOrder) effect = { ...effect, added: 0, removed: 0, changed: 0, columns: [] };

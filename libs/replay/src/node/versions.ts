@@ -39,6 +39,11 @@ export function queryOf(run: RunVersions, name: string, when: When): NodeSql & {
     const input = versions[when] ?? versions.now;
     return wanted.has(input.node.name) ? [{ present, input }] : [];
   });
+  // Odibi's SQL calls its only input `df`.
+  const [only, second] = inputs.filter(({ present }) => present !== name);
+  if (only && !second && !run.has('df')) {
+    inputs.push({ ...only, input: { ...only.input, node: { name: 'df', status: 'success' } } });
+  }
   return {
     sql,
     dialect: node.dialect ?? run.get(name)?.now.node.dialect,

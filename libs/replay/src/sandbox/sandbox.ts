@@ -6,6 +6,7 @@ import type { EngineOptions, Sql } from '#engine';
 import { operand } from '#engines';
 import { formatDuration, formatNumber, REPLAY_DEFAULTS, type Row } from '#model';
 import { columnAt, convert, openTable, pinFiles, storedType, toStored, type Table } from '#sources';
+import { withIntervals } from '../intervals.js';
 import { notReplayed, sqlFailure } from './not-replayed.js';
 import { vetSelect, type ParsedSql } from './vet-select.js';
 
@@ -20,7 +21,12 @@ export interface Budget {
   rows: number;
 }
 
-const DEFAULT_BUDGET: Budget = { timeMs: REPLAY_DEFAULTS.timeoutMs, memoryBytes: 2 ** 31, diskBytes: 2 ** 32, rows: REPLAY_DEFAULTS.maxRows };
+const DEFAULT_BUDGET: Budget = {
+  timeMs: REPLAY_DEFAULTS.timeoutMs,
+  memoryBytes: 2 ** 31,
+  diskBytes: 2 ** 32,
+  rows: REPLAY_DEFAULTS.maxRows,
+};
 
 export interface SandboxOptions extends EngineOptions {
   budget?: Partial<Budget>;
@@ -107,7 +113,8 @@ export class Sandbox {
     const rows = sql`select ${join(values)} from ${view} limit ${literal(this.budget.rows + 1)}`;
     const [written] = await this.ask<{ Count: string }>(copy(rows, file), file);
     if (Number(written?.Count) > this.budget.rows) throw tooMany(this.budget.rows);
-    return openTable(this.engine, await pinFiles(file));
+    const intervals = columns.map(({ column_type: type }) => type === 'INTERVAL');
+    return withIntervals(await openTable(this.engine, await pinFiles(file)), intervals);
   }
 
   private async copyIn(table: Table): Promise<string> {
