@@ -1,4 +1,4 @@
-import type { NodeState, Observation, Problem, RuleLevel } from '#model';
+import type { Observation, Problem, RuleLevel } from '#model';
 import { eventSettingOf } from './settings.js';
 
 /** The finding that tells a node's owner why it was not checked, or not in full. `isRead` says if it has a snapshot. */
@@ -29,27 +29,17 @@ export function judgeError(
   ];
 }
 
-/** The finding on a node that its pipeline has lost. One of the nodes that `joined` may be the same under a new name. */
-export function judgeRemoval(
-  gone: NodeState,
-  joined: readonly NodeState[],
-  levels: readonly RuleLevel[],
-): Observation[] {
+/** The finding on a node that its pipeline has lost. */
+export function judgeRemoval(node: string, levels: readonly RuleLevel[]): Observation[] {
   const rule = 'nodeRemoved';
   const { severity, source } = eventSettingOf({ name: rule, severity: 'warn' }, levels, null);
-  const marksOf = ({ node, profile }: NodeState): (string | undefined)[] => [
-    node.sql,
-    node.table,
-    profile?.columns.map(({ name }) => name).join('\0'),
-  ];
-  const isRenamed = joined.some((state) => marksOf(state).some((mark, index) => mark && mark === marksOf(gone)[index]));
-  if (severity === 'off' || isRenamed) return [];
+  if (severity === 'off') return [];
   const limit = { observed: null, threshold: null, thresholdSource: source };
   return [
     {
       rule,
       severity,
-      node: gone.node.name,
+      node,
       column: null,
       ...limit,
       before: null,

@@ -10,12 +10,14 @@ import { judgeRun, runDiffOf, type Judgement, type RunVerdict } from '../verdict
 import type { CheckedNode } from '../verdict/compared.js';
 import { habitsOf } from '../verdict/past.js';
 import { withCurrentMask } from '../masks/mask-node.js';
+import { byCurrentName } from '../names/current-names.js';
 
 /** Any two runs, judged by today's rules. It changes nothing in the history. With `node`, only that one is reported. */
 export async function compareRuns(context: Context, from: RunRecord, to: RunRecord, node?: string): Promise<RunDiff> {
   const { history, config } = context;
   for (const run of [from, to]) if (run.status === 'pending') throw stillPending(run);
-  const [left, right] = await history.read(async (db) => [await nodesOf(db, from), await nodesOf(db, to)] as const);
+  const [stored, right] = await history.read(async (db) => [await nodesOf(db, from), await nodesOf(db, to)] as const);
+  const left = [...byCurrentName(stored, right).values()];
   const needed = node === undefined ? () => true : neededFor(node, [...left, ...right], to);
   const earlier = new Map(left.filter(needed).map((record) => [record.name, withCurrentMask(config, record)]));
   const records = right.filter(needed).map((record) => {
@@ -41,7 +43,8 @@ export async function compareRuns(context: Context, from: RunRecord, to: RunReco
   };
   let trace = await judge(compared);
   const asked = ask(compared, trace);
-  if (trace.questions.size > 0) trace = await judge(await Engine.with(context, (engine) => finishAll(engine, context, asked)));
+  if (trace.questions.size > 0)
+    trace = await judge(await Engine.with(context, (engine) => finishAll(engine, context, asked)));
   const verdict = { ...trace, findings: standaloneFindings(to, trace.observations) };
   return runDiffOf(to, from, node === undefined ? verdict : narrow(verdict, node));
 }

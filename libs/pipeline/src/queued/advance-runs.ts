@@ -12,6 +12,7 @@ import {
 } from '#history';
 import type { Db, NodeRecord, RunRecord, Scope } from '#history';
 import { DriftlineError, problemOf, type Problem } from '#model';
+import { byCurrentName } from '../names/current-names.js';
 import { baselineRunOf, loadBaseline } from '../steps/baseline.js';
 import { withLineage } from '../steps/lineage.js';
 import { giveUp, pair } from '../steps/node-work.js';
@@ -63,7 +64,7 @@ async function conclude(db: Db, config: Config, run: RunRecord): Promise<void> {
     records.flatMap(({ baselineUuid }) => baselineUuid ?? []),
   );
   const earlier: NodeRecord[] = [...(baselineRun ? await nodesOf(db, baselineRun) : []), ...compared];
-  const baseline = { run: baselineRun, nodes: new Map(earlier.map((node) => [node.name, node])) };
+  const baseline = { run: baselineRun, nodes: byCurrentName(earlier, records) };
   const nodes = records.map((record) => ({ record, table: record.diff }));
   const verdict = await concludeRun(db, config, { run, baseline, nodes });
   if (!('questions' in verdict)) return clearWork(db, run);

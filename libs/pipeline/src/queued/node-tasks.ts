@@ -1,9 +1,20 @@
 import { nodeConfigOf, pipelineConfigOf } from '#config';
 import { Engine } from '#engine';
-import { advanceNode, findNode, findNodes, keepFiles, lockPipeline, nodesOf, type History, type NodeRecord, type Stage } from '#history';
+import {
+  advanceNode,
+  findNode,
+  findNodes,
+  keepFiles,
+  lockPipeline,
+  nodesOf,
+  type History,
+  type NodeRecord,
+  type Stage,
+} from '#history';
 import type { Problem, Question } from '#model';
 import { useCredentials } from '#sources';
 import type { Context } from '../context.js';
+import { asNamedIn } from '../names/current-names.js';
 import { advance, begin, giveUp, type Asked, type Compared, type Read, type Waiting } from '../steps/node-work.js';
 import { advanceRuns } from './advance-runs.js';
 import { attempt } from './attempts.js';
@@ -35,10 +46,11 @@ async function workOf({ history, config }: Context, record: NodeRecord): Promise
   if (stage === 'prove' && question) return askedOf(history, record, question);
   const begun = begin(record);
   if (stage !== 'compare') return stage === 'snapshot' && begun.stage === 'snapshot' ? begun : null;
+  const before = baselineUuid === null ? null : await history.read((db) => findNode(db, baselineUuid));
   return history.read(async (db) => ({
     stage,
     record,
-    before: baselineUuid === null ? null : await findNode(db, baselineUuid),
+    before: before && asNamedIn(record, before),
     peers: pipelineConfigOf(config, pipeline)?.checks ? await nodesOf(db, { pk: runPk }) : [],
   }));
 }
@@ -47,7 +59,10 @@ async function askedOf(history: History, record: NodeRecord, question: Question)
   const records = await history.read((db) => nodesOf(db, { pk: record.runPk }));
   const uuids = records.flatMap(({ baselineUuid }) => baselineUuid ?? []);
   const earlier = new Map((await history.read((db) => findNodes(db, uuids))).map((one) => [one.uuid, one]));
-  const beforeOf = ({ baselineUuid }: NodeRecord): NodeRecord | null => earlier.get(baselineUuid ?? '') ?? null;
+  const beforeOf = (after: NodeRecord): NodeRecord | null => {
+    const before = earlier.get(after.baselineUuid ?? '');
+    return before ? asNamedIn(after, before) : null;
+  };
   const run = new Map(records.map((after) => [after.name, { after, before: beforeOf(after) }]));
   return { stage: 'prove', record, before: beforeOf(record), table: record.diff, question, run };
 }
@@ -58,7 +73,14 @@ function finishStage({ history, config }: Context, stored: NodeRecord, work: Rea
   const diff = work.stage === 'done' ? work.table : null;
   return history.write(async (db) => {
     await lockPipeline(db, stored.pipeline);
-    const changes = { stage: work.stage, error, diff, change, proof, ...(snapshot !== stored.snapshot && { snapshot }) };
+    const changes = {
+      stage: work.stage,
+      error,
+      diff,
+      change,
+      proof,
+      ...(snapshot !== stored.snapshot && { snapshot }),
+    };
     if (!(await advanceNode(db, stored, changes))) return;
     if (work.stage === 'turn' && snapshot) await keepFiles(db, [stored.uuid]);
     await advanceRuns(db, config, stored);

@@ -34,6 +34,7 @@ import { summarize } from '#report';
 import { sourceOf } from '#sources';
 import { maskedIn } from '../masks/mask-node.js';
 import { maskFinding } from '../masks/mask-report.js';
+import { keyOfNode } from '../names/node-key.js';
 import type { CheckedNode } from './compared.js';
 import { editOf, withoutRestated } from './edits.js';
 import { inputsOf, marksAbove, mirrorsAfter, type Linked } from './inputs.js';
@@ -56,6 +57,7 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
     const lostColumns = lostColumnsOf(node);
     const { change, proof } = record;
     const lineage = knownLineage(record.lineage);
+    const key = keyOfNode(record, node.table);
     const diff: NodeComparison = {
       ...compareNodes({
         before: before?.node ?? null,
@@ -63,6 +65,8 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
         baseline: before && referenceOf(before),
         table: tableWithMistakes(config, node, lostColumns),
       }),
+      ...(before && before.node.name !== record.name && { renamedFrom: before.node.name }),
+      ...(key && { key }),
       ...(lineage && { lineage: { ...lineage, hash: undefined } }),
       ...(proof && Object.keys(proof).length > 0 && { proof }),
       turnsOver: !!change && (change.slid || isReplaced(change)),
@@ -91,10 +95,7 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
     const table = node.snapshot && tableDiffOf({ name: node.name, status: 'leftOnly', left: node.snapshot.side });
     return compareNodes({ before: node.node, after: null, baseline: referenceOf(node), table });
   });
-  const joined = checked.flatMap(({ record, before }) => (before ? [] : stateOf(record)));
-  const losses = gone.flatMap((node) =>
-    judgeRemoval(stateOf(node), joined, ruleLevelsOf(config, node.pipeline, node.name)),
-  );
+  const losses = gone.flatMap(({ pipeline, name }) => judgeRemoval(name, ruleLevelsOf(config, pipeline, name)));
   const trace = traceRun([...linked.map(({ diff }) => diff), ...removed], observations);
   // No change above a table explains why it is gone or cannot be read, and that explains nothing below it.
   const untraced = [...losses, ...errors].map((observation) => ({ ...observation, source: observation.node }));

@@ -22,7 +22,9 @@ export const logicChanged: EventRule = {
       return [{ column: null, before, after, message: `${editClause(diff)}, and so did its output` }];
     // A column that came or went has a finding of its own.
     const { schema, rows } = diff.table;
-    const isKept = (name: string): boolean => ![...schema.added, ...schema.removed].some((one) => one.name === name);
+    const isKept = (name: string): boolean =>
+      ![...schema.added, ...schema.removed].some((one) => one.name === name) &&
+      !schema.renamed?.some(({ from, to }) => from === name || to === name);
     const mayDiffer = (name: string): boolean => !rows || rows.added > 0 || Object.hasOwn(rows.changedByColumn, name);
     const column = touch.rows ? null : touch.columns.find((name) => isKept(name) && mayDiffer(name));
     return touch.effect || column === undefined ? [] : [{ column, before, after, message: editClause(diff) }];

@@ -1,5 +1,5 @@
 import { Lineage, type TracedObservation } from '#causes';
-import { hasNameInAnyCase, nodeLabel, type ColumnLineage, type ColumnRef, type NodeDiff } from '#model';
+import { hasNameInAnyCase, knownLineage, nodeLabel, type ColumnLineage, type ColumnRef, type NodeDiff } from '#model';
 import type { ComparedRun } from '../compared.js';
 import type { Judgement } from '../judge-run.js';
 import { ROW_RULES, type InputFault } from './faults.js';
@@ -48,7 +48,7 @@ export class Paths {
         name,
         dependsOn: node.dependsOn ?? [],
         diff,
-        lineage: record.lineage,
+        lineage: knownLineage(record.lineage),
         columns: snapshot ? [...snapshot.profile.columns, ...earlier].map((column) => column.name) : undefined,
         text: [node.compiledSql ?? node.sql, node.error].join(' ').trim(),
       });
