@@ -14,8 +14,6 @@ import { chartPlace, runHref, trailOf } from './links.js';
 import { ServedNode } from './served-node.js';
 import { SilenceControl } from './silence-control.js';
 
-const SHOWN_INCIDENTS = 3;
-
 /** A run against its baseline. Alerts link here. */
 export function RunPage(): ReactNode {
   const place = usePlace();
@@ -45,11 +43,7 @@ export function RunPage(): ReactNode {
             key={id}
             report={report}
             about={<About scope={scope} report={report} />}
-            notes={[...new Set(report.findings.flatMap(({ incidentId }) => incidentId ?? []))]
-              .slice(0, SHOWN_INCIDENTS)
-              .map((incident) => (
-                <IncidentNote key={incident} id={incident} run={id} />
-              ))}
+            noteOf={(incident) => <IncidentNote id={incident} run={id} />}
             chartOf={(finding) => fragmentOf(chartPlace(scope, id, finding))}
             actionOf={(finding) => <SilenceControl key={finding.id} scope={scope} finding={finding} />}
             detailOf={(node) => <ServedNode scope={scope} report={report} node={node} />}

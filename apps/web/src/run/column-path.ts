@@ -29,7 +29,9 @@ export function columnPath(nodes: readonly NodeDiff[], start: ColumnRef): Column
   const inputs = new Map<string, Set<string>>();
   for (const { from, to } of [...up.links, ...down.links])
     inputs.set(to.node, (inputs.get(to.node) ?? new Set<string>()).add(from.node));
-  const guessed = nodes.filter(({ name, lineage }) => !lineage && inputs.has(name)).map(({ name }) => name);
+  const guessed = nodes
+    .filter(({ name, lineage, dependsOn }) => !lineage && dependsOn.length > 0 && columns.has(name))
+    .map(({ name }) => name);
   return { start, upstream: up.found, downstream: down.found, columns, inputs, guessed };
 }
 

@@ -18,15 +18,15 @@ interface RunViewProps {
   report: RunDiff;
   /** The line above the verdict: when it ran, and against what. */
   about: ReactNode;
-  /** Under the verdict. */
-  notes?: ReactNode;
+  /** What became of an incident, for its card. */
+  noteOf?: (incidentId: string) => ReactNode;
   chartOf?: (finding: Finding) => string;
   actionOf?: (finding: Finding) => ReactNode;
   detailOf: (node: NodeDiff) => ReactNode;
 }
 
 /** A run diff: the verdict, its causes, the lineage, the findings, and the evidence on the node that the URL names. */
-export function RunView({ report, about, notes, chartOf, actionOf, detailOf }: RunViewProps): ReactNode {
+export function RunView({ report, about, noteOf, chartOf, actionOf, detailOf }: RunViewProps): ReactNode {
   const place = usePlace();
   const [first] = report.findings;
   const chosen =
@@ -62,8 +62,8 @@ export function RunView({ report, about, notes, chartOf, actionOf, detailOf }: R
 
   return (
     <>
-      <Verdict report={report} about={about} notes={notes} />
-      <Causes report={report} hrefOf={hrefOf} />
+      <Verdict report={report} about={about} />
+      <Causes report={report} noteOf={noteOf} hrefOf={hrefOf} />
       {report.nodes.length > 0 && <Lineage nodes={drawn} chosen={chosen} path={path} hrefOf={hrefOf} />}
       <Findings findings={report.findings} hrefOf={hrefOf} chartOf={chartOf} actionOf={actionOf} />
       {chosen !== undefined && (
@@ -75,7 +75,7 @@ export function RunView({ report, about, notes, chartOf, actionOf, detailOf }: R
   );
 }
 
-function Verdict({ report, about, notes }: Pick<RunViewProps, 'report' | 'about' | 'notes'>): ReactNode {
+function Verdict({ report, about }: Pick<RunViewProps, 'report' | 'about'>): ReactNode {
   const { status, summary, late, stale, commit } = report;
   const [lead, rest] = partsOf(summary);
   return (
@@ -97,7 +97,6 @@ function Verdict({ report, about, notes }: Pick<RunViewProps, 'report' | 'about'
       ))}
       {late && <p className="muted">A later run was checked first, so this one opens and resolves no incident.</p>}
       <Remarks lines={runSettingsLines(report)} />
-      {notes}
     </section>
   );
 }
