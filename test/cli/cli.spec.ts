@@ -26,12 +26,14 @@ test('the demo names the planted fault, can be run again, and its next steps wor
   const teams = tempFolder();
   const first = await driftline(['demo', '--json'], { cwd, env: { DRIFTLINE_SNAPSHOT_URL: teams } });
   expect(readdirSync(teams)).toEqual([]);
-  expect(RunDiff.parse(first.json)).toMatchObject({ status: 'fail', sources: ['orders', 'raw_orders'] });
+  expect(RunDiff.parse(first.json)).toMatchObject({ status: 'fail', sources: ['raw_orders', 'shipments'] });
   const { exit, stdout } = await driftline(['demo'], { cwd });
   expect(exit).toBe(0);
+  expect(stdout).toContain('The cause is raw_orders: price_cents in the 400 new rows is about 99 times its usual size');
   expect(stdout).toContain(
-    'The cause is orders: its SQL changed, and price in the 12,000 changed rows is about 100 times its usual size',
+    "The edit to the SQL of orders, replayed on this run's inputs: no effect on its 12,400 rows.",
   );
+  expect(stdout).toContain('^ line 3 turned a left join into an inner one');
   const steps = [...stdout.matchAll(/^ {2}driftline (.*?) +#/gm)].map(([, command]) => command!.split(' '));
   const exits = [];
   for (const step of steps) exits.push((await driftline(step, { cwd: join(cwd, 'driftline-demo') })).exit);

@@ -55,7 +55,10 @@ describeInBrowser('demo --serve', () => {
       ['visits', 'ingestion', 23, 24, 'mended'],
       ['orders', 'analytics', 29, null, null],
     ]);
-    expect(runs.at(-1).summary).toContain('It reached category_sales, revenue and finance_report.');
+    expect(runs.at(-1).summary).toMatch(/^The cause is orders: line 2 .*multiplied by 100/);
+    expect(runs.at(-1).summary).toMatch(
+      /It reached sales in category_sales; revenue in revenue; .* in finance_report\./,
+    );
 
     const support = await demo.items('/v1/pipelines/support/runs');
     expect(support.map(({ status }) => status)).toEqual(['ok', 'ok', 'ok', 'ok', 'ok']);

@@ -22,7 +22,7 @@ const PROGRAM = `
   const diff: TableDiff = await diffTables('lake/orders@v0', 'lake/orders@v1', { key: ['id'] });
   const run: RunDiff = await checkRun('demo');
   const history = await openHistory();
-  console.log(diff.rows?.changed, run.status, (await history.latestRun('demo'))?.run.id === run.run.id);
+  console.log(diff.rows?.added, run.status, (await history.latestRun('demo'))?.run.id === run.run.id);
   await history.close();
   // @ts-expect-error The options are typed.
   export const mistake = () => diffTables('a', 'b', { mode: 'sideways' });`;
@@ -73,16 +73,14 @@ describeIf(process.env.TEST_REGISTRY, "npm's registry", 'the package, outside th
     const project = mkdtempSync(join(home, 'project-'));
     writeFileSync(join(project, 'package.json'), '{"type": "module"}');
     await shell(`npm install typescript@6 @types/node@20 && ${install}`, project);
-    expect(await shell('npx driftline demo', project)).toContain('The cause is orders');
+    expect(await shell('npx driftline demo', project)).toContain('The cause is raw_orders');
     const demo = join(project, 'driftline-demo');
     expect(await shell('npx driftline check demo --html run.html', demo, 1)).toContain('FAIL');
-    expect(await shell('npx driftline diff lake/orders@v0 lake/orders@v1 --key id', demo, 1)).toContain(
-      '12,000 changed',
-    );
+    expect(await shell('npx driftline diff lake/orders@v0 lake/orders@v1 --key id', demo, 1)).toContain('400 added');
     expect(await statusesOf('npx driftline serve', demo)).toEqual([200, 200, 200, 200]);
     writeFileSync(join(demo, 'use.ts'), PROGRAM);
     const compile = 'npx tsc --strict --module nodenext --target es2023 --types node use.ts';
-    expect(await shell(`${compile} && node use.js`, demo)).toBe('12000 fail true\n');
+    expect(await shell(`${compile} && node use.js`, demo)).toBe('400 fail true\n');
   }
 
   // Node takes minutes to remove so many files.

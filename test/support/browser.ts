@@ -1,5 +1,5 @@
 import { AxeBuilder } from '@axe-core/playwright';
-import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
+import { chromium, type Browser, type BrowserContextOptions, type Locator, type Page } from 'playwright-core';
 import { describeIf } from './needs.js';
 
 const executablePath = process.env.TEST_CHROMIUM;
@@ -42,4 +42,18 @@ export async function barriersOf(page: Page) {
     if (await page.evaluate(`document.documentElement.scrollWidth > ${width}`)) barriers.push(`wider than ${width}`);
   }
   return barriers;
+}
+
+export async function textOf(part: Locator) {
+  return (await part.innerText()).replaceAll(/\s+/g, ' ').trim();
+}
+
+/** Presses Tab until `target` has the focus, and then Enter. */
+export async function pressByKeyboard(page: Page, target: Locator) {
+  await target.waitFor();
+  for (let presses = 0; !(await target.evaluate((element) => element.matches(':focus'))); presses++) {
+    if (presses > 60) throw new Error('The keyboard does not reach it.');
+    await page.keyboard.press('Tab');
+  }
+  await page.keyboard.press('Enter');
 }

@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import type { Locator, Page } from 'playwright-core';
 import { stringify } from 'yaml';
 import { startApi } from '../support/api.js';
-import { barriersOf, describeInBrowser, visit } from '../support/browser.js';
+import { barriersOf, describeInBrowser, pressByKeyboard, textOf, visit } from '../support/browser.js';
 import { driftline } from '../support/cli.js';
 import { tempFolder } from '../support/folders.js';
 import { writeParquet } from '../support/parquet.js';
@@ -40,25 +40,11 @@ async function describedRun(folder: string, day: number, scale: number) {
   };
 }
 
-async function textOf(part: Locator) {
-  return (await part.innerText()).replaceAll(/\s+/g, ' ').trim();
-}
-
 const rowOf = (page: Page, table: string, index: number) =>
   textOf(page.getByRole('group', { name: table, exact: true }).locator('tbody tr').nth(index));
 const verdictOf = (page: Page) => textOf(page.getByRole('region', { name: 'Verdict' }));
 const link = (page: Page, name: string | RegExp) => page.getByRole('link', { name }).first();
 const button = (page: Page | Locator, name: string | RegExp) => page.getByRole('button', { name }).first();
-
-/** Presses Tab until `target` has the focus, and then Enter. */
-async function pressByKeyboard(page: Page, target: Locator) {
-  await target.waitFor();
-  for (let presses = 0; !(await target.evaluate((element) => element.matches(':focus'))); presses++) {
-    if (presses > 60) throw new Error('The keyboard does not reach it.');
-    await page.keyboard.press('Tab');
-  }
-  await page.keyboard.press('Enter');
-}
 
 describeInBrowser('the pages of a server', () => {
   let server: Awaited<ReturnType<typeof serve>>;
@@ -133,7 +119,7 @@ describeInBrowser('the pages of a server', () => {
     await pressByKeyboard(page, page.locator('.box.is-impacted'));
     await page.getByRole('heading', { name: 'revenue' }).waitFor();
     await pressByKeyboard(page, page.locator('.box.is-source'));
-    await page.getByRole('heading', { name: 'orders' }).waitFor();
+    await page.getByRole('heading', { name: 'orders', exact: true }).waitFor();
     await pressByKeyboard(page, link(page, 'History'));
     const chart = page.locator('section', { has: page.getByRole('heading', { name: 'Mean of price' }) });
     await chart.locator('.dot.fail').waitFor();

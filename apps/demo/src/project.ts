@@ -14,10 +14,7 @@ const WRITTEN = ['lake', '.driftline'];
 
 /** Starts the demo of two runs afresh. Resolves to its config file. */
 export function createDemoProject(folder: string): Promise<string> {
-  const nodes = demoNodes({ days: 0, faulty: false }).map(({ name: node, table, key, dependsOn }) => [
-    node,
-    { table, key, dependsOn },
-  ]);
+  const nodes = demoNodes('first').map(({ name: node, table, key, dependsOn }) => [node, { table, key, dependsOn }]);
   return resetDemoFolder(folder, { pipelines: { demo: { nodes: Object.fromEntries(nodes) } } });
 }
 
@@ -35,10 +32,10 @@ export async function resetDemoFolder(folder: string, config: object): Promise<s
   return file;
 }
 
-/** Checks a sound run, and then one with a planted fault. Resolves to the second's report. */
+/** Checks a sound run, and then one with planted faults. Resolves to the second's report. */
 export async function playTwoRuns(context: Context, folder: string): Promise<RunDiff> {
-  await checkDescribedRun(context, await readNativeRun(await runDemoPipeline(folder, { days: 30, faulty: false })));
-  return checkDescribedRun(context, await readNativeRun(await runDemoPipeline(folder, { days: 31, faulty: true })));
+  await checkDescribedRun(context, await readNativeRun(await runDemoPipeline(folder, 'first')));
+  return checkDescribedRun(context, await readNativeRun(await runDemoPipeline(folder, 'second')));
 }
 
 /** Runs the pipeline, overwriting its tables as a real one would. Resolves to the file that describes the run. */

@@ -27,7 +27,7 @@ export default async function demo(
   );
   terminal.report(report, (paint) => {
     const introduction = paint.dim(
-      'A sample pipeline ran twice. The second run has one more day of orders, and a planted fault.',
+      'A sample pipeline ran twice. The second run has a bad batch, a harmless refactor just below it, and a harmful edit.',
     );
     return spaced([introduction], runDiffText(report, paint), nextSteps(folder, terminal.options.store, paint));
   });
