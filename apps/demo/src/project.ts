@@ -14,7 +14,10 @@ const WRITTEN = ['lake', '.driftline'];
 
 /** Starts the demo of two runs afresh. Resolves to its config file. */
 export function createDemoProject(folder: string): Promise<string> {
-  const nodes = demoNodes('first').map(({ name: node, table, key, dependsOn }) => [node, { table, key, dependsOn }]);
+  const nodes = demoNodes('second').map((node) => {
+    const { table, key, dependsOn } = node;
+    return [node.name, { table, key, dependsOn, sql: sqlOf(node) }];
+  });
   return resetDemoFolder(folder, { pipelines: { demo: { nodes: Object.fromEntries(nodes) } } });
 }
 
@@ -49,12 +52,13 @@ async function runDemoPipeline(folder: string, run: DemoRun): Promise<string> {
       else await overwriteDelta(engine, path, relation);
     }
   });
-  // The queries of the input nodes stand in for data that arrives from outside, and are not the pipeline's logic.
-  const described = nodes.map((node) => ({
-    name: node.name,
-    sql: node.dependsOn.length > 0 ? node.query.compile().text : undefined,
-  }));
+  const described = nodes.map((node) => ({ name: node.name, sql: sqlOf(node) }));
   const file = join(folder, 'run.json');
   await writeFile(file, JSON.stringify({ pipeline: 'demo', nodes: described }, null, 2));
   return file;
+}
+
+/** The queries of the input nodes stand in for data that arrives from outside, and are not the pipeline's logic. */
+function sqlOf({ dependsOn, query }: ReturnType<typeof demoNodes>[number]): string | undefined {
+  return dependsOn.length > 0 ? query.compile().text : undefined;
 }

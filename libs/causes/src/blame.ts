@@ -60,20 +60,21 @@ export class Blame {
 
   /** By node: the sources whose faults its table shows, and in which columns. */
   reach(traced: readonly TracedObservation[]): Map<string, NonNullable<NodeDiff['reachedBy']>> {
-    const reached = new Map<string, Map<string, Set<string>>>();
-    const add = (node: string, source: string, columns: readonly string[]): void => {
+    const reached = new Map<string, Map<string, string[]>>();
+    const add = (node: string, source: string, columns: string[]): void => {
       if (node === source) return;
-      const own = reached.get(node) ?? new Map<string, Set<string>>();
-      reached.set(node, own.set(source, new Set([...(own.get(source) ?? []), ...columns])));
+      const own = reached.get(node) ?? new Map<string, string[]>();
+      const known = own.get(source);
+      // Where rows are wrong, every column is.
+      const isOfRows = known?.length === 0 || columns.length === 0;
+      reached.set(node, own.set(source, isOfRows ? [] : [...new Set([...(known ?? []), ...columns])]));
     };
     const blamed = new Set(traced.map(({ source }) => source));
     for (const origin of [...this.faults.values()].flat().filter(({ source }) => blamed.has(source.name)))
       for (const [node, columns] of origin.reach()) add(node.name, origin.source.name, columns);
-    for (const { node, source, column, rule } of traced)
-      if (rule !== 'duration') add(node, source, column === null ? [] : [column]);
-    return new Map(
-      [...reached].map(([node, own]) => [node, [...own].map(([source, names]) => ({ source, columns: [...names] }))]),
-    );
+    const unforeseen = traced.filter(({ node, source, rule }) => rule !== 'duration' && !reached.get(node)?.has(source));
+    for (const { node, source, column } of unforeseen) add(node, source, column === null ? [] : [column]);
+    return new Map([...reached].map(([node, own]) => [node, [...own].map(([source, columns]) => ({ source, columns }))]));
   }
 
   /** A replay has said all that the edit did, so what is found of it adds nothing. */

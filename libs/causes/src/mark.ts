@@ -1,4 +1,4 @@
-import { changesValues, touchOf, type Observation } from '#model';
+import { changesValues, touchOf, type JoinFault, type Observation } from '#model';
 import { columnsOf } from './node-change.js';
 import type { NodeComparison } from './node-diff.js';
 
@@ -40,8 +40,10 @@ const inColumns = (names: readonly string[], grade: number): Mark => ({
   values: new Map(names.map((name) => [name, grade])),
 });
 
-export function markOfFinding({ column }: Pick<Observation, 'column'>): Mark {
-  return column === null ? OF_ROWS : inColumns([column], DIRECT);
+export function markOfFinding({ rule, column }: Pick<Observation, 'rule' | 'column'>): Mark {
+  if (column === null) return OF_ROWS;
+  // A value that must not repeat and does is a row too many.
+  return united([inColumns([column], DIRECT), rule === 'repeatedKeys' ? OF_ROWS : NO_MARK]);
 }
 
 export function markOfEdit(node: NodeComparison): Mark {
@@ -68,14 +70,24 @@ export function markOfChange({ table }: NodeComparison): Mark {
 export function passOn(mark: Mark, input: NodeComparison, reader: NodeComparison): Mark {
   if (isBlank(mark)) return mark;
   const possible = reader.lineage ? alongEdges(mark, input, reader) : byNames(mark, input, reader);
-  const isAtJoin = possible.rows > 0 && reader.proof?.joins?.some(({ by }) => by === input.name);
-  if (isAtJoin) return { ...possible, rows: DIRECT, every: DIRECT };
+  const joins = reader.proof?.joins?.filter(({ by }) => possible.rows > 0 && by === input.name) ?? [];
+  if (joins.length > 0) return united([possible, ...joins.map((fault) => markOfJoin(fault, reader))]);
   const effect = reader.proof?.inputs?.find(({ node }) => node === input.name)?.effect;
   // Rows that did not come have no effect that a replay could see.
   if (!effect || mark.rows === DIRECT) return possible;
   if (!changesValues(effect)) return NO_MARK;
   const changed = effect.columns.map(({ name }) => name).filter((name) => gradeOf(possible, name) > 0);
   return united([inColumns(changed, DIRECT), effect.added + effect.removed > 0 ? possible : NO_MARK]);
+}
+
+/** A row that finds no match and is kept lacks only what the match would have brought. */
+function markOfJoin({ kind, drops, input }: JoinFault, { lineage }: NodeComparison): Mark {
+  if (kind === 'fannedOut' || drops || !lineage) return { ...OF_ROWS, every: DIRECT };
+  const brought = lineage.columns.filter(({ from }) => from.some(({ node }) => node === input));
+  return inColumns(
+    brought.map(({ name }) => name),
+    DIRECT,
+  );
 }
 
 function alongEdges(mark: Mark, input: NodeComparison, { lineage, table }: NodeComparison): Mark {

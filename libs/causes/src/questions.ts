@@ -20,10 +20,11 @@ export function questionsOf(
 ): Map<string, Question> {
   const canReplay = (node: Node): boolean => node.hasSql && node.status.after === 'success';
   const joins = (node: Node): boolean => lineage.inputsOf(node).length > 1;
-  const nodesWith = (test: (rule: string) => boolean): Set<string> =>
-    new Set(traced.filter(({ rule }) => test(rule)).map(({ node }) => node));
+  const nodesWith = (test: (rule: string, source: string) => boolean): Set<string> =>
+    new Set(traced.filter(({ rule, source }) => test(rule, source)).map(({ node }) => node));
   const inData = nodesWith((rule) => ![...SCHEMA_RULES, 'duration', 'freshness', 'logicChanged'].includes(rule));
-  const inRows = nodesWith((rule) => JOIN_RULES.includes(rule));
+  const repeating = nodesWith((rule) => rule === 'repeatedKeys');
+  const inRows = nodesWith((rule, source) => JOIN_RULES.includes(rule) || repeating.has(source));
   const doubted = [...inDoubt]
     .filter((node) => inData.has(node.name) && canReplay(node))
     .slice(0, MOST_ASKED)

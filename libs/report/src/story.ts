@@ -131,11 +131,11 @@ function joinOf(source: string, nodes: readonly NodeDiff[]): string | undefined 
 /** Such as `It reached km in daily and weekly, and the exposure Sales`. */
 function reachOf(source: string, nodes: readonly NodeDiff[]): string | undefined {
   const reached = nodes.filter((node) => node.status.after !== 'skipped' && isReachedBy(source, node));
-  const groups = new Map<string, string[]>();
-  for (const { name, reachedBy } of reached) {
-    const columns = listed(reachedBy?.find((reach) => reach.source === source)?.columns ?? [], 3);
-    groups.set(columns, [...(groups.get(columns) ?? []), name]);
-  }
+  const columnsIn = ({ reachedBy }: NodeDiff): string =>
+    listed(reachedBy?.find((reach) => reach.source === source)?.columns ?? [], 3);
+  // The tables whose rows it reached come first, as they have no column before them.
+  const groups = new Map<string, string[]>(reached.some((node) => columnsIn(node) === '') ? [['', []]] : []);
+  for (const node of reached) groups.set(columnsIn(node), [...(groups.get(columnsIn(node)) ?? []), node.name]);
   const places =
     groups.size > 3
       ? [listed(reached.map(({ name }) => name))]

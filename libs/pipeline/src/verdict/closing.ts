@@ -48,6 +48,8 @@ function wasLookedAt({ rule }: OpenRecord, record: UnsavedNode, { table }: NodeD
   if (rule === 'testFailed') return Boolean(record.node.tests?.length);
   if (record.node.status !== 'success') return false;
   if (rule === 'nodeFailed') return true;
+  const { sql, compiledSql, config, transformations } = record.node;
+  if (rule === 'logicChanged' && !(sql ?? compiledSql ?? config ?? transformations)) return false;
   // The node has had a table, and this run's was not seen.
   if (record.error || (table?.left && !record.snapshot)) return false;
   return rule === 'tableUnreadable' || table?.status !== 'error';
