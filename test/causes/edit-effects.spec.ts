@@ -1,7 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { openFindings } from '#history';
 import type { EditProof, RunDiff } from '#model';
+import { startApi } from '../support/api.js';
 import { findingsOf, newProject } from '../support/project.js';
+import { queuedRuns, sales, sqlNodes } from '../support/sql-nodes.js';
 
 const ORDERS = `select i as id, i % 10 as shop, (1 + i * 37 % 100) / 4 as price, 'm' || i || '@example.com' as email from range(1, 201) t(i)`;
 const SHOPS = "select i as shop, 'Shop ' || i as title from range(8) t(i)";
@@ -185,4 +188,37 @@ test.each([
     { replays },
   );
   expect(proofs['t']).toMatchObject({ basis: 'columns', reason, touches: { columns: ['price'], rows: false } });
+});
+
+test("the service's workers replay an edit and a refactor, and so does a comparison", async () => {
+  const api = await startApi();
+  const run = queuedRuns(api);
+  const nodes = (days: number, from: string, factor: number) =>
+    sqlNodes({
+      raw: sales(days),
+      clean: `select id, amount from ${from}`,
+      priced: `select id,\n  amount * ${factor} as cents from clean`,
+    });
+  await run(nodes(2, 'raw', 100));
+  const report = await run(nodes(3, '(select * from raw)', 10));
+  const summary =
+    'The cause is priced: line 2 changed 100 to 10, which changes cents in all 600 rows: divided by 10. ' +
+    'A replay shows that the edit of clean changed nothing.';
+  expect([findingsOf(report), report.summary]).toEqual([['fail priced logicChanged'], summary]);
+  expect((await api.get('/v1/pipelines/shop/compare?from=1&to=2&wait=60')).json.summary).toBe(summary);
+});
+
+test('a slight edit warns, and an edit stays open through a run that describes no logic', async () => {
+  const project = await newProject('');
+  const nodes = (days: number, filter: string) => sqlNodes({ raw: sales(days), clean: `select * from raw${filter}` });
+  for (const days of [2, 3, 4]) await project.run(nodes(days, ''));
+  const slight = await project.run(nodes(5, ' where id > 2'));
+  expect([findingsOf(slight), slight.findings[0]!.message]).toEqual([
+    ['warn clean logicChanged'],
+    'line 1 added the filter id > 2, which drops 3 of 1,000 rows (0.3%)',
+  ]);
+  const { raw, clean } = nodes(6, ' where id > 2');
+  await project.run({ raw, clean: { ...clean, sql: undefined } });
+  const open = await project.history.read((db) => openFindings(db, { pipeline: 'shop', environment: 'default' }));
+  expect(open.map(({ rule }) => rule)).toEqual(['logicChanged']);
 });

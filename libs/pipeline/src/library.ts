@@ -7,7 +7,8 @@ import { DEFAULT_ENVIRONMENT, DriftlineError, parseInput, Run } from '#model';
 import type { NodeDiff, Page, RunDescription, RunDiff, RunSummary } from '#model';
 import { checkDescribedRuns } from './inline/check-runs.js';
 import { compareRuns } from './comparisons/compare-runs.js';
-import { withContext, type Context } from './context.js';
+import type { Context } from './context.js';
+import { withContext } from './with-context.js';
 import { maskHistory } from './masks/mask-history.js';
 import { runReport } from './queued/take-run.js';
 
