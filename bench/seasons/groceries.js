@@ -135,7 +135,7 @@ const trials = [
   badValues('departments are padded with spaces', 'products', { department: `rpad(department, 30, ' ')` }),
   refactor('an aggregate is refactored', 'department_days', 'group by 1, 2', 'group by all'),
   badBatch('the lookup loses a brand', 'products', `from batch where brand <> 'Private'`),
-  badEdit('a join keeps too much', 'income_this_month', 'join members', 'left join members'),
+  badEdit('a month becomes a week', 'income_this_month', `'month'`, `'week'`, ['baskets', 'revenue']),
   badEdit('the wrong column is summed', 'department_days', 'sum(retail_disc', 'sum(coupon_disc', ['discounts']),
   badEdit('a filter is turned round', 'offers', 'where on_offer', 'where not on_offer'),
   badEdit('lines are counted by product', 'baskets', 'count(*)', 'sum(quantity)::bigint', ['lines']),
