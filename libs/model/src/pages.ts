@@ -5,8 +5,10 @@ import { DEFAULT_ENVIRONMENT } from './run.js';
 
 /** A view of the pages. Alerts and bookmarks hold these names, so they are part of the contract. */
 export interface Place {
-  /** Without one, the list of pipelines. */
-  view?: 'runs' | 'run' | 'compare' | 'history';
+  /** Without one, what needs attention across all pipelines. */
+  view?: 'runs' | 'run' | 'compare' | 'history' | 'incident' | 'silences' | 'audit';
+  /** An incident's id, which is all that its view needs. */
+  incident?: string;
   pipeline?: string;
   environment?: string;
   run?: string;
@@ -22,6 +24,12 @@ export interface Place {
   segment?: string;
   /** In place of a metric: the one on which `run` has a finding of this rule. */
   rule?: string;
+  /** These narrow the first page, as `environment` does. */
+  search?: string;
+  owner?: string;
+  status?: string;
+  /** In a history: how many of the latest runs are drawn. */
+  runs?: string;
 }
 
 /** The fragment of a view's URL. It holds any name, and works under a proxy's path and in a file on disk. */
