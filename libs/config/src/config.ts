@@ -23,6 +23,7 @@ export async function loadConfig(file?: string): Promise<Config> {
   const { value, placeOf } = await readDocument(chosen, z.preprocess(onlySettings, ConfigFile), 'invalid_config');
   for (const node of Object.values(value.pipelines).flatMap(({ nodes }) => Object.values(nodes)))
     node.table &&= withVariables(node.table);
+  for (const pipeline of Object.values(value.pipelines)) pipeline.tables &&= pipeline.tables.map(withVariables);
   for (const side of ['left', 'right'] as const) value.diff[side] &&= withVariables(value.diff[side]);
   return { ...value, file: chosen, folder: dirname(resolve(chosen)), placeOf };
 }

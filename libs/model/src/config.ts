@@ -69,6 +69,11 @@ export type NodeConfig = z.infer<typeof NodeConfig>;
 
 export const PipelineConfig = z
   .strictObject({
+    owner: setting(Name, 'Who looks after it, and after each of its nodes that names no owner.'),
+    tables: setting(
+      listOf(Text),
+      'Patterns such as `lake/gold/*`. Each table that matches is a node, and new ones are found as they appear.',
+    ),
     baseline: setting(
       z.union([Name, z.number().transform(String)]),
       'The id of a run that every other is compared with. Without it, that is the latest sound run.',
@@ -89,16 +94,16 @@ export const PipelineConfig = z
       'Checks between nodes. Each has either `left` and `right`, or `child` and `parent`.',
     ),
   })
-  .superRefine(({ checks = {}, nodes, schedule }, context) => {
+  .superRefine(({ checks = {}, nodes, schedule, tables }, context) => {
     // A check that was itself refused arrives as it was written.
     if (context.issues.length > 0) return;
     for (const [name, check] of Object.entries(checks)) {
       for (const { side, node } of sidesOfCheck(check)) {
         const refuse = (message: string): void =>
           context.addIssue({ code: 'custom', path: ['checks', name, side], message });
-        // Only a scheduled pipeline is known to have no nodes but these. Any other run may bring its own.
+        // Only a scheduled pipeline without patterns is known to have no nodes but these. Any other run may bring its own.
         if (!Object.hasOwn(nodes, node)) {
-          if (schedule === undefined) continue;
+          if (schedule === undefined || tables !== undefined) continue;
           const advice = suggestion(node, Object.keys(nodes)).trim();
           refuse(`names "${node}", which is no node of the pipeline${advice && ` (${advice})`}`);
         } else if (nodes[node]!.snapshot === 'profile') {
@@ -156,6 +161,10 @@ const Route = RouteConfig.extend({
 
 /** `driftline.yaml`. */
 export const ConfigFile = z.strictObject({
+  include: setting(
+    listOf(Text),
+    'More files, such as `teams/*.yaml`. Each may hold `pipelines`, `alerts`, `locations` and `include`.',
+  ),
   pipelines: section(z.record(Name, section(PipelineConfig)))
     .default({})
     .describe('The pipelines, with their nodes.'),
