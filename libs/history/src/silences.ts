@@ -6,7 +6,7 @@ import { entity, nullable, serial, text } from './columns.js';
 import { insertRows, updateRows, type Db } from './database.js';
 import { pageOf, readCursor, type PageRequest } from './paging.js';
 
-export type SilenceRecord = Omit<Silence, 'active'> & { pk: number };
+export type SilenceRecord = Omit<Silence, 'active' | 'createdBy'> & { pk: number };
 
 export const Silences = entity<SilenceRecord>('silences', {
   pk: serial,

@@ -47,3 +47,7 @@ export * from './change.js';
 export * from './lineage.js';
 export * from './proof.js';
 export * from './edit.js';
+export * from './acceptance.js';
+export * from './attention.js';
+export * from './audit.js';
+export * from './incident-story.js';

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { Comment } from './audit.js';
 import { Duration } from './duration.js';
 import { Name } from './run.js';
 
-const SILENCE_MATCHERS = ['pipeline', 'environment', 'node', 'rule', 'column', 'incidentId'] as const;
+export const SILENCE_MATCHERS = ['pipeline', 'environment', 'node', 'rule', 'column', 'incidentId'] as const;
 
 /** Which findings send no alert, and for how long. A finding must match every matcher that is given. */
 export const SilenceInput = z
@@ -16,12 +17,7 @@ export const SilenceInput = z
     incidentId: Name.optional(),
     until: z.iso.datetime({ offset: true, error: 'must be a time such as 2026-12-01T02:00:00Z' }).optional(),
     duration: Duration.optional(),
-    comment: z
-      .string()
-      .max(2000, 'must be at most 2000 characters')
-      // oxlint-disable-next-line no-control-regex
-      .regex(/^[^\u0000]*$/, 'must not hold a null character')
-      .optional(),
+    comment: Comment.optional(),
   })
   .refine(
     (input) => SILENCE_MATCHERS.some((matcher) => input[matcher] !== undefined),
@@ -50,6 +46,8 @@ export const Silence = z
     column: z.string().nullable(),
     incidentId: z.string().nullable(),
     comment: z.string().nullable(),
+    /** Null where it was not recorded. */
+    createdBy: z.string().nullable().default(null),
     createdAt: z.iso.datetime(),
     until: z.iso.datetime(),
     active: z.boolean(),
