@@ -6,6 +6,7 @@ import { LineageModule } from './resources/lineage.module.js';
 import { PipelinesModule } from './resources/pipelines.module.js';
 import { ProbesModule } from './resources/probes.module.js';
 import { RunsModule } from './resources/runs.module.js';
+import { SessionModule } from './resources/session.module.js';
 import { SilencesModule } from './resources/silences.module.js';
 import { TasksModule } from './resources/tasks.module.js';
 
@@ -17,6 +18,7 @@ import { TasksModule } from './resources/tasks.module.js';
     ComparisonsModule,
     IncidentsModule,
     SilencesModule,
+    SessionModule,
     TasksModule,
     DocumentModule,
     ProbesModule,

@@ -34,3 +34,4 @@ export * from './lineage-events.js';
 export * from './masked-records.js';
 export * from './run-attempts.js';
 export * from './node-changes.js';
+export * from './coverage.js';

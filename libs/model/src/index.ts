@@ -51,3 +51,4 @@ export * from './acceptance.js';
 export * from './attention.js';
 export * from './audit.js';
 export * from './incident-story.js';
+export * from './access.js';

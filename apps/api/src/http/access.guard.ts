@@ -9,6 +9,8 @@ import { Refusal } from './problems.js';
 import { PERMISSION, type Permission } from './route.js';
 import { presentedToken } from './tokens.js';
 
+const isWrite = (permission: Permission): boolean => permission === 'write' || permission === 'admin';
+
 /** Decides who may call a route, and how often, before any body is read. */
 @Injectable()
 export class AccessGuard implements CanActivate {
@@ -24,7 +26,13 @@ export class AccessGuard implements CanActivate {
   async canActivate(context: ExecutionContext): Promise<boolean> {
     const permission = this.reflector.get<Permission | undefined>(PERMISSION, context.getHandler()) ?? 'write';
     const caller = this.admit(context.switchToHttp().getRequest(), permission);
-    if (permission === 'write') await this.countWrite(caller);
+    const { tokens } = this.settings;
+    const role = tokens[caller]?.grants === 'read' ? 'rows' : 'admin';
+    context.switchToHttp().getResponse().locals.caller = {
+      ...(tokens.length > 0 ? { name: `token ${caller + 1}`, via: 'token' } : { name: 'loopback', via: 'loopback' }),
+      grants: [{ role, pipelines: ['*'] }],
+    };
+    if (isWrite(permission)) await this.countWrite(caller);
     return true;
   }
 
@@ -33,7 +41,7 @@ export class AccessGuard implements CanActivate {
     const { tokens } = this.settings;
     if (tokens.length === 0) {
       requireLocalHost(request);
-      if (permission !== 'anyone') requireSameOrigin(request, permission);
+      if (permission !== 'anyone') requireSameOrigin(request, isWrite(permission) ? 'write' : 'read');
       return 0;
     }
     if (permission === 'anyone') return 0;
@@ -42,7 +50,7 @@ export class AccessGuard implements CanActivate {
       const message = 'Send one of the server\'s tokens as "Authorization: Bearer TOKEN".';
       throw new Refusal('unauthorized', message, { 'WWW-Authenticate': 'Bearer realm="driftline"' });
     }
-    if (permission === 'write' && token.grants !== 'write')
+    if (isWrite(permission) && token.grants !== 'write')
       throw new DriftlineError('forbidden', 'This token only reads. Send a write token.');
     return tokens.indexOf(token);
   }

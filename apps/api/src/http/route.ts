@@ -1,8 +1,13 @@
 import { applyDecorators, SetMetadata } from '@nestjs/common';
 import { ApiBearerAuth, ApiOperation, ApiResponse } from '@nestjs/swagger';
 import type { z } from 'zod';
+import type { Role } from '#model';
 
-export type Permission = 'anyone' | 'read' | 'write';
+/**
+ * A role is needed for the pipeline in the route's path. Where the path names none, it is needed for some pipeline, and
+ * the route keeps to the caller's. A `known` caller needs no role.
+ */
+export type Permission = 'anyone' | 'known' | Role;
 
 export const PERMISSION = 'driftline:permission';
 
@@ -17,7 +22,7 @@ export function Route(permission: Permission, summary: string, answers: Record<n
     SetMetadata(PERMISSION, permission),
     ApiOperation({
       summary,
-      description: permission === 'anyone' ? undefined : `Needs the permission to ${permission}.`,
+      description: permission === 'anyone' || permission === 'known' ? undefined : `Needs the role "${permission}".`,
     }),
     ...(permission === 'anyone' ? [] : [ApiBearerAuth()]),
     ...Object.entries(answers).map(([status, standardSchema]) =>
