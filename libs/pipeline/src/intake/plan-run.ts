@@ -55,7 +55,8 @@ export function planRun(
   const nodes = [...run.nodes, ...notRun].map((node, position): PlannedNode => {
     const configured = nodeConfigOf(config, pipeline, node.name);
     const settings = TableSettings.strip().parse(configured);
-    const { dependsOn = configured.dependsOn, owner = configured.owner } = node;
+    const { dependsOn = configured.dependsOn, owner = configured.owner ?? pipelineConfigOf(config, pipeline)?.owner } =
+      node;
     const { table: named, baseFolder, roots } = tableOf(node, configured.table, description, config);
     const isGone = (superseded || node.overwritten) && node.version === undefined;
     const [table, relation] = isGone ? [undefined, node.relation ?? named] : [named, node.relation];
