@@ -1,3 +1,4 @@
+import { isAbsolute } from 'node:path';
 import type { Config } from './config.js';
 import { withVariables } from './variables.js';
 
@@ -8,20 +9,30 @@ export interface Located {
   name: string | undefined;
 }
 
-/** What the first of the config's `locations` that matches makes of a name. Each `*` stands for what its fellow matched. */
-export function locate({ locations }: Config, relation: string): Located | undefined {
-  for (const { match, table, name } of locations) {
+/**
+ * What the first of the config's `locations` that matches makes of a name. Each `*` stands for what its fellow matched.
+ * Those of an included file count only for its own `pipeline`.
+ */
+export function locate({ locations }: Config, relation: string, pipeline?: string): Located | undefined {
+  for (const { match, table, name, pipelines, folder = '' } of locations) {
+    if (pipelines && !pipelines.some((own) => own === pipeline)) continue;
     const parts = wildcardsOf(match, relation) ?? wildcardsOf(match, relation.replaceAll(/["`]/g, ''));
     if (parts === undefined) continue;
     const fill = (pieces: string[]): string => pieces.reduce((text, next, index) => text + parts[index - 1] + next);
     const dropsAPart = table === undefined || table.split('*').length <= parts.length;
     return {
       // Piece by piece: a variable's value may hold a `*`, and what a `*` matched must never name a variable.
-      table: table && fill(table.split('*').map(withVariables)),
+      table: table && fromFolder(folder, fill(table.split('*').map(withVariables))),
       name: name === undefined ? (dropsAPart && parts.length > 0 ? match : undefined) : fill(name.split('*')),
     };
   }
   return undefined;
+}
+
+/** A table that is named from `folder`. Its text is kept, as it may end in a version, a `#` or settings. */
+export function fromFolder(folder: string, table: string): string {
+  const isWhole = isAbsolute(table) || /^([a-z][\w+.:-]+:\/|\$\{)/i.test(table);
+  return folder === '' || isWhole ? table : `${folder}/${table}`;
 }
 
 /** Each `*` takes as little as it can, and the last one the rest. */

@@ -39,3 +39,8 @@ function rulesOf({ rules, sensitivity }: Pick<NodeConfig, 'rules' | 'sensitivity
 export function rootsOf({ roots = ['.'], folder }: Config): string[] {
   return roots.map((root) => (root.includes('://') ? root : resolve(folder, root)));
 }
+
+/** Where the tables that the config gives a pipeline must lie. Null is anywhere: only an included file is held to `roots`. */
+export function configuredRootsOf(config: Config, pipeline: string): string[] | null {
+  return config.roots && config.includedIn.has(pipeline) ? rootsOf(config) : null;
+}

@@ -22,8 +22,19 @@ export function maskTerms(config: Config): string[] {
   const unmasked = nodes.flatMap(({ place, unmask = [] }) => unmask.map((name) => [...place, name]));
   return everyMask(config).map((name) => {
     const exempt = nodes.filter(({ masks }) => !hasNameInAnyCase(masks, name));
-    return JSON.stringify({ name, exempt: exempt.map(({ place }) => place), unmasked });
+    const lifting = unmasked.filter(([pipeline = '']) => mayLift(config, pipeline, name));
+    return JSON.stringify({ name, exempt: exempt.map(({ place }) => place), unmasked: lifting });
   });
+}
+
+/** Whether a pipeline's `unmask` may lift this mask: that of an included file lifts only what no other file masks. */
+export function mayLift({ pipelines, includedIn }: Config, pipeline: string, mask: string): boolean {
+  const file = includedIn.get(pipeline);
+  if (file === undefined) return true;
+  const masking = Object.entries(pipelines).filter(([, { nodes }]) =>
+    Object.values(nodes).some((node) => hasNameInAnyCase(node.mask ?? [], mask)),
+  );
+  return masking.length > 0 && masking.every(([name]) => includedIn.get(name) === file);
 }
 
 const known = new WeakMap<Config, string[]>();

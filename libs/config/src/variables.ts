@@ -13,5 +13,9 @@ export function withVariables(text: string): string {
 
 /** The first variable that is still to be filled in. */
 export function variableIn(text: string): string | undefined {
-  return [...text.matchAll(VARIABLE)][0]?.[1];
+  return variablesIn(text)[0];
+}
+
+export function variablesIn(text: string): string[] {
+  return [...text.matchAll(VARIABLE)].flatMap(([, name]) => name ?? []);
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AccessConfig } from './access.js';
 import { RouteConfig } from './alert.js';
 import { CheckConfig, sidesOfCheck } from './checks.js';
 import { DiffOptions } from './diff-options.js';
@@ -130,7 +131,11 @@ const Replays = z.strictObject({
   enabled: setting(z.boolean(), "Whether a node's SQL is run again to prove a cause.", true),
   timeout: setting(Duration, 'How long the replays of one node may take.', '1m'),
   runTimeout: setting(Duration, 'How long all the replays of one `check` may take.', '5m'),
-  maxRows: setting(z.int().min(1), 'A node that reads or gives a larger table is not replayed.', REPLAY_DEFAULTS.maxRows),
+  maxRows: setting(
+    z.int().min(1),
+    'A node that reads or gives a larger table is not replayed.',
+    REPLAY_DEFAULTS.maxRows,
+  ),
 });
 
 const stars = (pattern = ''): number => pattern.split('*').length;
@@ -162,7 +167,7 @@ const Route = RouteConfig.extend({
 /** `driftline.yaml`. */
 export const ConfigFile = z.strictObject({
   include: setting(
-    listOf(Text),
+    z.preprocess((given) => given ?? [], listOf(Text)),
     'More files, such as `teams/*.yaml`. Each may hold `pipelines`, `alerts`, `locations` and `include`.',
   ),
   pipelines: section(z.record(Name, section(PipelineConfig)))
@@ -184,8 +189,13 @@ export const ConfigFile = z.strictObject({
     .default([])
     .describe('Where the tables are that a run names in another way. The first match wins.'),
   roots: setting(listOf(Text), 'The folders in which a request to `serve` may name tables.', '.'),
+  access: setting(section(AccessConfig), 'Who may see and do what through `serve`.'),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;
+
+/** A file that `include` names. */
+export const IncludedFile = ConfigFile.pick({ include: true, pipelines: true, alerts: true, locations: true });
+export type IncludedFile = z.infer<typeof IncludedFile>;
 
 /** Top-level names that are no settings: they hold YAML anchors, or name the schema for an editor. */
 export const IGNORED_NAMES = /^(x-|\$schema$)/;
