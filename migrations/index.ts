@@ -12,6 +12,7 @@ import { WholeReports1798400000000 } from './1798400000000-whole-reports.js';
 import { NodeChange1798500000000 } from './1798500000000-node-change.js';
 import { NodeProof1798700000000 } from './1798700000000-node-proof.js';
 import { AcrossPipelines1798700100000 } from './1798700100000-across-pipelines.js';
+import { ConfigRefusals1798800500000 } from './1798800500000-config-refusals.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -29,4 +30,5 @@ export const migrations = [
   NodeChange1798500000000,
   NodeProof1798700000000,
   AcrossPipelines1798700100000,
+  ConfigRefusals1798800500000,
 ];

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { stringify } from 'yaml';
-import { runTask, type Runtime } from '#pipeline';
-import { deploymentOf, loadConfig } from '#config';
+import { runTask, runtimeOf } from '#pipeline';
+import { deploymentOf, LiveConfig } from '#config';
 import { openEventLog } from '#events';
 import { connectHistory } from '#history';
 import { ServiceMetrics } from '#metrics';
@@ -37,15 +37,15 @@ export async function startApi(options: ApiOptions = {}) {
   const logger = pino({ level: 'debug' }, { write: (line) => logs.push(JSON.parse(line)) });
   const history = await connectHistory({ store: join(folder, '.driftline'), databaseUrl });
   const stopping = new AbortController();
-  const runtime: Runtime = {
+  const runtime = runtimeOf({
     history,
-    config: await loadConfig(join(folder, 'driftline.yaml')),
+    liveConfig: await LiveConfig.open(join(folder, 'driftline.yaml')),
     events: await openEventLog(history, { kafkaBrokers: [], logger }),
     metrics: new ServiceMetrics(),
     deployment: deploymentOf({}),
     logger,
     signal: stopping.signal,
-  };
+  });
   const parts = [runtime.events, history] as { close(): Promise<void> }[];
   const close = async () => {
     open.delete(close);
@@ -58,7 +58,7 @@ export async function startApi(options: ApiOptions = {}) {
 
   const work = () => {
     for (const topic of [TOPICS.snapshots, TOPICS.diffs])
-      runtime.events.subscribe(topic, (task) => runTask(runtime, Task.parse(task)));
+      runtime.events.subscribe(topic, (task) => runTask({ ...runtime }, Task.parse(task)));
   };
   if (working) work();
 

@@ -4,7 +4,7 @@ import {
   type OnApplicationBootstrap,
   type OnModuleDestroy,
 } from '@nestjs/common';
-import { Dispatcher } from '#alerts';
+import { Dispatchers } from '#alerts';
 import { FindingEvent, TOPICS } from '#model';
 import type { EventLog } from '#events';
 import type { Logger } from 'pino';
@@ -18,16 +18,16 @@ export class FindingsConsumer implements OnApplicationBootstrap, OnModuleDestroy
   constructor(
     @Part('events') private readonly events: EventLog,
     @Part('logger') private readonly logger: Logger,
-    private readonly dispatcher: Dispatcher,
+    private readonly dispatchers: Dispatchers,
   ) {}
 
   onApplicationBootstrap(): void {
-    this.dispatcher.start();
+    this.dispatchers.start();
     this.events.subscribe(TOPICS.findings, (message) => this.consume(message));
   }
 
   onModuleDestroy(): void {
-    this.closed = this.dispatcher.close();
+    this.closed = this.dispatchers.close();
   }
 
   async beforeApplicationShutdown(): Promise<void> {
@@ -36,7 +36,7 @@ export class FindingsConsumer implements OnApplicationBootstrap, OnModuleDestroy
 
   private async consume(message: unknown): Promise<void> {
     const incidentId = FindingEvent.safeParse(message).data?.data.incidentId;
-    if (incidentId) await this.dispatcher.incidentChanged(incidentId);
+    if (incidentId) await this.dispatchers.incidentChanged(incidentId);
     else this.logger.warn({ topic: TOPICS.findings }, 'Skipped a message that names no incident');
   }
 }

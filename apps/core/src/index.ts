@@ -2,9 +2,19 @@ import 'reflect-metadata';
 import { Inject, Module, type DynamicModule, type Provider, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { Db } from '#history';
-import type { Role, Runtime } from '#pipeline';
+import { runtimeOf, type Role, type Runtime } from '#pipeline';
 
-const PARTS = ['history', 'config', 'events', 'metrics', 'logger', 'deployment', 'signal', 'memoryLimit'] as const;
+const PARTS = [
+  'history',
+  'config',
+  'liveConfig',
+  'events',
+  'metrics',
+  'logger',
+  'deployment',
+  'signal',
+  'memoryLimit',
+] as const;
 
 export type RoleModule = Type | DynamicModule;
 
@@ -28,7 +38,11 @@ export const Part: (name: (typeof PARTS)[number]) => ParameterDecorator = Inject
 /** Provides something from a library, which knows no Nest and takes the parts as one argument. */
 export function fromParts(provide: Function, make: (runtime: Runtime) => unknown): Provider {
   const useFactory = (...parts: unknown[]): unknown =>
-    make(Object.fromEntries(PARTS.map((name, at) => [name, parts[at]])) as Pick<Runtime, (typeof PARTS)[number]>);
+    make(
+      runtimeOf(
+        Object.fromEntries(PARTS.map((name, at) => [name, parts[at]])) as Pick<Runtime, (typeof PARTS)[number]>,
+      ),
+    );
   return { provide, inject: [...PARTS], useFactory };
 }
 
@@ -37,7 +51,11 @@ type Work<First> = (first: First, ...rest: never[]) => Promise<unknown>;
 /** What `@Inject(work)` gives for a function that one of the three below provides: it lacks the first argument. */
 export type UseCase<F> = F extends (first: never, ...rest: infer Rest) => infer R ? (...rest: Rest) => R : never;
 
-export const useCase = (work: Work<Runtime>): Provider => fromParts(work, (runtime) => work.bind(null, runtime));
+/** Each call keeps the config with which it began. */
+export function useCase(work: Work<Runtime>): Provider {
+  const run = (runtime: Runtime, ...rest: never[]): Promise<unknown> => work({ ...runtime }, ...rest);
+  return fromParts(work, (runtime) => run.bind(null, runtime));
+}
 
 export const reading = (query: Work<Db>): Provider => onHistory('read', query);
 

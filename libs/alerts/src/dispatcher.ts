@@ -58,10 +58,10 @@ export class Dispatcher {
     this.alarm.abort();
   }
 
-  async close(): Promise<void> {
+  async close(graceMs = GRACE_MS): Promise<void> {
     this.closing.abort();
     this.alarm.abort();
-    const grace = setTimeout(() => this.cutOff.abort(), GRACE_MS);
+    const grace = setTimeout(() => this.cutOff.abort(), graceMs);
     await Promise.all(this.loops);
     await Promise.all(this.sending.values());
     clearTimeout(grace);

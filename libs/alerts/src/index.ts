@@ -1,2 +1,3 @@
 export * from './deliver-now.js';
 export * from './dispatcher.js';
+export * from './dispatchers.js';

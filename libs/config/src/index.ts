@@ -6,3 +6,4 @@ export * from './installation.js';
 export * from './locations.js';
 export * from './variables.js';
 export * from './masks.js';
+export * from './live-config.js';

@@ -35,3 +35,4 @@ export * from './masked-records.js';
 export * from './run-attempts.js';
 export * from './node-changes.js';
 export * from './coverage.js';
+export * from './config-refusals.js';

@@ -1,4 +1,4 @@
-import { Counter, Histogram, Registry } from 'prom-client';
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 
 /** What one process counts of its own work. Every label has a small, fixed set of values. */
 export class ServiceMetrics {
@@ -16,6 +16,12 @@ export class ServiceMetrics {
     help: "How long a worker took over one table's task.",
     labelNames: ['kind'] as const,
     buckets: [0.05, 0.25, 1, 5, 15, 60, 300, 900, 3600],
+    registers: [this.registry],
+  });
+
+  readonly configRefused = new Gauge({
+    name: 'driftline_config_refused',
+    help: '1 while this process refuses the config that its files hold, and runs on an earlier one.',
     registers: [this.registry],
   });
 

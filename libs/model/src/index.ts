@@ -52,3 +52,4 @@ export * from './attention.js';
 export * from './audit.js';
 export * from './incident-story.js';
 export * from './access.js';
+export * from './config-status.js';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Context } from '#pipeline';
-import { deploymentOf, loadConfig } from '#config';
+import { deploymentOf, LiveConfig } from '#config';
 import { connectHistory } from '#history';
 import { usage } from '../arguments.js';
 import { loggerAt, serveUntilStopped } from './serve.js';
@@ -15,13 +15,13 @@ export async function serveMonth(terminal: Terminal, folder: string, port: numbe
   if (options.store !== undefined)
     throw usage('"driftline demo --serve" keeps its history in its own folder. Leave --store out');
   const { createMonthProject } = await import('../../../demo/src/index.js');
-  const config = await loadConfig(await createMonthProject(folder));
+  const liveConfig = await LiveConfig.open(await createMonthProject(folder));
   // Never the shared database, snapshots or brokers: sample runs do not belong in a team's history.
   const history = await connectHistory({ store: join(folder, '.driftline'), databaseUrl: '', snapshotUrl: '' });
   const logger = loggerAt(options.loglevel === 'info' ? 'warn' : options.loglevel);
-  const context = { history, config, signal };
+  const context = { history, config: liveConfig.current, signal };
   try {
-    const parts = { ...context, logger, deployment: deploymentOf({}) };
+    const parts = { history, liveConfig, signal, logger, deployment: deploymentOf({}) };
     return await serveUntilStopped(parts, ROLES, { host: '127.0.0.1', port }, (url) =>
       fillHistory(terminal, context, url!),
     );

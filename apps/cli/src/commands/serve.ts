@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
-import type { Role, Runtime } from '#pipeline';
-import { deploymentOf } from '#config';
+import { ConfigFollower, runtimeOf, type Role, type Runtime } from '#pipeline';
+import { deploymentOf, LiveConfig } from '#config';
 import { shareMemoryAmong } from '#engine';
 import { openEventLog } from '#events';
 import { ServiceMetrics } from '#metrics';
@@ -20,11 +20,14 @@ interface ServeOptions {
 const ROLES = ['api', 'worker', 'alerter'];
 const DEFAULT_PORT = 8080;
 
-export default function serve(terminal: Terminal, options: ServeOptions): Promise<number> {
+export default async function serve(terminal: Terminal, options: ServeOptions): Promise<number> {
   const roles = rolesOf(options);
   const logger = loggerAt(terminal.options.loglevel);
-  return withContext(terminal, options, ({ history, config, memoryLimit }) => {
-    const parts = { history, config, memoryLimit, logger, signal: terminal.signal, deployment: deploymentOf() };
+  // SIGHUP would end a process that is still starting, which sees a changed file by itself once it has started.
+  process.on('SIGHUP', () => {});
+  const liveConfig = await LiveConfig.open(terminal.options.config);
+  return withContext(terminal, { ...options, config: liveConfig.current }, ({ history, memoryLimit }) => {
+    const parts = { history, liveConfig, memoryLimit, logger, signal: terminal.signal, deployment: deploymentOf() };
     return serveUntilStopped(parts, roles, options, (url) =>
       terminal.report({ url, roles }, () => [
         `Driftline (${roles.join(', ')}) is ${url ? `listening on ${url}` : 'running'}`,
@@ -42,7 +45,7 @@ export function loggerAt(level: GlobalOptions['loglevel']): Logger {
 
 /** Starts the roles, calls `onReady`, and closes them when the signal aborts or `onReady` throws. */
 export async function serveUntilStopped(
-  parts: Omit<Runtime, 'events' | 'metrics'>,
+  parts: Omit<Runtime, 'config' | 'events' | 'metrics'>,
   roles: string[],
   options: ServeOptions,
   onReady: (url: string | null) => void | Promise<void>,
@@ -53,10 +56,13 @@ export async function serveUntilStopped(
   const stopping = new AbortController();
   const signal = AbortSignal.any([parts.signal, stopping.signal]);
   const events = await openEventLog(history, { kafkaBrokers: deployment.kafkaBrokers, logger });
-  const runtime: Runtime = { ...parts, signal, events, metrics: new ServiceMetrics() };
+  const runtime = runtimeOf({ ...parts, signal, events, metrics: new ServiceMetrics() });
+  let follower: ConfigFollower | undefined;
   let service: (Role & { url?: string }) | undefined;
   try {
     service = await startService(runtime, roles, options);
+    follower = new ConfigFollower(runtime);
+    process.on('SIGHUP', () => follower?.reloadNow());
     const { url = null } = service;
     logger.info({ url, roles }, 'ready');
     await onReady(url);
@@ -65,7 +71,7 @@ export async function serveUntilStopped(
     return 0;
   } finally {
     stopping.abort();
-    await Promise.all([events.close(), service?.close()]);
+    await Promise.all([events.close(), service?.close(), follower?.close()]);
   }
 }
 
