@@ -14,6 +14,8 @@ export interface Config extends ConfigFile {
   locations: (ConfigFile['locations'][number] & { pipelines?: string[]; folder?: string })[];
   /** The file of each pipeline that is not in the main one. */
   includedIn: ReadonlyMap<string, string>;
+  /** The names that runs have asked to mask, where the history has been read for them. */
+  declaredMasks?: readonly string[];
   /** Such as `driftline.yaml:12:5`. */
   placeOf(path: InputPath): string;
 }

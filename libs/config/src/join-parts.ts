@@ -1,13 +1,5 @@
 import { dirname, relative, resolve, sep } from 'node:path';
-import {
-  DriftlineError,
-  hasNameInAnyCase,
-  pathText,
-  type ConfigFile,
-  type IncludedFile,
-  type InputPath,
-  type NodeConfig,
-} from '#model';
+import { DriftlineError, pathText, type ConfigFile, type IncludedFile, type InputPath } from '#model';
 import type { Config } from './config.js';
 import type { ConfigPart } from './includes.js';
 import { fromFolder } from './locations.js';
@@ -35,7 +27,6 @@ export function joinParts(main: ConfigPart<ConfigFile>): Config {
       for (const node of Object.values(pipeline.nodes)) node.table &&= tableOf(node.table);
     }
   }
-  for (const part of main.included) keepOthersMasks(part, parts);
   for (const side of ['left', 'right'] as const) main.value.diff[side] &&= withVariables(main.value.diff[side]);
 
   const routes = parts.flatMap((part) =>
@@ -83,17 +74,6 @@ function ownRoutes(part: ConfigPart): IncludedFile['alerts'] {
     return { ...route, pipeline: route.pipeline ?? own };
   });
 }
-
-/** It is no error, or one team's `unmask` would have another's new mask refused. */
-function keepOthersMasks(part: ConfigPart, parts: ConfigPart[]): void {
-  const lifting = nodesOf(part).filter(({ unmask }) => unmask);
-  if (lifting.length === 0) return;
-  const theirs = parts.flatMap((other) => (other === part ? [] : nodesOf(other).flatMap(({ mask = [] }) => mask)));
-  for (const node of lifting) node.unmask = node.unmask?.filter((name) => !hasNameInAnyCase(theirs, name));
-}
-
-const nodesOf = ({ value }: ConfigPart): NodeConfig[] =>
-  Object.values(value.pipelines).flatMap(({ nodes }) => Object.values(nodes));
 
 /** A route or a table's URL would send the variable's value wherever the file's writer likes. */
 function requireNoSecrets(part: ConfigPart, value: unknown, path: InputPath, secrets: string[]): void {

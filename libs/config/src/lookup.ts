@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { NodeConfig, PipelineConfig, RuleLevel } from '#model';
+import { hasNameInAnyCase, type NodeConfig, type PipelineConfig, type RuleLevel } from '#model';
 import type { Config } from './config.js';
 
 export function pipelineConfigOf(config: Config, pipeline: string): PipelineConfig | undefined {
@@ -8,7 +8,24 @@ export function pipelineConfigOf(config: Config, pipeline: string): PipelineConf
 
 export function nodeConfigOf(config: Config, pipeline: string, node: string): NodeConfig {
   const nodes = pipelineConfigOf(config, pipeline)?.nodes ?? {};
-  return Object.hasOwn(nodes, node) ? nodes[node]! : {};
+  const own = Object.hasOwn(nodes, node) ? nodes[node]! : {};
+  return own.unmask ? { ...own, unmask: own.unmask.filter((name) => mayLift(config, pipeline, name)) } : own;
+}
+
+/**
+ * An included file's `unmask` lifts no mask that another file or a run has set. Trying to is no error, or one team's
+ * `unmask` would have another's new mask refused.
+ */
+export function mayLift(
+  { pipelines, includedIn, declaredMasks = [] }: Config,
+  pipeline: string,
+  mask: string,
+): boolean {
+  const file = includedIn.get(pipeline);
+  if (file === undefined) return true;
+  const others = Object.entries(pipelines).filter(([name]) => includedIn.get(name) !== file);
+  const theirs = others.flatMap(([, { nodes }]) => Object.values(nodes).flatMap((node) => node.mask ?? []));
+  return !hasNameInAnyCase([...theirs, ...declaredMasks], mask);
 }
 
 /** The levels of rules that hold for a node, the most general first. */

@@ -1,5 +1,6 @@
 import { hasNameInAnyCase, type NodeConfig } from '#model';
 import type { Config } from './config.js';
+import { mayLift, nodeConfigOf } from './lookup.js';
 
 /**
  * The names that are masked in a node's table, or in a table that is no node's. Values travel between tables in ways
@@ -12,11 +13,10 @@ export function masksOf(config: Config, { mask = [], unmask = [] }: NodeConfig =
 /** One text for each masked name, which is equal in two configs that mask the name in the same places. */
 export function maskTerms(config: Config): string[] {
   const nodes = Object.entries(config.pipelines).flatMap(([pipeline, { nodes: named }]) =>
-    Object.entries(named).map(([name, node]) => ({
-      place: [pipeline, name],
-      masks: masksOf(config, node),
-      unmask: node.unmask,
-    })),
+    Object.keys(named).map((name) => {
+      const node = nodeConfigOf(config, pipeline, name);
+      return { place: [pipeline, name], masks: masksOf(config, node), unmask: node.unmask };
+    }),
   );
   // `unmask` also lifts a mask that a column carries under another name.
   const unmasked = nodes.flatMap(({ place, unmask = [] }) => unmask.map((name) => [...place, name]));
@@ -27,23 +27,14 @@ export function maskTerms(config: Config): string[] {
   });
 }
 
-/** Whether a pipeline's `unmask` may lift this mask: that of an included file lifts only what no other file masks. */
-export function mayLift({ pipelines, includedIn }: Config, pipeline: string, mask: string): boolean {
-  const file = includedIn.get(pipeline);
-  if (file === undefined) return true;
-  const masking = Object.entries(pipelines).filter(([, { nodes }]) =>
-    Object.values(nodes).some((node) => hasNameInAnyCase(node.mask ?? [], mask)),
-  );
-  return masking.length > 0 && masking.every(([name]) => includedIn.get(name) === file);
-}
-
 const known = new WeakMap<Config, string[]>();
 
 function everyMask(config: Config): string[] {
   const names = known.get(config) ?? [
-    ...new Set(
-      Object.values(config.pipelines).flatMap(({ nodes }) => Object.values(nodes).flatMap(({ mask = [] }) => mask)),
-    ),
+    ...new Set([
+      ...Object.values(config.pipelines).flatMap(({ nodes }) => Object.values(nodes).flatMap(({ mask = [] }) => mask)),
+      ...(config.declaredMasks ?? []),
+    ]),
   ];
   known.set(config, names);
   return names;
