@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { masksOf, ruleLevelsOf, type Config } from '#config';
+import { masksOf, nodeConfigOf, ruleLevelsOf, type Config } from '#config';
 import { DriftlineError, hasNameInAnyCase, maskedColumns, suggestion } from '#model';
 import type { DiffOptions, NodeConfig, Problem, RuleLevel } from '#model';
 import type { Table } from '#sources';
@@ -86,9 +86,9 @@ function nodeOf(config: Config, tables: Described[]): Pick<TableOptions, 'node' 
         ([, { table }]) => table && [table, resolve(config.folder, table)].includes(pin.uri),
       );
       if (!found) continue;
-      const [name, node] = found;
+      const [name] = found;
       const placeOf: Config['placeOf'] = (path) => config.placeOf(['pipelines', pipeline, 'nodes', name, ...path]);
-      return { node, levels: ruleLevelsOf(config, pipeline, name), placeOf };
+      return { node: nodeConfigOf(config, pipeline, name), levels: ruleLevelsOf(config, pipeline, name), placeOf };
     }
   }
   return { node: {}, levels: [{ path: 'rules', rules: config.rules ?? {} }] };
