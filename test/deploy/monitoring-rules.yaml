@@ -240,3 +240,20 @@ tests:
         exp_samples:
           - labels: 'ALERTS{alertname="DriftlineNodesOmitted", alertstate="firing", severity="warn"}'
             value: 1
+
+  - name: one process keeps refusing its config, and a slip that is soon mended does not fire
+    interval: 1m
+    input_series:
+      - series: 'driftline_config_refused{instance="a"}'
+        values: '0+0x20'
+      - series: 'driftline_config_refused{instance="b"}'
+        values: '1 1 1 0 1+0x16'
+    promql_expr_test:
+      - expr: ALERTS{alertname="DriftlineConfigRefused", alertstate="firing"}
+        eval_time: 7m
+        exp_samples: []
+      - expr: ALERTS{alertname="DriftlineConfigRefused", alertstate="firing"}
+        eval_time: 10m
+        exp_samples:
+          - labels: 'ALERTS{alertname="DriftlineConfigRefused", alertstate="firing", severity="warn"}'
+            value: 1

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ComparisonsModule } from './resources/comparisons.module.js';
+import { ConfigModule } from './resources/config.module.js';
 import { DocumentModule } from './resources/document.module.js';
 import { IncidentsModule } from './resources/incidents.module.js';
 import { LineageModule } from './resources/lineage.module.js';
@@ -20,6 +21,7 @@ import { TasksModule } from './resources/tasks.module.js';
     SilencesModule,
     SessionModule,
     TasksModule,
+    ConfigModule,
     DocumentModule,
     ProbesModule,
   ],

@@ -67,6 +67,14 @@ groups:
           summary: 'No API process can read the {{ $labels.source }}.'
           description: 'Check the database and Kafka. Alerts that need this source cannot fire meanwhile.'
 
+      - alert: DriftlineConfigRefused
+        expr: max by (namespace) (driftline_config_refused) > 0
+        for: 5m
+        labels: { severity: warn }
+        annotations:
+          summary: 'Driftline refuses its changed config, and runs on the earlier one.'
+          description: 'GET /v1/config and the log name the file and the line. A process that restarts cannot start on it.'
+
       - alert: DriftlineQueueLag
         expr: max by (namespace, topic) (driftline_queue_lag_messages) > 100
         for: 15m
