@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { parse } from 'yaml';
 import { loadConfig } from '#config';
-import { ConfigFile, NO_ROWS, Rules } from '#model';
+import { ConfigFile, Rules } from '#model';
 import { createMonthProject } from '../../apps/demo/src/month.js';
 import { createDemoProject } from '../../apps/demo/src/project.js';
-import { judgeError, judgeRemoval } from '#rules';
+import { judgeError, judgeRemoval, judgeStaleInput } from '#rules';
 import { rulesFor } from '../../libs/rules/src/built-in/index.js';
 import { limitOf, modelSettingOf } from '../../libs/rules/src/settings.js';
 // @ts-expect-error The generator is plain JavaScript.
@@ -85,7 +85,8 @@ test('the defaults that the reference gives are those that the rules apply', () 
   });
   const others = [
     ...[true, false].flatMap((isRead) => judgeError('t', { code: 'x', message: '' }, isRead, [])),
-    ...judgeRemoval({ node: { name: 't', status: 'success' }, profile: NO_ROWS } as never, [], []),
+    ...judgeRemoval('t', []),
+    ...judgeStaleInput('t', '', []),
   ].map(({ rule, severity }) => [rule, severity]);
   const { sensitivity, ...rules } = told;
   expect(rules).toEqual(Object.fromEntries([...own, ...others]));

@@ -198,7 +198,7 @@ describe('large files that are profiled while they are copied', () => {
     await writeParquet(file, noise(1, ROWS + 1));
     const again = await Engine.with({}, async (engine) => {
       const copy = openPinned(engine, record, pinOfRows(shop.history, record.pin!, rows), rows);
-      return profileSnapshot(engine, await shop.context(), record, null, copy);
+      return profileSnapshot(engine, await shop.context(), record, null, copy, () => []);
     });
     expect(again).toEqual({ profile, tally });
   });

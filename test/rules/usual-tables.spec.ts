@@ -142,7 +142,6 @@ test('a bad batch is the fault of the node where it enters, also above a refacto
     'raw columnMean raw',
     'clean columnMean raw',
     'daily columnMean raw',
-    'clean logicChanged clean',
   ]);
 });
 

@@ -1,4 +1,4 @@
-import { changesValues, touchOf, type JoinFault, type Observation } from '#model';
+import { changesValues, touchOf, type ColumnRef, type JoinFault, type Observation } from '#model';
 import { columnsOf } from './node-change.js';
 import type { NodeComparison } from './node-diff.js';
 
@@ -90,17 +90,16 @@ function markOfJoin({ kind, drops, input }: JoinFault, { lineage }: NodeComparis
   );
 }
 
-function alongEdges(mark: Mark, input: NodeComparison, { lineage, table }: NodeComparison): Mark {
-  const gradeAt = ({ node, column }: { node: string; column: string }): number =>
-    node === input.name ? (mark.values.get(column) ?? 0) : 0;
-  const most = (refs: readonly { node: string; column: string }[]): number => Math.max(0, ...refs.map(gradeAt));
+function alongEdges(mark: Mark, input: NodeComparison, reader: NodeComparison): Mark {
+  const { lineage, table } = reader;
+  const gradeAt = ({ node, column }: ColumnRef): number => (node === input.name ? (mark.values.get(column) ?? 0) : 0);
+  const most = (refs: readonly ColumnRef[]): number => Math.max(0, ...refs.map(gradeAt));
   const described = new Map(lineage?.columns.map(({ name, from }) => [name, most(from)]));
-  // A column that is gone has no edges any more, and a described lineage may leave some out.
-  const others = columnsOf({ table }).filter((name) => !described.has(name));
-  const grades = [...described, ...others.map((name) => [name, mark.values.get(name) ?? 0] as const)];
+  // A column that is gone has no edges any more, and the SQL or a described lineage may not be all that the node does.
+  const others = [...byNames(mark, input, reader).values].filter(([name]) => table?.right && !described.has(name));
   const key = Math.min(most(lineage?.rows ?? []), INDIRECT);
   return {
-    values: new Map(grades.filter(([, grade]) => grade > 0)),
+    values: new Map([...described, ...others].filter(([, grade]) => grade > 0)),
     rows: Math.max(mark.rows, key),
     every: Math.max(mark.every, Math.min(key, POSSIBLE)),
   };

@@ -1,5 +1,5 @@
 export { judgeAge, judgeNode } from './judge.js';
-export { judgeError, judgeRemoval } from './judge-error.js';
+export { judgeError, judgeRemoval, judgeStaleInput } from './judge-error.js';
 export { observationOf, raisedOf, type Verdict } from './subject.js';
 export { learnsLevels } from './settings.js';
 export { outcomeOf } from './outcome.js';

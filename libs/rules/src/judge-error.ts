@@ -31,20 +31,17 @@ export function judgeError(
 
 /** The finding on a node that its pipeline has lost. */
 export function judgeRemoval(node: string, levels: readonly RuleLevel[]): Observation[] {
-  const rule = 'nodeRemoved';
+  return warning('nodeRemoved', node, 'it is no longer in the pipeline', levels);
+}
+
+/** The finding on a node that read what another pipeline failed to rebuild. */
+export function judgeStaleInput(node: string, message: string, levels: readonly RuleLevel[]): Observation[] {
+  return warning('inputStale', node, message, levels);
+}
+
+function warning(rule: string, node: string, message: string, levels: readonly RuleLevel[]): Observation[] {
   const { severity, source } = eventSettingOf({ name: rule, severity: 'warn' }, levels, null);
   if (severity === 'off') return [];
   const limit = { observed: null, threshold: null, thresholdSource: source };
-  return [
-    {
-      rule,
-      severity,
-      node,
-      column: null,
-      ...limit,
-      before: null,
-      after: null,
-      message: 'it is no longer in the pipeline',
-    },
-  ];
+  return [{ rule, severity, node, column: null, ...limit, before: null, after: null, message }];
 }

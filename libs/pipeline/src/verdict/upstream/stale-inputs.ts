@@ -1,17 +1,14 @@
 import { ruleLevelsOf, type Config } from '#config';
 import { groupBy, nodeLabel, type Observation } from '#model';
+import { judgeStaleInput } from '#rules';
 import type { InputFault } from './faults.js';
 
 /** One finding for each node that read an input which its pipeline failed to rebuild, with the fault behind it. */
 export function staleFindings(config: Config, stale: readonly InputFault[]): [Observation, InputFault][] {
   return [...groupBy(stale, ({ link }) => link.reader)].flatMap(([{ pipeline, name }, faults]) => {
-    const level = ruleLevelsOf(config, pipeline, name).findLast(({ column, rules }) => !column && rules.inputStale);
-    const severity = level?.rules.inputStale ?? 'warn';
-    if (severity === 'off') return [];
     const reasons = [...groupBy(faults, ({ link }) => link).values()].map(([first]) => reasonOf(first));
-    const limit = { observed: null, threshold: null, thresholdSource: `${level?.path ?? 'rules'}.inputStale` };
-    const about = { rule: 'inputStale', severity, node: name, column: null, before: null, after: null };
-    return [[{ ...about, ...limit, message: reasons.join('; ') }, faults[0]]];
+    const found = judgeStaleInput(name, reasons.join('; '), ruleLevelsOf(config, pipeline, name));
+    return found.map((observation): [Observation, InputFault] => [observation, faults[0]]);
   });
 }
 
