@@ -24,6 +24,8 @@ export function readLineage(q: NodeSql, outputColumns?: string[]): Promise<Colum
       return name && matchInput(name, q.inputs) && name;
     };
     const ephemerals = [...q.sql.matchAll(/__dbt__cte__\w+/g)].map(([cte]) => ephemeralOf(folded(cte)) ?? []);
+    // Then something else brings its inputs in.
+    if (q.inputs.length > 0 && references.length + ephemerals.length === 0) return undefined;
     const read = new Set(
       [...references.map(({ parts }) => parts), ...ephemerals].map((parts) => matchInput(parts, q.inputs)?.input),
     );
