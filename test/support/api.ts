@@ -42,7 +42,7 @@ export async function startApi(options: ApiOptions = {}) {
     liveConfig: await LiveConfig.open(join(folder, 'driftline.yaml')),
     events: await openEventLog(history, { kafkaBrokers: [], logger }),
     metrics: new ServiceMetrics(),
-    deployment: deploymentOf({}),
+    deployment: deploymentOf(env),
     logger,
     signal: stopping.signal,
   });
