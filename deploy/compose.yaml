@@ -23,7 +23,7 @@ x-role: &role
     DRIFTLINE_KAFKA_BROKERS: kafka:9092
     DRIFTLINE_SNAPSHOT_URL: /var/lib/driftline/snapshots
     DRIFTLINE_PUBLIC_URL: ${DRIFTLINE_PUBLIC_URL:-http://localhost:8080}
-    DRIFTLINE_TOKENS: write:${DRIFTLINE_TOKEN:?set it in deploy/.env},read:${METRICS_TOKEN:?set it in deploy/.env}
+    DRIFTLINE_TOKENS: write:${DRIFTLINE_TOKEN:?set it in deploy/.env},metrics:${METRICS_TOKEN:?set it in deploy/.env}
   volumes:
     - ${DRIFTLINE_PROJECT:-./project}:/data:ro
     - snapshots:/var/lib/driftline

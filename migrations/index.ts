@@ -13,6 +13,7 @@ import { NodeChange1798500000000 } from './1798500000000-node-change.js';
 import { NodeProof1798700000000 } from './1798700000000-node-proof.js';
 import { AcrossPipelines1798700100000 } from './1798700100000-across-pipelines.js';
 import { ConfigRefusals1798800500000 } from './1798800500000-config-refusals.js';
+import { Sessions1798800100000 } from './1798800100000-sessions.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -31,4 +32,5 @@ export const migrations = [
   NodeProof1798700000000,
   AcrossPipelines1798700100000,
   ConfigRefusals1798800500000,
+  Sessions1798800100000,
 ];

@@ -93,6 +93,8 @@ describeDatabases('guarding the API', (newDatabaseUrl) => {
       const { paths } = (await api.get('/openapi.json')).json;
       expect(Object.keys(paths).length).toBeGreaterThan(15);
       for (const [path, operations] of Object.entries<object>(paths)) {
+        // Providers add parameters of their own.
+        if (path === '/v1/session/callback') continue;
         for (const method of Object.keys(operations)) {
           const answer = await api.send(method.toUpperCase(), `${path.replaceAll(/[{}]/g, '')}?enviroment=prod`);
           expect([path, problemIn(answer)]).toEqual([path, '400 invalid_request']);
@@ -153,17 +155,17 @@ describeDatabases('guarding the API', (newDatabaseUrl) => {
       });
     });
 
-    test('every route but the probes needs a token, and every write a write token', async () => {
+    test('every route but the probes and the sign-in needs a token, and every write a write token', async () => {
       const { paths } = (await api.get('/openapi.json', bearer('r-secret'))).json;
       const open = [];
       for (const [path, operations] of Object.entries<object>(paths)) {
         for (const method of Object.keys(operations).map((name) => name.toUpperCase())) {
           if ((await api.send(method, path)).status !== 401) open.push(path);
           const { status } = await api.send(method, path, undefined, bearer('r-secret'));
-          expect([method, path, status === 403]).toEqual([method, path, method !== 'GET']);
+          expect([method, path, status === 403]).toEqual([method, path, method !== 'GET' && path !== '/v1/session']);
         }
       }
-      expect(open).toEqual(['/healthz', '/readyz']);
+      expect(open.filter((path) => !path.startsWith('/v1/session/'))).toEqual(['/healthz', '/readyz']);
     });
 
     test('a wrong token is refused before the body is read', async () => {

@@ -8,7 +8,7 @@ import {
   type Db,
 } from '#history';
 import { processMetrics, RECENT_RUNS, stateMetrics, type HistoryState } from '#metrics';
-import { messageOf, TOPICS } from '#model';
+import { may, messageOf, TOPICS, type Caller } from '#model';
 import type { Runtime } from '#pipeline';
 import type { Settings } from './settings.js';
 
@@ -16,7 +16,7 @@ import type { Settings } from './settings.js';
 const SOURCE_TIMEOUT_MS = 3000;
 
 /** This process's metrics and, from the API, the state that all processes share. A source that is away is left out. */
-export async function scrape(runtime: Runtime, { api, maxMetricNodes }: Settings): Promise<string> {
+export async function scrape(runtime: Runtime, { api, maxMetricNodes }: Settings, caller: Caller): Promise<string> {
   const { subscribed } = runtime.events;
   const has = { api, worker: subscribed.has(TOPICS.diffs), alerter: subscribed.has(TOPICS.findings) };
   const roles = Object.entries(has).flatMap(([role, held]) => (held ? [role] : []));
@@ -28,18 +28,23 @@ export async function scrape(runtime: Runtime, { api, maxMetricNodes }: Settings
       return null;
     });
   const [history, lag] = await Promise.all([
-    orNull('history', runtime.history.read(historyState)),
+    orNull('history', runtime.history.read((db) => historyState(db, caller))),
     orNull('events', runtime.events.lag(runtime.deployment.lineageTopic)),
   ]);
   return `${own}\n${await stateMetrics({ history, lag }, maxMetricNodes, new Date())}`;
 }
 
-async function historyState(db: Db): Promise<HistoryState> {
+async function historyState(db: Db, caller: Caller): Promise<HistoryState> {
+  const covered = <Row extends { pipeline: string }>(rows: Row[]): Row[] => {
+    const names = [...new Set(rows.map(({ pipeline }) => pipeline))];
+    const shown = new Set(names.filter((name) => may(caller, 'metrics', name)));
+    return rows.filter(({ pipeline }) => shown.has(pipeline));
+  };
   return {
-    nodes: await latestNodes(db),
-    openFindings: await openFindingsByRule(db),
-    recentRuns: await recentRunStates(db, RECENT_RUNS),
-    pendingRuns: await pendingRunCounts(db),
+    nodes: covered(await latestNodes(db)),
+    openFindings: covered(await openFindingsByRule(db)),
+    recentRuns: covered(await recentRunStates(db, RECENT_RUNS)),
+    pendingRuns: covered(await pendingRunCounts(db)),
     oldestMessageAt: await oldestOutboxMessage(db),
   };
 }

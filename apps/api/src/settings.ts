@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { DriftlineError, MAX_NODES, parseInput } from '#model';
-import { isLoopback } from './http/local-only.js';
-import { parseTokens, type Token } from './http/tokens.js';
+import { parseTokens, type Token } from './access/tokens.js';
 
 export interface HttpOptions {
   host: string;
@@ -17,6 +16,7 @@ export interface HttpOptions {
 export const SETTINGS = Symbol('settings');
 
 export interface Settings extends HttpOptions {
+  /** Those of `DRIFTLINE_TOKENS`. */
   tokens: Token[];
   maxBodyBytes: number;
   maxNodes: number;
@@ -46,10 +46,6 @@ export function settingsOf(options: HttpOptions, env: NodeJS.ProcessEnv): Settin
   const given = Object.fromEntries(Object.entries(env).filter(([, value]) => value !== ''));
   const limits = parseInput(Limits, given, ({ message }) => new DriftlineError('invalid_config', message));
   const tokens = given.DRIFTLINE_TOKENS === undefined ? [] : parseTokens(given.DRIFTLINE_TOKENS);
-  if (tokens.length === 0 && !isLoopback(options.host)) {
-    const message = `Other machines could reach ${options.host}, and no tokens are set. Set DRIFTLINE_TOKENS, or listen on 127.0.0.1.`;
-    throw new DriftlineError('tokens_required', message);
-  }
   return {
     ...options,
     tokens,

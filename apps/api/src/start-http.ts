@@ -2,6 +2,7 @@ import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import type { Role, Runtime } from '#pipeline';
 import { CoreModule, type RoleModule } from '../../core/src/index.js';
+import { Access } from './access/access.js';
 import { ApiModule } from './api.module.js';
 import { HttpModule } from './http/http.module.js';
 import { Listener } from './http/listener.js';
@@ -21,7 +22,8 @@ export async function startHttp(
   env: NodeJS.ProcessEnv = process.env,
 ): Promise<Role & { url: string }> {
   const routes = options.api ? ApiModule : ProbesModule;
-  const root = CoreModule.of(runtime, [HttpModule.of(settingsOf(options, env)), routes, ...roles]);
+  const settings = settingsOf(options, env);
+  const root = CoreModule.of(runtime, [HttpModule.of(settings, new Access(runtime, settings, env)), routes, ...roles]);
   const app = await NestFactory.create<NestExpressApplication>(root, {
     logger: false,
     bodyParser: false,

@@ -36,3 +36,4 @@ export * from './run-attempts.js';
 export * from './node-changes.js';
 export * from './coverage.js';
 export * from './config-refusals.js';
+export * from './sessions.js';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Name, type Page, type PipelineSummary } from '#model';
+import { coverageOf } from './coverage.js';
 import type { Db } from './database.js';
 import { pageOf, readCursor, type PageRequest } from './paging.js';
 import { RUN_COLUMNS, runOf, summaryOf, type RunRow } from './run-rows.js';
@@ -10,16 +11,17 @@ const Position = z.tuple([Name, Name]);
 /** Each pipeline in each environment where it has a run, by name. */
 export async function listPipelines(
   db: Db,
-  { environment }: { environment?: string },
+  { environment, covered }: { environment?: string; covered?: readonly string[] },
   { limit, cursor }: PageRequest,
 ): Promise<Page<PipelineSummary>> {
   const [afterPipeline, afterEnvironment] = cursor === undefined ? ['', ''] : readCursor(cursor, Position);
+  const { covers, values } = coverageOf(db, covered);
   // The recursion hops along the index from one environment to the next, where `distinct` would read every run.
   const rows = await select<RunRow & { openIncidents: number }>(
     db,
     `with recursive scopes (pipeline, environment) as (
        select name, (select min(environment) from runs where pipeline = name)
-       from pipelines where name >= :afterPipeline
+       from pipelines where name >= :afterPipeline and ${covers('name')}
        union all
        select pipeline, (select min(environment) from runs where pipeline = s.pipeline and environment > s.environment)
        from scopes s where environment is not null
@@ -38,7 +40,7 @@ export async function listPipelines(
        order by "startedAt" desc, pk desc limit 1
      )
      order by page.pipeline, page.environment`,
-    { environment, afterPipeline, afterEnvironment, take: limit + 1 },
+    { ...values, environment, afterPipeline, afterEnvironment, take: limit + 1 },
   );
   const summaries = rows.map((row) => ({
     name: row.pipeline,

@@ -1,6 +1,7 @@
 import { LessThanOrEqual, MoreThan, Not } from 'typeorm';
 import { z } from 'zod';
 import { DriftlineError, runLabel, type Page, type RunDiff, type RunStatus, type RunSummary } from '#model';
+import { coverageOf } from './coverage.js';
 import { insertRows, updateRows, type Db } from './database.js';
 import { Pipelines, Runs } from './entities.js';
 import { cursorAt, pageOf, readCursor, type PageRequest } from './paging.js';
@@ -136,6 +137,8 @@ export function isLate(db: Db, run: RunRecord): Promise<boolean> {
 }
 
 export interface RunFilter {
+  /** Patterns of the pipelines to keep to. */
+  covered?: readonly string[];
   pipeline?: string;
   environment: string;
   status?: RunStatus;
@@ -146,8 +149,9 @@ export interface RunFilter {
 const RunPosition = z.tuple([z.iso.datetime(), z.int32()]);
 
 /** Newest first. */
-export async function listRuns(db: Db, filter: RunFilter, { limit, cursor }: PageRequest): Promise<Page<RunSummary>> {
-  const values = { ...filter, ...runPositionAt(cursor), take: limit + 1 };
+export async function listRuns(db: Db, { covered, ...filter }: RunFilter, { limit, cursor }: PageRequest): Promise<Page<RunSummary>> {
+  const coverage = coverageOf(db, covered);
+  const values = { ...filter, ...coverage.values, ...runPositionAt(cursor), take: limit + 1 };
   const conditions = allOf(values, {
     pipeline: 'pipeline = :pipeline',
     environment: 'environment = :environment',
@@ -158,7 +162,8 @@ export async function listRuns(db: Db, filter: RunFilter, { limit, cursor }: Pag
   });
   const rows = await select<SummaryRow>(
     db,
-    `select ${SUMMARY_COLUMNS} from runs where ${conditions} order by "startedAt" desc, pk desc limit :take`,
+    `select ${SUMMARY_COLUMNS} from runs where ${conditions} and ${coverage.covers('pipeline')}
+     order by "startedAt" desc, pk desc limit :take`,
     values,
   );
   const { items, next } = pageOf(rows, limit, positionOf);

@@ -9,14 +9,17 @@ export const Role = z.enum(['metrics', 'read', 'rows', 'write', 'admin']);
 export type Role = z.infer<typeof Role>;
 
 /** A role for the pipelines that match. In a pattern, `*` stands for any text. */
-export const Grant = z.object({ role: Role, pipelines: z.array(z.string()) }).meta({ id: 'Grant' });
+export const Grant = z.object({ role: Role, pipelines: z.array(z.string()), roots: z.array(z.string()).optional() }).meta({ id: 'Grant' });
 export type Grant = z.infer<typeof Grant>;
 
 /** Who sent a request. `loopback` is anyone on the machine of a server that asks for no token. */
 export const Caller = z
-  .object({ name: z.string(), via: z.enum(['token', 'session', 'loopback']), grants: z.array(Grant) })
+  .object({ name: z.string(), via: z.enum(['token', 'session', 'loopback']), grants: z.array(Grant), until: z.iso.datetime().optional().describe('When a session ends.') })
   .meta({ id: 'Caller' });
 export type Caller = z.infer<typeof Caller>;
+
+/** Why a sign-in ended at the pages without a session. It is their `?signIn=`. */
+export type SignInFault = 'unreachable' | 'expired' | 'refused';
 
 /** Whether the caller has the role for this pipeline or, where none is named, for every pipeline. */
 export function may(caller: Caller, role: Role, pipeline?: string): boolean {
@@ -46,7 +49,7 @@ export function lacksRole({ name }: Caller, role: Role, subject: string): Driftl
 const grantsOf = ({ grants }: Caller, role: Role): Grant[] =>
   grants.filter((grant) => Role.options.indexOf(grant.role) >= Role.options.indexOf(role));
 
-export function matchesPattern(pattern: string, text: string): boolean {
+function matchesPattern(pattern: string, text: string): boolean {
   if (!pattern.includes('*')) return pattern === text;
   const [first = '', ...middle] = pattern.split('*');
   const last = middle.pop() ?? '';
@@ -68,17 +71,19 @@ const GrantConfig = z.strictObject({
   role: Role.describe('What it may do. Each role includes the ones before it.'),
   pipelines: setting(listOf(Name), 'The pipelines that it covers. `*` stands for any text, and alone for all.'),
   owners: setting(listOf(Name), 'It also covers the pipelines to which the config gives one of these as `owner`.'),
-  tables: setting(
+  roots: setting(
     listOf(Text),
-    'Where the tables of the runs that it posts may be, beside those that the config gives the pipeline. `*` stands for any text.',
+    'The folders in which the runs that it posts may name tables. Only for a `write` role for some pipelines.',
   ),
 });
 export type GrantConfig = z.infer<typeof GrantConfig>;
 
-function checkCoverage({ role, pipelines, owners }: GrantConfig, context: z.RefinementCtx): void {
+function checkCoverage({ role, pipelines, owners, roots }: GrantConfig, context: z.RefinementCtx): void {
   const isScoped = (pipelines ?? owners) !== undefined;
   if (role === 'admin' && isScoped && !pipelines?.includes('*'))
     context.addIssue({ code: 'custom', message: 'has the role "admin", which covers every pipeline. Use "write"' });
+  if (roots !== undefined && (role !== 'write' || pipelines?.includes('*')))
+    context.addIssue({ code: 'custom', message: 'has "roots", which only a "write" role for some pipelines takes' });
   if (!isScoped && role !== 'admin' && role !== 'metrics')
     context.addIssue({ code: 'custom', message: 'must have "pipelines" or "owners". For all, write pipelines: "*"' });
 }

@@ -21,3 +21,4 @@ export { maskOf, maskOfEveryRun } from './masks/mask-node.js';
 export * from './intake/policy.js';
 export * from './steps/kept-rows.js';
 export * from './follow-config.js';
+export { pipelineOf } from './intake/settle-run.js';

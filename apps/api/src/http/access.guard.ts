@@ -1,65 +1,75 @@
 import { Injectable, type CanActivate, type ExecutionContext, Inject } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
-import type { Request } from 'express';
+import type { Request, Response } from 'express';
 import { RateLimiterMemory, type RateLimiterRes } from 'rate-limiter-flexible';
-import { DriftlineError } from '#model';
+import { lacksRole, may, maySome, requireRole, type Caller, type Role } from '#model';
+import { Access } from '../access/access.js';
+import { shownTo } from '../access/without-values.js';
 import { SETTINGS, type Settings } from '../settings.js';
 import { requireLocalHost, requireSameOrigin } from './local-only.js';
 import { Refusal } from './problems.js';
 import { PERMISSION, type Permission } from './route.js';
-import { presentedToken } from './tokens.js';
 
-const isWrite = (permission: Permission): boolean => permission === 'write' || permission === 'admin';
+const LOOPBACK: Caller = { name: 'loopback', via: 'loopback', grants: [{ role: 'admin', pipelines: ['*'] }] };
 
-/** Decides who may call a route, and how often, before any body is read. */
+/** Decides who may call a route, how often, and whether its answer has cells, before any body is read. */
 @Injectable()
 export class AccessGuard implements CanActivate {
   private readonly writes: RateLimiterMemory;
 
   constructor(
-    @Inject(SETTINGS) private readonly settings: Settings,
+    @Inject(SETTINGS) settings: Settings,
+    private readonly access: Access,
     private readonly reflector: Reflector,
   ) {
     this.writes = new RateLimiterMemory({ points: settings.maxWritesPerMinute, duration: 60 });
   }
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
-    const permission = this.reflector.get<Permission | undefined>(PERMISSION, context.getHandler()) ?? 'write';
-    const caller = this.admit(context.switchToHttp().getRequest(), permission);
-    const { tokens } = this.settings;
-    const role = tokens[caller]?.grants === 'read' ? 'rows' : 'admin';
-    context.switchToHttp().getResponse().locals.caller = {
-      ...(tokens.length > 0 ? { name: `token ${caller + 1}`, via: 'token' } : { name: 'loopback', via: 'loopback' }),
-      grants: [{ role, pipelines: ['*'] }],
-    };
-    if (isWrite(permission)) await this.countWrite(caller);
+    const permission = this.reflector.get<Permission | undefined>(PERMISSION, context.getHandler()) ?? 'admin';
+    const request = context.switchToHttp().getRequest<Request<{ pipeline?: string }>>();
+    const response = context.switchToHttp().getResponse<Response>();
+    if (this.access.isOpen) requireLocalHost(request);
+    if (permission === 'anyone') return true;
+    const isWrite = request.method !== 'GET' && request.method !== 'HEAD';
+    const caller = await this.admit(request, isWrite ? 'write' : 'read');
+    const { pipeline } = request.params;
+    if (permission !== 'known') {
+      requirePermission(caller, permission, pipeline);
+      if (isWrite) await this.countWrite(caller);
+    }
+    response.locals['caller'] = caller;
+    // Unlike a token, a cookie does not keep a shared cache from storing the answer.
+    if (caller.via === 'session') response.setHeader('Cache-Control', 'no-store');
+    if (!may(caller, 'rows')) {
+      const send = response.json.bind(response);
+      response.json = (answer: unknown) => send(shownTo(caller, answer, pipeline));
+    }
     return true;
   }
 
-  /** Gives a key for the caller's rate: each token has its own. */
-  private admit(request: Request, permission: Permission): number {
-    const { tokens } = this.settings;
-    if (tokens.length === 0) {
-      requireLocalHost(request);
-      if (permission !== 'anyone') requireSameOrigin(request, isWrite(permission) ? 'write' : 'read');
-      return 0;
-    }
-    if (permission === 'anyone') return 0;
-    const token = presentedToken(tokens, request.headers.authorization);
-    if (token === undefined) {
-      const message = 'Send one of the server\'s tokens as "Authorization: Bearer TOKEN".';
+  /** A page of another site has no token, but the browser gives it loopback and, within a domain, the cookie. */
+  private async admit(request: Request, action: 'read' | 'write'): Promise<Caller> {
+    const caller = this.access.isOpen ? LOOPBACK : await this.access.identify(request);
+    if (caller === undefined) {
+      const message = 'Sign in, or send one of the server\'s tokens as "Authorization: Bearer TOKEN".';
       throw new Refusal('unauthorized', message, { 'WWW-Authenticate': 'Bearer realm="driftline"' });
     }
-    if (isWrite(permission) && token.grants !== 'write')
-      throw new DriftlineError('forbidden', 'This token only reads. Send a write token.');
-    return tokens.indexOf(token);
+    if (caller.via === 'loopback') requireSameOrigin(request, action);
+    if (caller.via === 'session') requireSameOrigin(request, action, URL.parse(this.access.baseUrlOf(request))?.origin);
+    return caller;
   }
 
-  private async countWrite(caller: number): Promise<void> {
-    await this.writes.consume(caller).catch(({ msBeforeNext }: RateLimiterRes) => {
+  private async countWrite({ via, name }: Caller): Promise<void> {
+    await this.writes.consume(`${via} ${name}`).catch(({ msBeforeNext }: RateLimiterRes) => {
       const seconds = Math.max(1, Math.ceil(msBeforeNext / 1000));
       const message = `The limit is ${this.writes.points} writes a minute. Try again in ${seconds} s, or raise DRIFTLINE_MAX_WRITES_PER_MINUTE.`;
       throw new Refusal('rate_limited', message, { 'Retry-After': String(seconds) });
     });
   }
+}
+
+function requirePermission(caller: Caller, role: Role, pipeline: string | undefined): void {
+  if (pipeline !== undefined || role === 'admin') requireRole(caller, role, pipeline);
+  else if (!maySome(caller, role)) throw lacksRole(caller, role, 'some pipeline');
 }

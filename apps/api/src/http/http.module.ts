@@ -1,5 +1,6 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
+import { Access } from '../access/access.js';
 import { OpenApi } from '../openapi.js';
 import { SETTINGS, type Settings } from '../settings.js';
 import { AccessGuard } from './access.guard.js';
@@ -20,8 +21,8 @@ import { Waits } from './waits.js';
   ],
 })
 export class HttpModule {
-  static of(settings: Settings): DynamicModule {
-    const providers = [{ provide: SETTINGS, useValue: settings }, Listener, Lists, Waits, OpenApi];
+  static of(settings: Settings, access: Access): DynamicModule {
+    const providers = [{ provide: SETTINGS, useValue: settings }, { provide: Access, useValue: access }, Listener, Lists, Waits, OpenApi];
     return { module: HttpModule, global: true, providers, exports: providers };
   }
 }

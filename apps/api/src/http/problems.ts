@@ -30,7 +30,7 @@ const CODES_BY_STATUS = {
   403: ['forbidden', 'outside_roots', 'host_not_allowed', 'cross_site_read', 'cross_site_write', 'column_masked'],
   404: ['unknown_pipeline'],
   405: ['method_not_allowed'],
-  409: ['run_conflict', 'run_pending', 'snapshot_superseded'],
+  409: ['run_conflict', 'run_pending', 'snapshot_superseded', 'acceptance_changed'],
   410: ['rows_unavailable'],
   413: ['body_too_large', 'too_many_nodes'],
   415: ['unsupported_media_type'],

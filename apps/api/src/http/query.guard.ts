@@ -10,7 +10,9 @@ import { DriftlineError, listed, suggestion } from '#model';
 export class QueryGuard implements CanActivate {
   canActivate(context: ExecutionContext): boolean {
     const given = Object.keys(context.switchToHttp().getRequest<Request>().query);
-    const known = given.length > 0 ? parametersOf(context) : [];
+    const schemas = given.length > 0 ? querySchemasOf(context) : [];
+    if (schemas.some(({ def }) => def.catchall?._zod.def.type === 'unknown')) return true;
+    const known = schemas.flatMap(({ shape }) => Object.keys(shape));
     const stranger = given.find((name) => !known.includes(name));
     if (stranger === undefined) return true;
     const advice = `This route takes ${listed(known, known.length) || 'none'}.${suggestion(stranger, known)}`;
@@ -18,11 +20,11 @@ export class QueryGuard implements CanActivate {
   }
 }
 
-/** The fields of the schema in the route's `@Query()`. */
-function parametersOf(context: ExecutionContext): string[] {
+/** The schema in the route's `@Query()`. A loose one takes any parameter. */
+function querySchemasOf(context: ExecutionContext): z.ZodObject[] {
   const inputs: Record<string, { schema?: z.ZodObject }> =
     Reflect.getMetadata(ROUTE_ARGS_METADATA, context.getClass(), context.getHandler().name) ?? {};
   return Object.entries(inputs).flatMap(([kind, { schema }]) =>
-    kind.startsWith(`${RouteParamtypes.QUERY}:`) ? Object.keys(schema?.shape ?? {}) : [],
+    kind.startsWith(`${RouteParamtypes.QUERY}:`) && schema ? [schema] : [],
   );
 }

@@ -5,10 +5,11 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import { pageOfDifferingRows, requestDifferingRows, requestRunComparison, requestTableComparison } from '#pipeline';
 import { requireRuns, type RunRecord, type Scope, type History } from '#history';
-import { DifferingRow, DiffMode, DriftlineError, Name, RunDiff, TableDiff, type Comparison } from '#model';
+import { DifferingRow, DiffMode, DriftlineError, Name, requireRole, RunDiff, TableDiff, type Comparison } from '#model';
 import type { DifferingRows } from '#model';
 import { Part, reading, useCase, type UseCase } from '../../../core/src/index.js';
 import { DOWNLOAD_TYPES, downloadRows } from '../download-rows.js';
+import { callerOf } from '../http/caller.js';
 import { Route } from '../http/route.js';
 import { Waits } from '../http/waits.js';
 import { SharedReads } from '../shared-reads.js';
@@ -65,7 +66,7 @@ class ComparisonsController {
   }
 
   @Get('pipelines/:pipeline/compare/rows')
-  @Route('read', 'List the rows in which a node differs between two runs', { 200: RowsPage, 202: Pending })
+  @Route('rows', 'List the rows in which a node differs between two runs', { 200: RowsPage, 202: Pending })
   async listDifferingRows(
     @Param({ schema: InPipeline }) path: z.infer<typeof InPipeline>,
     @Query({ schema: RowsQuery }) query: z.infer<typeof RowsQuery>,
@@ -78,7 +79,7 @@ class ComparisonsController {
   }
 
   @Get('pipelines/:pipeline/compare/rows/download')
-  @Route('read', 'Download the rows in which a node differs between two runs', { 202: Pending })
+  @Route('rows', 'Download the rows in which a node differs between two runs', { 202: Pending })
   @ApiResponse({
     status: 200,
     description: 'The rows.',
@@ -95,11 +96,13 @@ class ComparisonsController {
   }
 
   @Get('tables/compare')
-  @Route('read', 'Compare two tables, or two versions of one', { 200: TableDiff, 202: Pending })
+  @Route('rows', 'Compare two tables, or two versions of one', { 200: TableDiff, 202: Pending })
   async compareTables(
     @Query({ schema: TablesQuery }) { left, right, wait: seconds, ...options }: z.infer<typeof TablesQuery>,
     @Res({ passthrough: true }) response: Response,
   ): Promise<TableDiff | Pending> {
+    // A table under the roots may be any pipeline's.
+    requireRole(callerOf(response), 'rows');
     const ask = (): Promise<Comparison<TableDiff>> => this.inTurn(() => this.ofTables(left, right, options));
     return (await this.resultOf(ask, seconds, response)) ?? PENDING;
   }

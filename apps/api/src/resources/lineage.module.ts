@@ -1,9 +1,11 @@
 import { Body, Controller, HttpCode, Inject, Module, Post, UseInterceptors } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { takeLineageEvent } from '#pipeline';
 import { LineageEvent } from '#ingest';
+import type { Caller } from '#model';
 import { useCase, type UseCase } from '../../../core/src/index.js';
+import { takePostedEvent } from '../access/posted.js';
+import { Who } from '../http/caller.js';
 import { JsonBody } from '../http/json-body.js';
 import { Route } from '../http/route.js';
 
@@ -15,17 +17,17 @@ class LineageController {
   // A run's last event holds an engine and a database connection, so a burst must not take all there are.
   private readonly inTurn = pLimit(4);
 
-  constructor(@Inject(takeLineageEvent) private readonly take: UseCase<typeof takeLineageEvent>) {}
+  constructor(@Inject(takePostedEvent) private readonly take: UseCase<typeof takePostedEvent>) {}
 
   @Post('lineage')
   @HttpCode(200)
   @Route('write', 'Take an OpenLineage event in', { 200: Received })
   @UseInterceptors(JsonBody)
-  async takeLineageEvent(@Body({ schema: LineageEvent }) event: LineageEvent): Promise<z.infer<typeof Received>> {
-    await this.inTurn(() => this.take(event, { now: new Date(), inOrder: true }));
+  async takeLineageEvent(@Body({ schema: LineageEvent }) event: LineageEvent, @Who() caller: Caller): Promise<z.infer<typeof Received>> {
+    await this.inTurn(() => this.take(caller, event));
     return { received: true };
   }
 }
 
-@Module({ controllers: [LineageController], providers: [useCase(takeLineageEvent)] })
+@Module({ controllers: [LineageController], providers: [useCase(takePostedEvent)] })
 export class LineageModule {}

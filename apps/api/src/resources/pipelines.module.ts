@@ -11,10 +11,15 @@ import {
   MetricPoint,
   Name,
   PipelineSummary,
+  may,
+  pipelinesOf,
+  requireRole,
+  type Caller,
   type Page,
 } from '#model';
 import { maskOfEveryRun, type Context } from '#pipeline';
 import { reading, useCase, type UseCase } from '../../../core/src/index.js';
+import { callerOf, Who } from '../http/caller.js';
 import { Lists } from '../http/lists.js';
 import { Route } from '../http/route.js';
 import { environment, InPipeline, pageOf, paging, period, runId } from './parameters.js';
@@ -65,16 +70,19 @@ class PipelinesController {
     @Query({ schema: ListQuery }) query: z.infer<typeof ListQuery>,
     @Res() response: Response,
   ): Promise<void> {
-    await this.lists.answer(response, () => this.pipelines(query, query));
+    const covered = pipelinesOf(callerOf(response));
+    await this.lists.answer(response, () => this.pipelines({ ...query, covered }, query));
   }
 
   @Get(':pipeline/nodes/:node/batch-measures')
   @Route('read', "List the measures of a node's batches, of the table or of a column", { 200: pageOf(ListedMeasure) })
-  listBatchMeasures(
+  async listBatchMeasures(
     @Param({ schema: NodePath }) path: z.infer<typeof NodePath>,
     @Query({ schema: MeasuresQuery }) query: z.infer<typeof MeasuresQuery>,
+    @Who() caller: Caller,
   ): Promise<Page<ListedMeasure>> {
-    return this.measures({ ...query, ...path });
+    const page = await this.measures({ ...query, ...path });
+    return may(caller, 'rows', path.pipeline) ? page : { ...page, items: page.items.filter(({ of }) => of === null) };
   }
 
   @Get(':pipeline/nodes/:node/metrics/:metric')
@@ -82,7 +90,11 @@ class PipelinesController {
   getMetricHistory(
     @Param({ schema: MetricPath }) path: z.infer<typeof MetricPath>,
     @Query({ schema: MetricQuery }) query: z.infer<typeof MetricQuery>,
+    @Who() caller: Caller,
   ): Promise<Page<MetricPoint>> {
+    // These are cells, or tell whether a cell has some value.
+    if (['min', 'max'].includes(path.metric) || (query.of ?? query.segment) !== undefined)
+      requireRole(caller, 'rows', path.pipeline);
     return this.points({ ...query, ...path });
   }
 }

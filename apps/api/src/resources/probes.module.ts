@@ -8,6 +8,7 @@ import type { EventLog } from '#events';
 import type { ServiceMetrics } from '#metrics';
 import { Part, reading, useCase, type UseCase } from '../../../core/src/index.js';
 import { SETTINGS, type Settings } from '../settings.js';
+import { callerOf } from '../http/caller.js';
 import { unavailable } from '../http/problems.js';
 import { Route } from '../http/route.js';
 import { scrape } from '../scrape.js';
@@ -55,10 +56,10 @@ class ProbesController {
   }
 
   @Get('metrics')
-  @Route('read', 'Get the metrics', {})
+  @Route('metrics', 'Get the metrics', {})
   @ApiResponse({ status: 200, description: "Prometheus's text format.", content: { 'text/plain': {} } })
   async getMetrics(@Res() response: Response): Promise<void> {
-    const text = await this.metricsText(this.settings);
+    const text = await this.metricsText(this.settings, callerOf(response));
     response.setHeader('Content-Type', this.metrics.registry.contentType).end(text);
   }
 }

@@ -14,14 +14,14 @@ import {
 import type { Response } from 'express';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { acceptRun, nodeProfile, runReport, takeRun, type Context } from '#pipeline';
+import { acceptRun, nodeProfile, runReport, type Context } from '#pipeline';
 import { listRuns, reportTextOf, requireRun, type RunRecord } from '#history';
-import { configuredRun } from '#ingest';
-import { Acceptance, DriftlineError, Name, RowsProfile, runPathOf } from '#model';
+import { Acceptance, DriftlineError, may, Name, pipelinesOf, RowsProfile, runPathOf } from '#model';
 import { Run, RunDiff, RunStatus, RunSummary } from '#model';
-import type { Config } from '#config';
-import { Part, reading, useCase, type UseCase } from '../../../core/src/index.js';
+import { reading, useCase, type UseCase } from '../../../core/src/index.js';
 import { SETTINGS, type Settings } from '../settings.js';
+import { takeConfiguredRun, takePostedRun } from '../access/posted.js';
+import { callerOf } from '../http/caller.js';
 import { JsonBody } from '../http/json-body.js';
 import { Lists } from '../http/lists.js';
 import { Route } from '../http/route.js';
@@ -50,14 +50,14 @@ class RunsController {
   private readonly inTurn = pLimit(4);
 
   constructor(
-    @Inject(takeRun) private readonly take: UseCase<typeof takeRun>,
+    @Inject(takePostedRun) private readonly take: UseCase<typeof takePostedRun>,
+    @Inject(takeConfiguredRun) private readonly takeConfigured: UseCase<typeof takeConfiguredRun>,
     @Inject(reportOn) private readonly report: UseCase<typeof reportOn>,
     @Inject(acceptChanges) private readonly accept: UseCase<typeof acceptChanges>,
     @Inject(nodeProfile) private readonly profile: UseCase<typeof nodeProfile>,
     @Inject(listRuns) private readonly runs: UseCase<typeof listRuns>,
     @Inject(requireRun) private readonly find: UseCase<typeof requireRun>,
     @Inject(reportTextOf) private readonly storedReport: UseCase<typeof reportTextOf>,
-    @Part('config') private readonly config: Config,
     @Inject(SETTINGS) private readonly settings: Settings,
     private readonly waits: Waits,
     private readonly lists: Lists,
@@ -76,11 +76,7 @@ class RunsController {
       throw new DriftlineError('too_many_nodes', message);
     }
     const run = { ...description, environment: description.environment ?? query.environment };
-    const { stored, ...taken } = await this.inTurn(() => this.take(run));
-    const report = await this.report(await this.concluded(taken, query.wait, response));
-    const url = runPathOf(taken);
-    response.status(query.wait > 0 && report.status !== 'pending' ? 200 : 202).location(url);
-    return { ...report, ...(stored && { stored }), url };
+    return this.answerTaken(() => this.take(callerOf(response), run), query.wait, response);
   }
 
   @Post('pipelines/:pipeline/runs')
@@ -90,7 +86,7 @@ class RunsController {
     @Query({ schema: TakeQuery }) query: z.infer<typeof TakeQuery>,
     @Res({ passthrough: true }) response: Response,
   ): Promise<z.infer<typeof TakenRun>> {
-    return this.takeRun(configuredRun(this.config, pipeline).run, query, response);
+    return this.answerTaken(() => this.takeConfigured(callerOf(response), pipeline, query.environment), query.wait, response);
   }
 
   @Get('runs')
@@ -99,7 +95,8 @@ class RunsController {
     @Query({ schema: ListQuery }) query: z.infer<typeof ListQuery>,
     @Res() response: Response,
   ): Promise<void> {
-    await this.lists.answer(response, () => this.runs(query, query));
+    const covered = pipelinesOf(callerOf(response));
+    await this.lists.answer(response, () => this.runs({ ...query, covered }, query));
   }
 
   @Get('pipelines/:pipeline/runs')
@@ -120,7 +117,7 @@ class RunsController {
     @Res() response: Response,
   ): Promise<void> {
     const asked = { ...path, ...query };
-    const stored = await this.storedReport(asked, asked.id);
+    const stored = may(callerOf(response), 'rows', path.pipeline) ? await this.storedReport(asked, asked.id) : null;
     if (stored !== null) response.type('json').send(stored);
     else response.json(await this.report(await this.concluded(await this.find(asked, asked.id), query.wait, response)));
   }
@@ -144,6 +141,18 @@ class RunsController {
     return this.accept(await this.find({ ...path, ...query }, path.id));
   }
 
+  private async answerTaken(
+    take: () => Promise<RunRecord & { stored: boolean }>,
+    seconds: number,
+    response: Response,
+  ): Promise<z.infer<typeof TakenRun>> {
+    const { stored, ...taken } = await this.inTurn(take);
+    const report = await this.report(await this.concluded(taken, seconds, response));
+    const url = runPathOf(taken);
+    response.status(seconds > 0 && report.status !== 'pending' ? 200 : 202).location(url);
+    return { ...report, ...(stored && { stored }), url };
+  }
+
   private concluded(run: RunRecord, seconds: number, response: Response): Promise<RunRecord> {
     return this.waits.settle(response, seconds, run, () => this.find(run, run.id));
   }
@@ -152,7 +161,8 @@ class RunsController {
 @Module({
   controllers: [RunsController],
   providers: [
-    useCase(takeRun),
+    useCase(takePostedRun),
+    useCase(takeConfiguredRun),
     useCase(reportOn),
     useCase(acceptChanges),
     useCase(nodeProfile),

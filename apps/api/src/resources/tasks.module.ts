@@ -12,7 +12,7 @@ class TasksController {
 
   @Post('requeue')
   @HttpCode(200)
-  @Route('write', 'Queue every unfinished task again, as after a restore', { 200: Requeued })
+  @Route('admin', 'Queue every unfinished task again, as after a restore', { 200: Requeued })
   async requeueTasks(): Promise<z.infer<typeof Requeued>> {
     return { tasks: await this.requeue() };
   }

@@ -1,5 +1,5 @@
 import { QueryClient } from '@tanstack/react-query';
-import { DEFAULT_ENVIRONMENT, DriftlineError, type Place } from '#model';
+import { codeOf, DEFAULT_ENVIRONMENT, DriftlineError, type Place } from '#model';
 
 export type Scope = Required<Pick<Place, 'pipeline' | 'environment'>>;
 export type Query = Record<string, string | number | undefined>;
@@ -10,6 +10,13 @@ export const client = new QueryClient({
   // A server on this machine answers when the browser is offline too.
   defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
 });
+
+/** The key of the query for who is signed in. */
+export const ME = 'v1/me';
+
+/** A message says that somebody has signed in or out, or that their session has ended. */
+const otherTabs = new BroadcastChannel('driftline.session');
+otherTabs.addEventListener('message', () => void client.resetQueries());
 
 export const scopeOf = ({ pipeline = '', environment = DEFAULT_ENVIRONMENT }: Place): Scope => ({
   pipeline,
@@ -42,14 +49,34 @@ export async function request(url: string, init: RequestInit = {}): Promise<Resp
       `A proxy answered with ${response.status}. See that it reaches "driftline serve".`,
     );
   const { code, detail } = (await response.json()) as { code: string; detail: string };
+  if (code === 'unauthorized' && client.getQueryData([ME]) !== undefined) forgetAll();
   throw new DriftlineError(code, detail);
 }
 
 export const hasToken = (): boolean => localStorage.getItem(TOKEN) !== null;
 
-/** Null signs out. */
-export function keepToken(token: string | null): void {
-  if (token === null) localStorage.removeItem(TOKEN);
-  else localStorage.setItem(TOKEN, token);
-  location.reload();
+export function keepToken(token: string): void {
+  localStorage.setItem(TOKEN, token);
+  forgetAll();
+}
+
+/** A token that is kept would win over the session. */
+export function signInWithProvider(): void {
+  localStorage.removeItem(TOKEN);
+  location.assign(urlOf(['session', 'start'], { fragment: location.hash.slice(1) }));
+}
+
+/** Throws if a session could not be ended on the server, where it would otherwise live on unseen. */
+export async function signOut(): Promise<void> {
+  await request('v1/session', { method: 'DELETE' }).catch((error: unknown) => {
+    if (!hasToken() && codeOf(error) !== 'unauthorized') throw error;
+  });
+  localStorage.removeItem(TOKEN);
+  forgetAll();
+}
+
+/** Every tab drops what it has read, and asks again who is signed in. */
+function forgetAll(): void {
+  otherTabs.postMessage(null);
+  void client.resetQueries();
 }
