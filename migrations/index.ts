@@ -12,6 +12,7 @@ import { WholeReports1798400000000 } from './1798400000000-whole-reports.js';
 import { NodeChange1798500000000 } from './1798500000000-node-change.js';
 import { NodeProof1798700000000 } from './1798700000000-node-proof.js';
 import { AcrossPipelines1798700100000 } from './1798700100000-across-pipelines.js';
+import { OnCall1798800000000 } from './1798800000000-on-call.js';
 import { ConfigRefusals1798800500000 } from './1798800500000-config-refusals.js';
 import { Sessions1798800100000 } from './1798800100000-sessions.js';
 
@@ -31,6 +32,7 @@ export const migrations = [
   NodeChange1798500000000,
   NodeProof1798700000000,
   AcrossPipelines1798700100000,
+  OnCall1798800000000,
   ConfigRefusals1798800500000,
   Sessions1798800100000,
 ];

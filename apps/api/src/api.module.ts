@@ -1,4 +1,6 @@
 import { Module } from '@nestjs/common';
+import { AcceptancesModule } from './resources/acceptances.module.js';
+import { AttentionModule } from './resources/attention.module.js';
 import { ComparisonsModule } from './resources/comparisons.module.js';
 import { ConfigModule } from './resources/config.module.js';
 import { DocumentModule } from './resources/document.module.js';
@@ -13,6 +15,8 @@ import { TasksModule } from './resources/tasks.module.js';
 
 @Module({
   imports: [
+    AcceptancesModule,
+    AttentionModule,
     RunsModule,
     LineageModule,
     PipelinesModule,

@@ -109,9 +109,20 @@ export function buildProgram(execute: (action: Action, ...args: never[]) => Prom
     .option('--mask <column>', "never show this column's values", repeated)
     .option('--limit <count>', 'at most this many rows (default: 20)', wholeNumber);
 
+  command('incidents', () => import('./commands/incidents.js'), server)
+    .description('list the open incidents and their findings, with their ids')
+    .argument('[pipeline]', 'only this pipeline')
+    .option('--environment <name>', 'only this environment')
+    .option('--limit <count>', 'at most this many', positiveNumber, 50)
+    .option('--cursor <cursor>', 'go on from where an earlier list ended');
+
   command('accept', () => import('./commands/accept.js'), environment, server)
-    .description("mark a run's changes as intended")
-    .argument('<run>', 'PIPELINE/ID, PIPELINE/latest or PIPELINE/previous');
+    .description('mark the changes of a run, an incident or a finding as intended')
+    .argument('[run]', 'PIPELINE/ID, PIPELINE/latest or PIPELINE/previous')
+    .option('--incident <id>', 'only this incident')
+    .option('--pipeline <name>', "with --incident: this pipeline's part of it, in place of the cause's")
+    .option('--finding <id>', 'only this finding')
+    .option('--comment <text>', 'why, for the audit');
 
   command('log', () => import('./commands/log.js'), environment)
     .description("list a Delta table's versions, or another table's snapshots, newest first")

@@ -1,6 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DriftlineError, messageOf } from '#model';
-import type { Acceptance, Page, RowsProfile, Run, RunDiff, RunReference, RunSummary } from '#model';
+import type {
+  Acceptance,
+  Incident,
+  Page,
+  TrackedFinding,
+  RowsProfile,
+  Run,
+  RunDiff,
+  RunReference,
+  RunSummary,
+} from '#model';
 import { usage } from './arguments.js';
 import type { Terminal } from './terminal.js';
 
@@ -16,6 +26,14 @@ interface Request {
   body?: object;
   /** Set where sending it twice could record two runs. */
   once?: boolean;
+}
+
+/** The id of a run is its label. */
+export interface AcceptRequest {
+  kind: 'run' | 'incident' | 'finding';
+  id: string;
+  pipeline?: string;
+  comment?: string;
 }
 
 export interface ServerOptions {
@@ -75,8 +93,21 @@ class ServerClient {
     });
   }
 
-  async accept(label: string): Promise<Acceptance> {
-    return this.send(`${runPath(await this.resolve(label))}/accept`, { body: {} });
+  async incidents(query: Query): Promise<Page<Incident>> {
+    return this.send('v1/incidents', { query });
+  }
+
+  async findings(query: Query): Promise<Page<TrackedFinding>> {
+    return this.send('v1/findings', { query });
+  }
+
+  async accept({ kind, id, pipeline, comment }: AcceptRequest): Promise<Acceptance> {
+    const body = { comment };
+    if (kind === 'run') return this.send(`${runPath(await this.resolve(id))}/accept`, { body });
+    return this.send(`v1/${kind}s/${encodeURIComponent(id)}/accept`, {
+      body,
+      query: { pipeline, environment: undefined },
+    });
   }
 
   /** Either part of `PIPELINE/ID` may itself hold a `/`. */

@@ -1,5 +1,5 @@
 import type { DeliveryRecord, FindingRecord, IncidentRecord, SilenceRecord } from '#history';
-import { isAbout, kindOf, rankOf, worstOf } from '#model';
+import { isCovered, kindOf, rankOf, worstOf } from '#model';
 import type { AlertKind, Finding, RouteFilter, Severity } from '#model';
 
 export interface Situation {
@@ -87,8 +87,6 @@ function passes(filter: RouteFilter, record: FindingRecord, { owner }: IncidentR
 }
 
 export function isSilenced(record: FindingRecord, silences: readonly SilenceRecord[], now: Date): boolean {
-  const { column, source, upstream, incidentId } = record.finding;
   const time = record.resolvedAt ?? now.toISOString();
-  const about = [source, upstream?.input ?? source].map((node) => ({ ...record, incidentId, column, source: node }));
-  return silences.some((silence) => time < silence.until && about.some((finding) => isAbout(silence, finding)));
+  return silences.some((silence) => time < silence.until && isCovered(silence, record, record.finding));
 }

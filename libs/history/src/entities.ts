@@ -85,6 +85,7 @@ export const Findings = entity<FindingRecord>('findings', {
   node: text,
   rule: text,
   runs: integer,
+  worsenedAt: nullable(text),
   finding: json,
 });
 

@@ -39,6 +39,13 @@ export function findIncident(db: Db, id: string): Promise<IncidentRecord | null>
   return db.findOneBy(Incidents, { id });
 }
 
+export function findFindings(
+  db: Db,
+  where: { id: string } | { incidentId: string } | (Scope & { lastRun: string }),
+): Promise<FindingRecord[]> {
+  return db.findBy(Findings, where);
+}
+
 export function openIncidents(db: Db, scope: Scope): Promise<IncidentRecord[]> {
   return db.findBy(Incidents, { ...scopeOf(scope), resolution: IsNull() });
 }

@@ -37,3 +37,7 @@ export * from './node-changes.js';
 export * from './coverage.js';
 export * from './config-refusals.js';
 export * from './sessions.js';
+export * from './audit.js';
+export * from './incident-story.js';
+export * from './pipeline-states.js';
+export * from './retirements.js';

@@ -1,7 +1,8 @@
 import type { NodeChange, NodeOutcome } from '#model';
 import type { Db } from './database.js';
 import { recordsOf, type Named } from './node-names.js';
-import { findNode } from './nodes.js';
+import { isAccepted } from './node-states.js';
+import { findNode, findNodes } from './nodes.js';
 import type { NodeRecord, Scope, SnapshottedNode } from './records.js';
 import { select, type Values } from './select.js';
 
@@ -55,18 +56,43 @@ export async function changesBefore(db: Db, node: Place, take: number): Promise<
     `select "runId", change, outcome, "acceptedAt" from nodes join runs on runs.pk = "runPk" ${query}`,
     values,
   );
-  return rows
-    .toReversed()
-    .flatMap(({ runId, change, outcome, acceptedAt }) =>
-      change
-        ? { runId, change: JSON.parse(change), outcome: JSON.parse(outcome ?? 'null'), accepted: acceptedAt !== null }
-        : [],
-    );
+  return rows.toReversed().flatMap((row) => {
+    const outcome = JSON.parse(row.outcome ?? 'null');
+    return row.change
+      ? { runId: row.runId, change: JSON.parse(row.change), outcome, accepted: isAccepted(row, outcome) }
+      : [];
+  });
 }
 
-/** Whether a run of the pipeline that started at or after this time has been accepted. */
-export async function isAcceptedSince(db: Db, { pipeline, environment }: Scope, startedAt: string): Promise<boolean> {
-  const query = `select pk from runs where pipeline = :pipeline and environment = :environment
-    and "startedAt" >= :startedAt and "acceptedAt" is not null limit 1`;
-  return (await select(db, query, { pipeline, environment, startedAt })).length > 0;
+/** Whether the node has been accepted as a run left it that started at or after this time. */
+export async function isAcceptedSince(db: Db, node: Scope & Named, startedAt: string): Promise<boolean> {
+  const { condition, values } = recordsOf(node);
+  const query = `select uuid from nodes join runs on runs.pk = "runPk"
+    where ${condition} and nodes."startedAt" >= :startedAt and standing <> 'none' and "acceptedAt" is not null limit 1`;
+  return (await select(db, query, { ...values, startedAt })).length > 0;
+}
+
+/**
+ * The nodes that were accepted in the failing runs after a baseline, up to a time, oldest first. There are none where a
+ * sound run lies between, as the baseline is then pinned.
+ */
+export async function nodesAcceptedAfter(
+  db: Db,
+  baseline: Scope & { startedAt: string },
+  until: string,
+): Promise<NodeRecord[]> {
+  const { pipeline, environment, startedAt } = baseline;
+  const later = `from runs where pipeline = :pipeline and environment = :environment
+    and "startedAt" > :startedAt and "startedAt" <= :until and status <> 'pending'`;
+  const rows = await select<{ uuid: string }>(
+    db,
+    `select uuid from nodes where not exists (select 1 ${later} and not failing)
+       and "runPk" in (select pk ${later}) and standing = 'good'`,
+    { pipeline, environment, startedAt, until },
+  );
+  const records = await findNodes(
+    db,
+    rows.map(({ uuid }) => uuid),
+  );
+  return records.toSorted((a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt) || a.runPk - b.runPk);
 }

@@ -1,7 +1,7 @@
 import type { BatchMetric, MeasureMetric, MetricName, NodeChange, Page, PastState, RuleLevel } from '#model';
 import type { Db } from './database.js';
 import { lastNamed, recordsOf } from './node-names.js';
-import { stateOf } from './node-states.js';
+import { isAccepted, stateOf } from './node-states.js';
 import { pageOf, type PageRequest } from './paging.js';
 import type { Scope, Snapshot } from './records.js';
 import { runPositionAt } from './runs.js';
@@ -79,7 +79,7 @@ export async function pageOfRuns(
     );
     const state = {
       ...stateOf({ node, snapshot, outcome, startedAt: row.startedAt }),
-      accepted: row.acceptedAt !== null,
+      accepted: isAccepted(row, outcome),
     };
     return { runId: row.runId, state, snapshot, change, isJudged: row.standing !== 'none' };
   });

@@ -1,4 +1,4 @@
-import type { NodeState, PastState } from '#model';
+import type { NodeOutcome, NodeState, PastState } from '#model';
 import type { Db } from './database.js';
 import { recordsOf, type Named } from './node-names.js';
 import type { NodeRecord, Snapshot } from './records.js';
@@ -17,6 +17,10 @@ export function stateOf({
 }: Pick<NodeRecord, 'node' | 'snapshot' | 'startedAt' | 'outcome'>): NodeState {
   return { node, profile: snapshot?.profile ?? null, startedAt, outcome };
 }
+
+/** A node is accepted with its run, or with the last finding that concerns it. */
+export const isAccepted = (run: { acceptedAt: string | null }, outcome: NodeOutcome | null): boolean =>
+  run.acceptedAt !== null || outcome?.isAccepted === true;
 
 interface StateRow {
   startedAt: string;
@@ -42,7 +46,7 @@ export async function pastStates(
   );
   return rows.toReversed().map((row) => {
     const [node, snapshot, outcome] = [row.node, row.snapshot, row.outcome].map((text) => JSON.parse(text ?? 'null'));
-    return { ...stateOf({ node, snapshot, outcome, startedAt: row.startedAt }), accepted: row.acceptedAt !== null };
+    return { ...stateOf({ node, snapshot, outcome, startedAt: row.startedAt }), accepted: isAccepted(row, outcome) };
   });
 }
 

@@ -157,6 +157,8 @@ export interface FindingRecord extends Lifecycle {
   rule: string;
   /** How many runs have raised it. */
   runs: number;
+  /** When it first went from `warn` to `fail`. */
+  worsenedAt?: string | null;
   /** As the latest of them put it. */
   finding: Finding;
 }

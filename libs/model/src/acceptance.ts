@@ -10,6 +10,7 @@ export const AcceptInput = CommentInput.extend({
     .array(Name)
     .optional()
     .describe("The ids of a preview's `closes`. If it would close others, it is refused."),
+  run: Name.optional().describe("The id of that preview's `run`. If a finding has grown since, it is refused."),
 }).meta({ id: 'AcceptInput' });
 export type AcceptInput = z.infer<typeof AcceptInput>;
 

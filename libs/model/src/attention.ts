@@ -17,13 +17,13 @@ export const AttentionRow = z
     status: AttentionStatus,
     /** The pipeline's own or, if it has none, that of its gravest incident. */
     owner: z.string().nullable(),
-    /** Silences cover all that gives it its status. */
+    /** It has trouble, and silences cover all of it. */
     silenced: z.boolean(),
     /** The gravest that is open. One that is not silenced comes first, and then the oldest. */
     incident: Incident.nullable(),
     openIncidents: z.int(),
     lastRun: RunSummary.nullable(),
-    /** Its last ten runs, newest first. */
+    /** Its last 14 runs, newest first. */
     recent: z.array(RunSummary.pick({ id: true, startedAt: true, status: true, accepted: true })),
     /** The usual time from one run to the next. Null until it has a habit. */
     usualGapMs: z.number().nullable(),

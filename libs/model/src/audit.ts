@@ -56,3 +56,11 @@ export const AuditEntry = z
   })
   .meta({ id: 'AuditEntry' });
 export type AuditEntry = z.infer<typeof AuditEntry>;
+
+/** Names a finding without any of its values, such as `nullRate on orders.price`. */
+export const findingLabel = ({
+  rule,
+  node,
+  column,
+}: Pick<AuditEntry['findings'][number], 'rule' | 'node' | 'column'>): string =>
+  `${rule} on ${node}${column === null ? '' : `.${column}`}`;

@@ -37,6 +37,18 @@ export interface NodeOutcome {
   mirrors?: Record<string, number | null>;
   /** No old row went or changed since the run before. */
   onlyGained?: boolean;
+  /** All that concerns the node in this run was accepted, though the whole run was not. */
+  isAccepted?: boolean;
+  /** Those that were accepted one by one, in this run or another since its baseline. */
+  acceptedFindings?: AcceptedFinding[];
+}
+
+export interface AcceptedFinding extends Pick<Finding, 'rule' | 'column' | 'segment'> {
+  /** The node's record that was taken as intended, and the start of its run. */
+  uuid: string;
+  startedAt: string;
+  /** No other finding was left on its column. */
+  isColumnClear: boolean;
 }
 
 /** How often a table changes. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Comment } from './audit.js';
 import { Duration } from './duration.js';
+import type { Finding } from './finding.js';
 import { Name } from './run.js';
 
 export const SILENCE_MATCHERS = ['pipeline', 'environment', 'node', 'rule', 'column', 'incidentId'] as const;
@@ -47,7 +48,7 @@ export const Silence = z
     incidentId: z.string().nullable(),
     comment: z.string().nullable(),
     /** Null where it was not recorded. */
-    createdBy: z.string().nullable().default(null),
+    createdBy: z.string().nullable(),
     createdAt: z.iso.datetime(),
     until: z.iso.datetime(),
     active: z.boolean(),
@@ -57,10 +58,24 @@ export type Silence = z.infer<typeof Silence>;
 
 type Matchers = Pick<Silence, (typeof SILENCE_MATCHERS)[number]>;
 
+type Scope = Record<'pipeline' | 'environment', string>;
+
 /** Whether a silence is about a finding, whatever the time. Its `node` may also name the finding's `source`. */
 export function isAbout(silence: Matchers, finding: Matchers & { source: string }): boolean {
   return SILENCE_MATCHERS.every(
     (key) =>
       silence[key] === null || silence[key] === finding[key] || (key === 'node' && silence.node === finding.source),
   );
+}
+
+/** The same, where `node` may also name the input through which another pipeline's fault came. */
+export function isCovered(silence: Matchers, { pipeline, environment }: Scope, finding: Finding): boolean {
+  const sources = [finding.source, finding.upstream?.input ?? finding.source];
+  return sources.some((source) => isAbout(silence, { ...finding, pipeline, environment, source }));
+}
+
+/** Whether a silence is about a whole pipeline. */
+export function coversAll(silence: Matchers, { pipeline, environment }: Scope): boolean {
+  const about: Partial<Matchers> = { pipeline, environment };
+  return SILENCE_MATCHERS.every((key) => silence[key] === null || silence[key] === about[key]);
 }

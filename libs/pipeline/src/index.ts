@@ -22,3 +22,5 @@ export * from './intake/policy.js';
 export * from './steps/kept-rows.js';
 export * from './follow-config.js';
 export { pipelineOf } from './intake/settle-run.js';
+export * from './on-call/attention.js';
+export * from './on-call/local-user.js';

@@ -1,5 +1,5 @@
 import { comparisonsBefore, deleteComparisons, deleteMessages, deleteTicksBefore, eventsBefore } from '#history';
-import { pruneAlerts, pruneLineageEvents, runScopes } from '#history';
+import { pruneAlerts, pruneAudit, pruneLineageEvents, runScopes } from '#history';
 import { codeOf, type PruneReport } from '#model';
 import type { Context } from '#pipeline';
 import { policyOf, type Policy } from '#pipeline';
@@ -47,6 +47,7 @@ async function pass(context: Context, now: Date, dryRun: boolean, deletesFiles: 
   await pruneFiles(pruning);
   const start = ago(pruning, Math.max(longest('history'), CATCH_UP_MS));
   await remove(pruning, (db) => pruneAlerts(db, start));
+  await remove(pruning, (db) => pruneAudit(db, start));
   await remove(pruning, (db) => deleteTicksBefore(db, start));
   await remove(pruning, (db) => pruneLineageEvents(db, ago(pruning, CATCH_UP_MS)));
   return pruning.report;

@@ -1,11 +1,19 @@
 import { join } from 'node:path';
 import { pipelineConfigOf } from '#config';
 import { Engine } from '#engine';
-import { connectHistory, findRun, nodesOf, reportOf, runBefore, runScopes } from '#history';
+import { connectHistory, deedsSince, findRun, nodesOf, openFindings, reportOf, runBefore, runScopes } from '#history';
 import { runsOf, type History, type RunRecord, type Scope } from '#history';
 import { configuredRun } from '#ingest';
-import { DEFAULT_ENVIRONMENT, DriftlineError, suggestion, type BacktestReport, type RunDiff } from '#model';
-import { acceptRun } from '../verdict/accept-run.js';
+import {
+  DEFAULT_ENVIRONMENT,
+  DriftlineError,
+  findingLabel,
+  suggestion,
+  type AuditEntry,
+  type BacktestReport,
+  type RunDiff,
+} from '#model';
+import { acceptChanges, acceptRun } from '../verdict/accept-run.js';
 import type { ReplayOptions } from '../backfill/backfill-pipeline.js';
 import { concludePast } from '../backfill/conclude-past.js';
 import { countUnjudged, type Unjudged } from '../backfill/unjudged.js';
@@ -39,6 +47,8 @@ export async function backtestPipeline(
   await withScratchHistory(context, async (scratch) => {
     // Backfill's own acceptances come with the verdict, and the replay makes its own.
     const acceptances = new Set<RunRecord>();
+    const deeds = await history.read((db) => deedsSince(db, scope.pipeline, ''));
+    const parts = deeds.filter((deed) => deed.environment === environment && deed.action !== 'run.accepted');
     for (const [done, run] of stored.entries()) {
       context.signal?.throwIfAborted();
       onRun?.(run.startedAt, done, stored.length);
@@ -46,6 +56,10 @@ export async function backtestPipeline(
       for (const accepted of [...acceptances].filter(({ acceptedAt }) => acceptedAt && acceptedAt <= run.recordedAt)) {
         await acceptRun(scratch, accepted);
         acceptances.delete(accepted);
+      }
+      for (let part = parts[0]; part && part.at <= run.recordedAt; part = parts[0]) {
+        await acceptAlike(scratch, scope, part);
+        parts.shift();
       }
       const replay = await replayRun(context, scratch, run, run === latest);
       if (run.acceptedAt !== null && !(run.backfilled && run.acceptedAt === run.concludedAt)) acceptances.add(run);
@@ -62,6 +76,13 @@ export async function backtestPipeline(
     rules: rulesOf(runs),
     unjudged: countUnjudged(unjudged),
   };
+}
+
+/** Under another config a finding may open in another run, and so have another id. */
+async function acceptAlike(scratch: History, scope: Scope, { findings }: AuditEntry): Promise<void> {
+  const labels = new Set(findings.map(findingLabel));
+  for (const { id, finding } of await scratch.read((db) => openFindings(db, scope)))
+    if (labels.has(findingLabel(finding))) await acceptChanges(scratch, { ...scope, kind: 'finding', id });
 }
 
 /** Null where the run has been pruned meanwhile. */

@@ -3,6 +3,7 @@ import {
   earlierNode,
   findRun,
   firstNode,
+  nodesAcceptedAfter,
   nodesOf,
   runBefore,
   setStanding,
@@ -41,11 +42,15 @@ export async function baselineRunOf(
   );
 }
 
-/** A node that the baseline run did not build takes its latest sound state, so a partial run hides no fault. */
+/**
+ * A node that was accepted since the baseline run takes that state. One that the baseline run did not build takes its
+ * latest sound state, so a partial run hides no fault.
+ */
 export async function loadBaseline(db: Db, run: RunRecord | null, nodes: readonly UnsavedNode[]): Promise<Baseline> {
   const chosen = byCurrentName(run ? await nodesOf(db, run) : [], nodes);
+  const accepted = byCurrentName(run && nodes[0] ? await nodesAcceptedAfter(db, run, nodes[0].startedAt) : [], nodes);
   for (const node of nodes) {
-    const inRun = chosen.get(node.name);
+    const inRun = accepted.get(node.name) ?? chosen.get(node.name);
     const sound =
       inRun && inRun.standing !== 'none'
         ? inRun

@@ -1,8 +1,7 @@
 import type { RunRecord, UnsavedNode } from '#history';
 import type { Question, TableDiff } from '#model';
-import type { Past } from '#rules';
 import type { Baseline } from '../steps/baseline.js';
-import type { Habits } from './past.js';
+import type { Habits, NodePast } from './past.js';
 
 export interface ComparedRun {
   run: RunRecord;
@@ -22,7 +21,7 @@ export interface CheckedNode {
   record: UnsavedNode;
   before: UnsavedNode | null;
   table: TableDiff | null;
-  past?: Past;
+  past?: NodePast;
   habits?: Habits;
   /** It is the node as it stands today, so the config must fit it. */
   isCurrent?: boolean;

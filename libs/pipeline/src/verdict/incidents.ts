@@ -1,6 +1,15 @@
 import { createHash } from 'node:crypto';
 import { scopeOf, type FindingRecord, type IncidentRecord, type RunRecord, type Unsaved } from '#history';
-import { groupBy, subjectOf, worstOf, type Finding, type NodeDiff, type NonEmpty, type Resolution } from '#model';
+import {
+  groupBy,
+  rankOf,
+  subjectOf,
+  worstOf,
+  type Finding,
+  type NodeDiff,
+  type NonEmpty,
+  type Resolution,
+} from '#model';
 import { storyOf } from '#report';
 import type { JoinedJudgement, JoinedObservation } from './upstream/trace-upstream.js';
 
@@ -44,7 +53,10 @@ export function applyRun(
     if (earlier && !stays) moved.push({ ...earlier, resolution: 'moved', resolvedAt: now });
     const record = stays ? earlier : { ...opening, ...newIds, node, rule };
     const finding = { id: record.id, incidentId: upstreamId ?? record.incidentId, ...observation };
-    return { ...record, severity, lastRun: run.id, runs: (earlier?.runs ?? 0) + 1, finding };
+    const worsenedAt = stays
+      ? (earlier.worsenedAt ?? (rankOf(severity) > rankOf(earlier.severity) ? now : null))
+      : null;
+    return { ...record, severity, worsenedAt, lastRun: run.id, runs: (earlier?.runs ?? 0) + 1, finding };
   });
 
   const others = [...standing.values()].map((record) => {

@@ -1,6 +1,6 @@
 import { pipelineConfigOf, ruleLevelsOf, type Config } from '#config';
 import { compareNodes, Lineage, traceRun, type NodeComparison, type Trace, type Traceable } from '#causes';
-import { withProfileProblems } from '#profile';
+import { compareProfiles, withProfileProblems } from '#profile';
 import {
   isReplaced,
   judgeError,
@@ -12,6 +12,7 @@ import {
   raisedOf,
   type Evidence,
   type Inputs,
+  type Past,
   type Verdict,
 } from '#rules';
 import { stateOf, type RunRecord, type UnsavedNode } from '#history';
@@ -35,6 +36,7 @@ import { sourceOf } from '#sources';
 import { maskedIn } from '../masks/mask-node.js';
 import { maskFinding } from '../masks/mask-report.js';
 import { keyOfNode } from '../names/node-key.js';
+import { withAcceptedLessons, withAcceptedRule } from './accepted-findings.js';
 import type { CheckedNode } from './compared.js';
 import { editOf, withoutRestated } from './edits.js';
 import { inputsOf, marksAbove, mirrorsAfter, type Linked } from './inputs.js';
@@ -95,7 +97,9 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
     const table = node.snapshot && tableDiffOf({ name: node.name, status: 'leftOnly', left: node.snapshot.side });
     return compareNodes({ before: node.node, after: null, baseline: referenceOf(node), table });
   });
-  const losses = gone.flatMap(({ pipeline, name }) => judgeRemoval(name, ruleLevelsOf(config, pipeline, name)));
+  const losses = gone
+    .filter(({ outcome }) => !outcome?.acceptedFindings?.some(({ rule }) => rule === 'nodeRemoved'))
+    .flatMap(({ pipeline, name }) => judgeRemoval(name, ruleLevelsOf(config, pipeline, name)));
   const trace = traceRun([...linked.map(({ diff }) => diff), ...removed], observations);
   // No change above a table explains why it is gone or cannot be read, and that explains nothing below it.
   const untraced = [...losses, ...errors].map((observation) => ({ ...observation, source: observation.node }));
@@ -172,13 +176,32 @@ function judgeChecked(
     lastColumns: last?.columns.map(({ name }) => name),
   };
   const levels = ruleLevelsOf(config, record.pipeline, record.name);
-  const ruled = [...judgeNode(evidence, levels, past), ...judgeChecks(config, record)];
+  const accepted = past?.accepted ?? [];
+  const byRules = accepted.reduce(
+    (found, { finding, record: then }) =>
+      withAcceptedRule(
+        found,
+        finding,
+        judgeNode(evidenceSince(then, record, evidence), levels, past && pastSince(then, past)),
+      ),
+    judgeNode(evidence, levels, past),
+  );
+  const ruled = [...byRules, ...judgeChecks(config, record)];
   // A fault that only a rule of the config found is mended by taking back what the baseline never had.
   const isMending = habits?.last.standing === 'failing' && habits.faults.length === 0 && worstOf(ruled) !== 'fail';
   const isCountTold = ruled.some(({ rule, segment }) => rule === 'rowCount' && !segment);
   const sinceSound = (isMending && table?.rows) || undefined;
   const { verdicts: unusual, ...standing } = given
-    ? judgeUsual({ ...given, sinceSound, isCountTold }, evidence, levels, past, habits.segmentFaults)
+    ? withAcceptedLessons(given.past, (isAccepted) => {
+        const changes = given.past.map((one) =>
+          isAccepted(one.outcome, one.change.at) ? { ...one, accepted: true } : one,
+        );
+        const states = past?.states.map((one) =>
+          isAccepted(one.outcome, one.startedAt) ? { ...one, accepted: true } : one,
+        );
+        const judged = { ...given, past: changes, sinceSound, isCountTold };
+        return judgeUsual(judged, evidence, levels, past && states && { ...past, states }, habits.segmentFaults);
+      })
     : { verdicts: [], faults: habits && [...habits.faults] };
   // What a rule of the config has said, or a change of a column's type, the model need not say again.
   const isTold = (verdict: Verdict): boolean =>
@@ -192,7 +215,31 @@ function judgeChecked(
   const untold = unusual.filter((verdict) => !isTold(verdict));
   const verdicts = [...ruled, ...untold.map((verdict) => maskFinding(verdict, masks))];
   const raised = verdicts.map(raisedOf);
-  return { verdicts, outcome: { ...after.outcome, ...standing, raised } };
+  const remembered = accepted.length > 0 && { acceptedFindings: accepted.map(({ finding }) => finding) };
+  return { verdicts, outcome: { ...after.outcome, ...standing, raised, ...remembered } };
+}
+
+/** As if the run of `then` had been accepted. */
+function pastSince({ startedAt }: UnsavedNode, { preceding, open, states }: Past): Past {
+  return {
+    open,
+    preceding: preceding?.startedAt === startedAt ? null : preceding,
+    states: states.map((state) => (state.startedAt === startedAt ? { ...state, accepted: true } : state)),
+  };
+}
+
+/** As if `then` were the baseline. It comes from the profiles, and its rows are those that this run changed. */
+function evidenceSince(then: UnsavedNode, { name, node, snapshot, change }: UnsavedNode, evidence: Evidence): Evidence {
+  const { after, exclude } = evidence;
+  const table =
+    then.snapshot && snapshot ? compareProfiles(name, then.snapshot, snapshot, { exclude: [...exclude] }) : null;
+  const rows = change ? { changed: change.changed.rows, removed: change.removed.rows } : null;
+  return {
+    ...evidence,
+    before: stateOf(then),
+    after: { ...after, outcome: after.outcome && { ...after.outcome, rows, baseline: then.uuid } },
+    diff: compareNodes({ before: then.node, after: node, baseline: null, table }),
+  };
 }
 
 export interface RunVerdict extends Omit<Trace, 'observations' | 'questions'> {

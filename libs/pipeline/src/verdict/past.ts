@@ -4,6 +4,7 @@ import { learnsLevels, lessonsWanted, type Case, type Past, type PastChange } fr
 import {
   changesBefore,
   earlierNode,
+  findNode,
   findRun,
   isAcceptedSince,
   pastStates,
@@ -13,8 +14,9 @@ import {
   unmendedFindings,
 } from '#history';
 import type { Db, FindingRecord, NodeRecord, Unsaved, UnsavedNode } from '#history';
-import type { Change, Fault, Finding, NodeOutcome, NodeState, TableDiff } from '#model';
+import type { AcceptedFinding, Change, Fault, Finding, NodeOutcome, NodeState, TableDiff } from '#model';
 import { asNamedIn, pastWithColumnsOf, withColumnsOf } from '../names/current-names.js';
+import { isSameSubject } from './accepted-findings.js';
 
 /** A week of daily runs before the baseline, and a few to spare for faults. */
 const USUAL_STATES = 7;
@@ -26,13 +28,18 @@ interface ComparedNode {
   table: TableDiff | null;
 }
 
+export interface NodePast extends Past {
+  /** The findings that were accepted since its baseline, each with the node as it was then. */
+  accepted?: { finding: AcceptedFinding; record: NodeRecord }[];
+}
+
 /** What the rules need of a node's history. `open` is null for a run that arrived late, which only learns from it. */
 export async function pastOf(
   db: Db,
   config: Config,
   { record, before, table }: ComparedNode,
   open: Unsaved<FindingRecord>[] | null,
-): Promise<Past> {
+): Promise<NodePast> {
   const { pipeline, name } = record;
   const isLearning = learnsLevels(ruleLevelsOf(config, pipeline, name)) || nodeConfigOf(config, pipeline, name).by;
   const wanted = isLearning || table?.status === 'different' || !before.outcome?.lostColumns;
@@ -45,12 +52,20 @@ export async function pastOf(
   const preceding = last && last.uuid !== before.uuid ? last : null;
   // A fault does not end because its node missed a run, or because a milder run before it was accepted.
   const unmended = preceding?.standing === 'failing' ? await unmendedFindings(db, record, preceding.runId) : [];
-  const own = [...open, ...unmended].filter(({ node }) => node === record.name);
+  const marks = preceding?.outcome?.acceptedFindings?.filter(({ startedAt }) => startedAt > before.startedAt) ?? [];
+  const accepted = [];
+  for (const finding of marks.filter((one) => marks.findLast((other) => isSameSubject(one, other)) === one)) {
+    const then = await findNode(db, finding.uuid);
+    if (then) accepted.push({ finding, record: asNamedIn(record, then) });
+  }
+  const lasting = unmended.filter(({ finding }) => !marks.some((one) => isSameSubject(one, finding)));
+  const own = [...open, ...lasting].filter(({ node }) => node === record.name);
   const inherited = preceding?.standing === 'failing' && own.length === 0 ? await neverOpened(db, preceding) : [];
   return {
     preceding: preceding && stateOf(preceding),
     open: [...own, ...inherited].map(({ finding, runs }) => ({ ...finding, runs })),
     states,
+    accepted,
   };
 }
 
@@ -76,7 +91,8 @@ export async function habitsOf(
   const past = pairedAlike(change, pastWithColumnsOf(change, changes));
   const unaccepted = async (faults: readonly Fault[] = []): Promise<Fault[]> => {
     const found = [];
-    for (const fault of isLate ? [] : faults) if (!(await isAcceptedSince(db, record, fault.at))) found.push(fault);
+    for (const fault of isLate || last.outcome?.isAccepted ? [] : faults)
+      if (!(await isAcceptedSince(db, record, fault.at))) found.push(fault);
     return found;
   };
   const segmentFaults: Habits['segmentFaults'] = {};
