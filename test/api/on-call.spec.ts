@@ -65,7 +65,11 @@ describeDatabases('the person on call', (newDatabaseUrl) => {
     expect(await rows('owner=ops')).toEqual(['never waiting']);
     expect(await rows('environment=other')).toEqual([]);
     expect(problemIn(await api.get('/v1/attention?status=green'))).toBe('400 invalid_request');
-    const own = await listAttention(api.runtime, { limit: 9 }, ['ha*']);
+    const own = await listAttention(
+      api.runtime,
+      { limit: 9 },
+      { name: 'ops', via: 'token', grants: [{ role: 'read', pipelines: ['ha*'] }] },
+    );
     expect(own).toMatchObject({ total: 1, owners: [], counts: { fail: 0 } });
     const later = await listAttention(
       { ...api.runtime, now: new Date(Date.now() + 2 * HOUR_MS) },

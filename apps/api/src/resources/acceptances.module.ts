@@ -1,6 +1,6 @@
 import { Body, Controller, Get, HttpCode, Inject, Module, Param, Post, Query } from '@nestjs/common';
 import { z } from 'zod';
-import { Acceptance, AcceptancePreview, AcceptInput, Name, pipelinesOf, requireRole, type Caller } from '#model';
+import { Acceptance, AcceptancePreview, AcceptInput, Name, requireRole, type Caller } from '#model';
 import { acceptChanges, previewAcceptance, requireTarget, type Context, type Named } from '#pipeline';
 import { useCase, type UseCase } from '../../../core/src/index.js';
 import { Who } from '../http/caller.js';
@@ -18,7 +18,7 @@ const PartQuery = z.object({
 const Input = AcceptInput.default({});
 
 function previewFor({ history, config }: Context, caller: Caller, named: Named): Promise<AcceptancePreview> {
-  return history.read(async (db) => previewAcceptance(db, await requireTarget(db, named, pipelinesOf(caller)), config));
+  return history.read(async (db) => previewAcceptance(db, await requireTarget(db, named, caller), config));
 }
 
 async function acceptFor(
@@ -27,7 +27,7 @@ async function acceptFor(
   named: Named,
   input: AcceptInput,
 ): Promise<Acceptance> {
-  const target = await history.read((db) => requireTarget(db, named, pipelinesOf(caller)));
+  const target = await history.read((db) => requireTarget(db, named, caller));
   requireRole(caller, 'write', target.pipeline);
   return acceptChanges(history, target, { ...actOf(caller, input), config, previewed: input });
 }

@@ -64,7 +64,7 @@ class AttentionController {
     @Query({ schema: AttentionQuery }) query: z.infer<typeof AttentionQuery>,
     @Res() response: Response,
   ): Promise<void> {
-    await this.lists.answer(response, () => this.attention(query, pipelinesOf(caller)));
+    await this.lists.answer(response, () => this.attention(query, caller));
   }
 
   @Post('pipelines/:pipeline/retirement')

@@ -10,9 +10,10 @@ import {
   ERROR_RULES,
   groupBy,
   isCovered,
-  matchesPattern,
+  may,
+  pipelinesOf,
 } from '#model';
-import type { AttentionPage, AttentionRow, Incident } from '#model';
+import type { AttentionPage, AttentionRow, Caller, Incident } from '#model';
 import type { Context } from '../context.js';
 import { GRACE_MS, isShortOfHabit, LEAST_RUNS_KEPT, rhythmOf, type Rhythm } from './overdue.js';
 
@@ -42,15 +43,15 @@ interface Facts extends Scope {
   rhythm?: Rhythm | null;
 }
 
-/** Every pipeline that matches one of the patterns, the most pressing first, and then by name. */
+/** Every pipeline that the caller may read, the most pressing first, and then by name. */
 export function listAttention(
   { history, config, now = new Date() }: Context,
   query: AttentionQuery,
-  pipelines?: readonly string[],
+  caller?: Caller,
 ): Promise<AttentionPage> {
   const after = query.cursor === undefined ? undefined : readCursor(query.cursor, Position);
   return history.read(async (db) => {
-    const all = await loadFacts(db, config, now, pipelines);
+    const all = await loadFacts(db, config, now, caller);
     const found = all.filter((facts) => matches(config, facts, query));
     await learnRhythms(db, found, (facts) => mayHaveStopped(facts, now));
     const ranked = found.map((facts) => ({ facts, ...standingOf(facts, now) }));
@@ -96,7 +97,8 @@ export function listAttention(
 
 const keyOf = ({ pipeline, environment }: Scope): string => `${pipeline}\0${environment}`;
 
-async function loadFacts(db: Db, config: Config, now: Date, pipelines?: readonly string[]): Promise<Facts[]> {
+async function loadFacts(db: Db, config: Config, now: Date, caller?: Caller): Promise<Facts[]> {
+  const pipelines = caller && pipelinesOf(caller);
   const states = await runsStates(db, pipelines);
   const incidents = groupBy(await allOpenIncidents(db, pipelines), ({ incident }) => keyOf(incident));
   const silences = groupBy(await silencesEndingAfter(db, now.toISOString()), ({ pipeline }) => pipeline);
@@ -117,7 +119,7 @@ async function loadFacts(db: Db, config: Config, now: Date, pipelines?: readonly
   };
   const seen = new Set(states.map(({ pipeline }) => pipeline));
   const unseen = Object.keys(config.pipelines).filter(
-    (name) => !seen.has(name) && (pipelines?.some((pattern) => matchesPattern(pattern, name)) ?? true),
+    (name) => !seen.has(name) && (!caller || may(caller, 'read', name)),
   );
   return [
     ...states.map((runs) => factsOf(runs, runs)),

@@ -12,8 +12,8 @@ import {
 } from '#history';
 import { requireParts, requireReport, requireRun, saveOutcome, scopeOf, summaryOf, updateRun } from '#history';
 import type { Db, History, RunRecord, Scope } from '#history';
-import { DriftlineError, ERROR_RULES, findingLabel, groupBy, listed, matchesPattern, rankOf, runLabel } from '#model';
-import type { Acceptance, AcceptancePreview, AcceptInput, Act, Finding } from '#model';
+import { DriftlineError, ERROR_RULES, findingLabel, groupBy, listed, may, pipelinesOf, rankOf, runLabel } from '#model';
+import type { Acceptance, AcceptancePreview, AcceptInput, Act, Caller, Finding } from '#model';
 import { localUser } from '../on-call/local-user.js';
 import { adoptRun } from '../steps/baseline.js';
 import { acceptPart, type Part } from './accept-part.js';
@@ -33,13 +33,14 @@ export interface AcceptOptions extends Partial<Act> {
   previewed?: Pick<AcceptInput, 'findings' | 'run'>;
 }
 
-/** An incident or a finding is found only in the pipelines that match the patterns. */
-export async function requireTarget(db: Db, named: Named, pipelines?: readonly string[]): Promise<Target> {
+/** An incident or a finding is found only in the pipelines that the caller may read. */
+export async function requireTarget(db: Db, named: Named, caller?: Caller): Promise<Target> {
   if (named.kind === 'run') return named;
   const { kind, id, pipeline } = named;
-  const records = kind === 'incident' ? await requireParts(db, id, pipelines) : await findFindings(db, { id });
+  const records =
+    kind === 'incident' ? await requireParts(db, id, caller && pipelinesOf(caller)) : await findFindings(db, { id });
   const visible = records
-    .filter((record) => pipelines?.some((pattern) => matchesPattern(pattern, record.pipeline)) ?? true)
+    .filter((record) => !caller || may(caller, 'read', record.pipeline))
     .filter((record) => record.pipeline === (pipeline ?? record.pipeline));
   // By default it is the cause's part, also once that has ended, so that a repeat never goes on to another team's.
   const own = visible.filter((record) => record.pipeline === visible[0]?.pipeline);
