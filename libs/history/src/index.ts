@@ -41,3 +41,4 @@ export * from './audit.js';
 export * from './incident-story.js';
 export * from './pipeline-states.js';
 export * from './retirements.js';
+export * from './whereabouts.js';

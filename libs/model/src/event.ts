@@ -11,7 +11,17 @@ export const TOPICS = {
 } as const;
 export type Topic = (typeof TOPICS)[keyof typeof TOPICS];
 
+/** The events of 0.1.0, which an outbox or a topic may still hold, lack every field that has a default. */
+const nameOrNull = z.string().nullable().default(null);
+
+/** Who looks after a node, and where its table is. */
+export const Whereabouts = z.object({ owner: nameOrNull, table: nameOrNull });
+export type Whereabouts = z.infer<typeof Whereabouts>;
+
 export const FindingChange = Finding.extend({
+  ...Whereabouts.shape,
+  /** As its alerts have them. */
+  incident: Whereabouts.nullable().default(null),
   pipeline: z.string(),
   environment: z.string(),
   /** The run that raised, mended or accepted it. */
@@ -33,7 +43,10 @@ const envelope = z.object({
   sequence: z.string(),
 });
 
-export const RunEvent = envelope.extend({ type: z.literal('driftline.run.concluded'), data: RunSummary });
+export const RunEvent = envelope.extend({
+  type: z.literal('driftline.run.concluded'),
+  data: RunSummary.extend({ owner: nameOrNull }),
+});
 export type RunEvent = z.infer<typeof RunEvent>;
 
 /** `updated` is a change of severity. */
@@ -49,11 +62,11 @@ export type EventDraft = Pick<RunEvent, 'type' | 'subject' | 'data'> | Pick<Find
 // Keeps an event under Kafka's default limit of 1 MB. The run's report has them all.
 const MAX_EVENT_SOURCES = 100;
 
-export function runConcluded(run: RunSummary): EventDraft {
+export function runConcluded(run: RunSummary, owner: string | null): EventDraft {
   return {
     type: 'driftline.run.concluded',
     subject: run.id,
-    data: { ...run, sources: run.sources.slice(0, MAX_EVENT_SOURCES) },
+    data: { ...run, owner, sources: run.sources.slice(0, MAX_EVENT_SOURCES) },
   };
 }
 

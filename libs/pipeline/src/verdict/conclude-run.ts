@@ -1,4 +1,4 @@
-import type { Config } from '#config';
+import { pipelineConfigOf, type Config } from '#config';
 import { isLate, publish, saveLatestNodes, saveOutcome, summaryOf, updateRun } from '#history';
 import type { Db, FindingRecord, RunRecord, Standing, Unsaved } from '#history';
 import { ERROR_RULES, runConcluded, type RunDiff } from '#model';
@@ -47,7 +47,8 @@ export async function concludeRun(
   const concluded = await saveVerdict(db, compared, trace, report, now);
   if (ledger) await saveLatestNodes(db, run, report.nodes, trace.places);
   const changes = open && ledger ? await saveLedger(db, run, open, ledger) : [];
-  await publish(db, run, [...changes, runConcluded(summaryOf(concluded))]);
+  const owner = pipelineConfigOf(config, run.pipeline)?.owner ?? null;
+  await publish(db, run, [...changes, runConcluded(summaryOf(concluded), owner)]);
   return report;
 }
 
