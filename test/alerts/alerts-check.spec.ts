@@ -33,7 +33,7 @@ describeDatabases('alerts with no server', (newDatabaseUrl) => {
     });
   });
 
-  test('links to the run, and keeps URLs and secrets out of the history', async () => {
+  test('links to the incident and its run, and keeps URLs and secrets out of the history', async () => {
     const { hook, project } = await hooked({ url: '${HOOK}', secret: '${KEY}', headers: { 'X-Key': 'k ${PASS}' } });
     const scope = { pipeline: 'a/b c', environment: 'eu&1' };
     await project.run({ load: FAILED }, { ...scope, id: '#1' });
@@ -46,7 +46,7 @@ describeDatabases('alerts with no server', (newDatabaseUrl) => {
         headers: { 'x-key': 'k hunter2', authorization: `Basic ${btoa('me:p@ss')}` },
         body: {
           url: 'https://d.example/v1/pipelines/a%2Fb%20c/runs/%231?environment=eu%261',
-          pageUrl: 'https://d.example/#view=run&pipeline=a%2Fb+c&environment=eu%261&run=%231&node=load',
+          pageUrl: `https://d.example/#view=incident&incident=${(await project.rows('incidents'))[0].id}`,
         },
       },
     ]);

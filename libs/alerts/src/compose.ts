@@ -17,6 +17,7 @@ export interface Evidence {
   /** Of the latest run that raised the incident. */
   baselineId: string | null;
   report: RunDiff | null;
+  table: string | null;
 }
 
 export function alertOf(
@@ -30,7 +31,7 @@ export function alertOf(
   const news = new Set(message.news);
   const { pipeline, environment, source, owner, openedAt, lastRun } = incident;
   const linkTo = (path: string): string | null => (evidence.publicUrl === undefined ? null : evidence.publicUrl + path);
-  const node = findings[0]?.upstream?.input ?? source;
+  const incidentId = incident.upstreamId ?? incident.id;
   const changedAt = incident.resolvedAt ?? now.toISOString();
   const ordered = findings.toSorted(
     (a, b) => Number(news.has(b)) - Number(news.has(a)) || rankOf(b.severity) - rankOf(a.severity),
@@ -47,7 +48,7 @@ export function alertOf(
     id: `msg_${digestOf([route.id, incident.id, kind, revision, toldBy(message)])}`,
     type: `driftline.incident.${kind}`,
     timestamp: kind === 'opened' ? openedAt : changedAt,
-    incidentId: incident.upstreamId ?? incident.id,
+    incidentId,
     ...(revision > 0 && { revision }),
     summary: clipped(summary.join(' '), MAX_SUMMARY_CHARACTERS),
     ...(shown.length > 0 && { evidence: shown }),
@@ -56,11 +57,12 @@ export function alertOf(
     environment,
     source,
     owner,
+    table: evidence.table,
     runId: lastRun,
     openedAt,
     resolution: kind === 'resolved' ? incident.resolution : null,
     url: linkTo(runPathOf({ pipeline, environment, id: lastRun })),
-    pageUrl: linkTo(`/${fragmentOf({ view: 'run', pipeline, environment, run: lastRun, node })}`),
+    pageUrl: linkTo(`/${fragmentOf({ view: 'incident', incident: incidentId })}`),
     command: commandOf(incident, evidence),
     findings: ordered.slice(0, MAX_FINDINGS).map((finding) => ({
       id: finding.id,

@@ -1,5 +1,5 @@
 import { findRun, incidentParts, incidentStates, incidentsToReview, insertDeliveries, lockPipeline } from '#history';
-import { registerRoute, reportOf, silencesEndingAfter, withdrawDeliveries } from '#history';
+import { entryOf, registerRoute, reportOf, silencesEndingAfter, whereaboutsOf, withdrawDeliveries } from '#history';
 import type { Db, DeliveryRecord, History, Scope } from '#history';
 import { alertOf } from './compose.js';
 import { isSilenced, messagesDue, toldBy } from './decide.js';
@@ -93,7 +93,10 @@ export class Planner {
         for (const message of messagesDue(situation, now)) {
           const run = await findRun(db, incident, incident.lastRun);
           const [baselineId, report] = [run?.baselineId ?? null, run && (await reportOf(db, run))];
-          const alert = alertOf(route, incident, message, { publicUrl: this.publicUrl, baselineId, report }, now);
+          const entry = findings[0] && entryOf({ ...findings[0].finding, source: incident.source });
+          const table = run && entry ? (await whereaboutsOf(db, run, entry)).table : null;
+          const evidence = { publicUrl: this.publicUrl, baselineId, report, table };
+          const alert = alertOf(route, incident, message, evidence, now);
           const identity = { id: alert.id, route: route.id, incidentId: incident.id, step: step++, kind: message.kind };
           due.push({ ...identity, ...UNTRIED, alert, told: toldBy(message), createdAt: time, dueAt: time });
         }

@@ -2,7 +2,6 @@ import { claimDelivery, pauseRoute, settleDelivery, type DeliveryRecord, type Hi
 import type { Endpoint } from './channels/channel.js';
 import { CHANNELS } from './channels/index.js';
 import type { Planner } from './planner.js';
-import { post } from './post.js';
 import { afterAttempt, isWorthReminding } from './retry.js';
 import type { Route } from './routes.js';
 
@@ -41,8 +40,10 @@ export async function sendNext(
     return null;
   }
 
-  const request = channel.request(claimed.alert, endpoint, new Date(), isReminder);
-  const outcome = await post(request, { headers: endpoint.headers, reasons: channel.reasons }, timeoutMs, signal);
+  const timeout = AbortSignal.timeout(timeoutMs);
+  const outcome = await endpoint.send(claimed.alert, { isReminder, signal: AbortSignal.any([signal, timeout]) });
+  if (outcome.result === 'failed' && timeout.aborted) outcome.error = `no answer in ${timeoutMs / 1000} s`;
+  else if (outcome.result === 'failed' && signal.aborted) outcome.error = 'stopped before the answer came';
   const changes = afterAttempt(claimed, outcome, channel, new Date(), Math.random());
   // `Retry-After` speaks for the receiver, so it holds back the route's other messages too.
   const pauseMs = Math.max(channel.spacingMs, (outcome.result === 'failed' && outcome.retryAfterMs) || 0);

@@ -3,7 +3,7 @@ import { Finding, Resolution, Severity } from './finding.js';
 import { Rules } from './rules.js';
 import { listOf, Name } from './run.js';
 
-export const ChannelName = z.enum(['webhook', 'slack', 'alertmanager']);
+export const ChannelName = z.enum(['webhook', 'slack', 'alertmanager', 'email', 'teams']);
 export type ChannelName = z.infer<typeof ChannelName>;
 
 const RULE_NAMES: string[] = Rules.keyof().exclude(['sensitivity']).options;
@@ -24,12 +24,14 @@ export const RouteFilter = z.strictObject({
 });
 export type RouteFilter = z.infer<typeof RouteFilter>;
 
-/** An item of the config's `alerts`. `url`, `secret` and the values of `headers` may hold `${VARIABLE}`. */
+/** An item of the config's `alerts`. Any setting that is not a filter may hold `${VARIABLE}`. */
 export const RouteConfig = z.strictObject({
   channel: ChannelName,
   url: z.string(),
   secret: z.string().optional(),
   headers: z.record(z.string(), z.string()).optional(),
+  from: z.string().optional(),
+  to: listOf(z.string()).optional(),
   ...RouteFilter.shape,
 });
 export type RouteConfig = z.infer<typeof RouteConfig>;
@@ -56,13 +58,15 @@ export const Alert = z.object({
   environment: z.string(),
   source: z.string(),
   owner: z.string().nullable(),
+  /** Where the fault began or, if that is in another pipeline, came in. An alert that 0.1.0 queued lacks it. */
+  table: z.string().nullish(),
   /** The latest run that raised the incident. */
   runId: z.string(),
   openedAt: z.iso.datetime(),
   resolution: Resolution.nullable(),
   /** The run's API URL. Null without a public URL. */
   url: z.string().nullable(),
-  /** The run's page, in the same way. An alert that an earlier release queued lacks it. */
+  /** The incident's page, in the same way. An alert that an earlier release queued lacks it. */
   pageUrl: z.string().nullish(),
   /** A command that shows the evidence. */
   command: z.string(),

@@ -53,3 +53,4 @@ export * from './audit.js';
 export * from './incident-story.js';
 export * from './access.js';
 export * from './config-status.js';
+export * from './this-machine.js';

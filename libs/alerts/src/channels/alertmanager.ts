@@ -1,6 +1,6 @@
 import type { Alert } from '#model';
 import { findingLines, RESOLUTION_WORDS } from '../wording.js';
-import type { Channel } from './channel.js';
+import { overHttp, type HttpChannel } from './http.js';
 
 const PATH = '/api/v2/alerts';
 
@@ -9,7 +9,8 @@ const PATH = '/api/v2/alerts';
 const FIRING_MS = 365 * 86_400_000;
 
 /** API v2. Alertmanager keeps its alerts in memory, so reminders bring them back after a restart. */
-export const alertmanager: Channel = {
+export const alertmanager: HttpChannel = overHttp({
+  takes: ['headers'],
   spacingMs: 0,
   remindEveryMs: 60_000,
   request(alert, endpoint, now, isReminder) {
@@ -23,7 +24,7 @@ export const alertmanager: Channel = {
     const replaced = isReminder ? [] : replacedBy(alert).flatMap(ending);
     return { url, body: JSON.stringify([...alerts, ...replaced]) };
   },
-};
+});
 
 function replacedBy(alert: Alert): Alert[] {
   if (alert.type === 'driftline.incident.escalated') return [{ ...alert, severity: 'warn' }];

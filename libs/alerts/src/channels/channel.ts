@@ -1,26 +1,35 @@
-import type { Alert } from '#model';
-
-/** Where a route's messages go. It holds secrets: none of it is stored, logged or put in an error. */
-export interface Endpoint {
-  url: URL;
-  headers: Headers;
-  /** Gives the Standard Webhooks signature, where the route has a secret. */
-  sign?: (id: string, time: Date, body: string) => string;
-}
-
-/** A POST of JSON. */
-export interface ChannelRequest {
-  url: URL;
-  body: string;
-  headers?: Record<string, string>;
-}
+import type { Alert, RouteConfig } from '#model';
+import type { Outcome } from '../retry.js';
+import type { Route } from '../routes.js';
 
 export interface Channel {
-  request(alert: Alert, endpoint: Endpoint, now: Date, isReminder?: boolean): ChannelRequest;
+  /** The settings that it takes beside `url`. */
+  takes: readonly ChannelSetting[];
+  /** Checks a route's settings, and connects to nothing. */
+  endpoint(settings: RouteSettings): Endpoint;
   /** The least time between two messages to one endpoint. */
   spacingMs: number;
   /** Set for a receiver that must hear of a standing incident again and again. */
   remindEveryMs?: number;
-  /** Matches the body of a refusal that is only the name of its reason. Any other body may echo the URL. */
-  reasons?: RegExp;
+}
+
+export const CHANNEL_SETTINGS = ['secret', 'headers', 'from', 'to'] as const;
+export type ChannelSetting = (typeof CHANNEL_SETTINGS)[number];
+
+export interface RouteSettings {
+  route: Route;
+  written: RouteConfig;
+  /** Fills in a setting's variables and parses it. If it is absent, or `parse` throws, the error is `requirement`. */
+  read: <T>(
+    setting: (string | number)[],
+    template: string | undefined,
+    requirement: string,
+    parse: (text: string) => T,
+  ) => T;
+}
+
+/** Where a route's messages go. It holds secrets: none of it is stored, logged or put in an error. */
+export interface Endpoint {
+  /** One attempt. It never rejects, and fails as soon as `signal` aborts. */
+  send(alert: Alert, attempt: { isReminder: boolean; signal: AbortSignal }): Promise<Outcome>;
 }

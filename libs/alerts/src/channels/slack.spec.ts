@@ -26,16 +26,16 @@ function messageFor(fields: Partial<Alert>) {
   return { body, message, objects };
 }
 
-test("links to the run's page, where the alert has one", () => {
-  const { objects } = messageFor({ pageUrl: 'https://d.example/#view=run&run=7' });
-  expect(objects[2]!.text).toBe('<https://d.example/#view=run&amp;run=7|See the run>');
+test("links to the incident's page, where the alert has one", () => {
+  const { objects } = messageFor({ pageUrl: 'https://d.example/#view=incident&incident=i1' });
+  expect(objects[2]!.text).toBe('<https://d.example/#view=incident&amp;incident=i1|Open the incident>');
 });
 
 test('leads with the cause and links to the run', () => {
   expect(messageFor({}).objects.map(({ text }) => text)).toEqual([
     '🔴 shop (prod) fails. The cause is orders: it lost rows.',
     'fail · orders: it lost rows\nand 2 more findings',
-    '<https://d.example/v1/pipelines/shop/runs/7|See the run>',
+    '<https://d.example/v1/pipelines/shop/runs/7|Open the incident>',
     'run 7 · owner ana · incident i1',
   ]);
 });

@@ -1,25 +1,23 @@
-import { DEFAULT_ENVIRONMENT, type Alert } from '#model';
-import { clipped, findingLines, RESOLUTION_WORDS } from '../wording.js';
-import type { Channel } from './channel.js';
+import type { Alert } from '#model';
+import { clipped, LINK_WORDS, partsOf } from '../wording.js';
+import { overHttp, type HttpChannel } from './http.js';
 
 // Slack refuses a message that has a longer text in a block.
 const MAX_TEXT_CHARACTERS = 3000;
-const SHOWN_FINDINGS = 5;
 
 /**
  * An incoming webhook. Users' text goes only in `plain_text` objects, where Slack reads no markup, and escaped in the
  * notification's text, for which markup and the linking of bare URLs and names are off.
  */
-export const slack: Channel = {
+export const slack: HttpChannel = overHttp({
+  takes: ['headers'],
   spacingMs: 1000,
   // Such as channel_is_archived and no_service.
   reasons: /^[a-z]+(_[a-z]+)+$/,
   request(alert, { url }) {
-    const headline = `${leadOf(alert)} ${alert.summary}`;
-    const findings = alert.resolution === null ? [findingLines(alert, SHOWN_FINDINGS).join('\n')] : [];
-    const evidence = alert.evidence ? [alert.evidence.join('\n')] : [];
-    const owner = alert.owner === null ? [] : [`owner ${alert.owner}`];
-    const facts = [`run ${alert.runId}`, ...owner, `incident ${alert.incidentId}`].join(' · ');
+    const { lead, evidence, findings, facts } = partsOf(alert);
+    const headline = `${lead} ${alert.summary}`;
+    const sections = [[headline], evidence, findings].filter((lines) => lines.length > 0);
     const message = {
       text: escaped(headline),
       mrkdwn: false,
@@ -27,26 +25,16 @@ export const slack: Channel = {
       unfurl_links: false,
       unfurl_media: false,
       blocks: [
-        ...[headline, ...evidence, ...findings].map((text) => ({ type: 'section', text: plain(text) })),
+        ...sections.map((lines) => ({ type: 'section', text: plain(lines.join('\n')) })),
         { type: 'context', elements: [linkOf(alert), plain(facts)] },
       ],
     };
     return { url, body: JSON.stringify(message) };
   },
-};
-
-function leadOf({ type, severity, resolution, pipeline, environment }: Alert): string {
-  const where = environment === DEFAULT_ENVIRONMENT ? pipeline : `${pipeline} (${environment})`;
-  if (resolution === 'adopted' || resolution === 'moved')
-    return `⚪ ${where}: closed, as ${RESOLUTION_WORDS[resolution]}.`;
-  if (resolution !== null) return `✅ ${where}: resolved, as ${RESOLUTION_WORDS[resolution]}.`;
-  if (type === 'driftline.incident.escalated') return `🔴 ${where} now fails.`;
-  if (type === 'driftline.incident.updated') return `${severity === 'fail' ? '🔴' : '🟡'} ${where} has a new finding.`;
-  return severity === 'fail' ? `🔴 ${where} fails.` : `🟡 ${where} has a warning.`;
-}
+});
 
 function linkOf({ url, pageUrl = url, command }: Alert): object {
-  const link = pageUrl === null ? null : `<${pageUrl.replaceAll('&', '&amp;')}|See the run>`;
+  const link = pageUrl === null ? null : `<${pageUrl.replaceAll('&', '&amp;')}|${LINK_WORDS}>`;
   if (link === null || link.length > MAX_TEXT_CHARACTERS) return plain(command);
   return { type: 'mrkdwn', text: link, verbatim: true };
 }

@@ -1,7 +1,8 @@
-import type { Channel } from './channel.js';
+import { overHttp, type HttpChannel } from './http.js';
 
 /** Standard Webhooks: the id is the message's, while the timestamp and the signature are the attempt's. */
-export const webhook: Channel = {
+export const webhook: HttpChannel = overHttp({
+  takes: ['headers', 'secret'],
   spacingMs: 0,
   request(alert, { url, sign }, now) {
     const body = JSON.stringify(alert);
@@ -12,4 +13,4 @@ export const webhook: Channel = {
     };
     return { url, body, headers };
   },
-};
+});
