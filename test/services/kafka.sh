@@ -5,6 +5,7 @@ kafka_port=$((base + 10))
 kafka_controller_port=$((base + 11))
 kafka_tls_port=$((base + 12))  # wants a client certificate
 kafka_sasl_port=$((base + 13)) # TLS, then PLAIN or SCRAM as driftline:test-password; the user "limited" has no rights
+# That port also takes OAUTHBEARER, with an unsigned JWT that has the scope "kafka" and has not expired.
 
 kafka_install() {
   command -v java >/dev/null || apt_install default-jre-headless
@@ -68,7 +69,9 @@ ssl.truststore.location=$kafka_home/cert.pem
 listener.name.ssl.ssl.client.auth=required
 authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
 super.users=User:ANONYMOUS;User:CN=localhost;User:driftline
-sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER
+listener.name.sasl_ssl.oauthbearer.sasl.jaas.config=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="kafka" unsecuredValidatorAllowableClockSkewMs="1000";
+listener.name.sasl_ssl.oauthbearer.connections.max.reauth.ms=3600000
 listener.name.sasl_ssl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_driftline="test-password" user_limited="test-password";
 listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
 listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
@@ -110,5 +113,6 @@ kafka_stop() {
 kafka_env() {
   echo "export TEST_KAFKA_BROKERS=127.0.0.1:$kafka_port"
   echo "export TEST_KAFKA_TLS_BROKERS=127.0.0.1:$kafka_tls_port TEST_KAFKA_SASL_BROKERS=127.0.0.1:$kafka_sasl_port"
+  echo "export TEST_KAFKA_OAUTH_BROKERS=127.0.0.1:$kafka_sasl_port"
   printf 'export TEST_KAFKA_CERT=%q TEST_KAFKA_KEY=%q\n' "$kafka_home/cert.pem" "$kafka_home/key.pem"
 }

@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { createSecureContext, type SecureContextOptions } from 'node:tls';
-import type { SASLOptions } from 'kafkajs';
+import type { Mechanism, SASLOptions } from 'kafkajs';
 import { z } from 'zod';
-import { codeOf, DriftlineError } from '#model';
+import { codeOf, DriftlineError, namesThisMachine } from '#model';
+import { oauthBearer } from './oauth-bearer.js';
+import { ClientCredentials, tokenFile, type TokenSource } from './tokens.js';
 
 export interface KafkaSettings {
   brokers: string[];
@@ -12,7 +14,7 @@ export interface KafkaSettings {
   /** Undefined leaves it to the brokers. */
   replication: number | undefined;
   tls: SecureContextOptions | undefined;
-  sasl: SASLOptions | undefined;
+  sasl: SASLOptions | Mechanism | undefined;
 }
 
 const count = z
@@ -35,10 +37,34 @@ const Variables = z.object({
   SASL_MECHANISM: z
     .string()
     .toLowerCase()
-    .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512'], 'must be plain, scram-sha-256 or scram-sha-512'))
+    .pipe(
+      z.enum(
+        ['plain', 'scram-sha-256', 'scram-sha-512', 'oauthbearer'],
+        'must be plain, scram-sha-256, scram-sha-512 or oauthbearer',
+      ),
+    )
     .optional(),
   SASL_USERNAME: z.string().optional(),
   SASL_PASSWORD: z.string().optional(),
+  SASL_TOKEN_URL: z
+    .url('must be a URL')
+    .transform((text) => new URL(text))
+    .refine(
+      (url) => url.protocol === 'https:' || (url.protocol === 'http:' && namesThisMachine(url)),
+      'must begin with https://, as it is sent the secret',
+    )
+    .optional(),
+  SASL_SCOPE: z.string().optional(),
+  SASL_TOKEN_FILE: z.string().optional(),
+  SASL_EXTENSIONS: z
+    .string()
+    .transform((text) => text.split(',').map((pair) => pair.trim()))
+    // RFC 7628, section 3.1.
+    .refine(
+      (pairs) => pairs.every((pair) => /^(?!auth=)[A-Za-z]+=[ -~]+$/.test(pair)),
+      'must list name=value pairs, such as logicalCluster=lkc-1,identityPoolId=pool-1',
+    )
+    .optional(),
 });
 type Variables = z.infer<typeof Variables>;
 
@@ -90,9 +116,33 @@ function readPem(name: string, file: string | undefined): string | undefined {
 }
 
 function saslOf(variables: Variables): KafkaSettings['sasl'] {
+  if (variables.SASL_MECHANISM === 'oauthbearer')
+    return oauthBearer(tokensOf(variables), variables.SASL_EXTENSIONS ?? []);
+  refuse(
+    variables,
+    ['SASL_TOKEN_URL', 'SASL_SCOPE', 'SASL_TOKEN_FILE', 'SASL_EXTENSIONS'],
+    `needs ${STEM}SASL_MECHANISM=oauthbearer`,
+  );
   requireTogether(variables, ['SASL_MECHANISM', 'SASL_USERNAME', 'SASL_PASSWORD']);
   const { SASL_MECHANISM: mechanism, SASL_USERNAME: username, SASL_PASSWORD: password } = variables;
   return mechanism && ({ mechanism, username, password } as SASLOptions);
+}
+
+function tokensOf(variables: Variables): TokenSource {
+  const { SASL_TOKEN_URL: url, SASL_USERNAME: id, SASL_PASSWORD: secret, SASL_SCOPE: scope } = variables;
+  const client = ['SASL_TOKEN_URL', 'SASL_USERNAME', 'SASL_PASSWORD'] as const;
+  if (variables.SASL_TOKEN_FILE !== undefined) {
+    refuse(variables, [...client, 'SASL_SCOPE'], `is of no use with ${STEM}SASL_TOKEN_FILE. Remove one of them`);
+    return tokenFile(variables.SASL_TOKEN_FILE);
+  }
+  requireTogether(variables, client);
+  if (url && id && secret) return new ClientCredentials({ url, id, secret, scope });
+  throw invalid('SASL_TOKEN_URL', `or ${STEM}SASL_TOKEN_FILE must be set for oauthbearer`);
+}
+
+function refuse(variables: Variables, names: readonly (keyof Variables)[], fault: string): void {
+  const given = names.find((name) => variables[name] !== undefined);
+  if (given) throw invalid(given, fault);
 }
 
 function requireTogether(variables: Variables, names: readonly (keyof Variables)[]): void {
