@@ -9,7 +9,8 @@ image:
 fullnameOverride: ''
 
 config: {} # the content of driftline.yaml
-publicUrl: '' # where people open the pages, which alerts link to; by default the Ingress's address
+configFiles: {} # more files beside it, by name, for its `include`: such as team-sales.yaml
+publicUrl: '' # where people open the pages, which alerts and dashboards link to; by default the Ingress's address
 logLevel: info
 listenAddress: 0.0.0.0 # '::' in an IPv6 cluster
 
@@ -33,9 +34,14 @@ kafka:
     caSecret: {} # { name, key }: the authorities to trust instead of Node's
     clientSecretName: '' # a Secret with tls.crt and tls.key
   sasl:
-    mechanism: '' # plain, scram-sha-256 or scram-sha-512
+    mechanism: '' # plain, scram-sha-256, scram-sha-512 or oauthbearer
     usernameSecret: { name: driftline, key: kafka-username }
     passwordSecret: { name: driftline, key: kafka-password }
+    # For oauthbearer, whose client's id and secret are the username and the password:
+    tokenUrl: ''
+    scope: ''
+    extensions: {} # such as { logicalCluster: lkc-1, identityPoolId: pool-1 }
+    tokenFile: '' # in place of a client: a path in one of extraVolumeMounts
 
 # For every pod, the hook's too: credentials of object stores, variables that `config` names, and volumes of tables.
 extraEnv: []
@@ -127,7 +133,7 @@ ingress:
 
 serviceMonitor:
   enabled: false
-  tokenSecret: { name: driftline, key: metrics-token } # any token; the chart gives it the right to read
+  tokenSecret: { name: driftline, key: metrics-token } # any token; the chart lets it read /metrics alone
   interval: 30s
   labels: {}
 

@@ -123,7 +123,7 @@ describeIf(deployTools, 'Helm and its fellow tools', 'the Helm chart', () => {
   });
 
   test('carries the alert rules and the dashboards unchanged', () => {
-    const objects = render(EVERYTHING);
+    const objects = render({ ...EVERYTHING, ingress: {} });
     const read = (path: string) => readFileSync(join(chart, path), 'utf8');
     expect(objects['PrometheusRule/driftline'].spec).toEqual(parse(read('rules/driftline.yaml')));
     const dashboards = readdirSync(join(chart, 'dashboards')).map((name) => read(`dashboards/${name}`));

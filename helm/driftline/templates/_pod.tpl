@@ -37,10 +37,10 @@ envFrom: {{- toYaml . | nindent 2 }}
 {{- define "driftline.env" -}}
 {{ include "driftline.secretEnv" (list "DRIFTLINE_DATABASE_URL" .Values.database.urlSecret) }}
 {{- if .Values.serviceMonitor.enabled }}
-{{ include "driftline.secretEnv" (list "API_TOKENS" .Values.auth.tokensSecret) }}
-{{ include "driftline.secretEnv" (list "METRICS_TOKEN" .Values.serviceMonitor.tokenSecret) }}
+{{ include "driftline.secretEnv" (list "DRIFTLINE_API_TOKENS" .Values.auth.tokensSecret) }}
+{{ include "driftline.secretEnv" (list "DRIFTLINE_METRICS_TOKEN" .Values.serviceMonitor.tokenSecret) }}
 - name: DRIFTLINE_TOKENS
-  value: $(API_TOKENS),read:$(METRICS_TOKEN)
+  value: $(DRIFTLINE_API_TOKENS),metrics:$(DRIFTLINE_METRICS_TOKEN)
 {{- else }}
 {{ include "driftline.secretEnv" (list "DRIFTLINE_TOKENS" .Values.auth.tokensSecret) }}
 {{- end }}
@@ -83,9 +83,27 @@ envFrom: {{- toYaml . | nindent 2 }}
 {{- if .sasl.mechanism }}
 - name: DRIFTLINE_KAFKA_SASL_MECHANISM
   value: {{ .sasl.mechanism }}
+{{- if and (eq .sasl.mechanism "oauthbearer") (eq (empty .sasl.tokenUrl) (empty .sasl.tokenFile)) }}
+{{- fail "oauthbearer needs either kafka.sasl.tokenUrl or kafka.sasl.tokenFile." }}
+{{- end }}
+{{- $extensions := include "driftline.kafkaExtensions" .sasl }}
+{{- range $name, $value := dict "TOKEN_URL" .sasl.tokenUrl "SCOPE" .sasl.scope "EXTENSIONS" $extensions "TOKEN_FILE" .sasl.tokenFile }}
+{{- if $value }}
+- name: DRIFTLINE_KAFKA_SASL_{{ $name }}
+  value: {{ quote $value }}
+{{- end }}
+{{- end }}
+{{- if not .sasl.tokenFile }}
 {{ include "driftline.secretEnv" (list "DRIFTLINE_KAFKA_SASL_USERNAME" .sasl.usernameSecret) }}
 {{ include "driftline.secretEnv" (list "DRIFTLINE_KAFKA_SASL_PASSWORD" .sasl.passwordSecret) }}
 {{- end }}
+{{- end }}
+{{- end -}}
+
+{{- define "driftline.kafkaExtensions" -}}
+{{- $pairs := list }}
+{{- range $name, $value := .extensions }}{{ $pairs = append $pairs (print $name "=" $value) }}{{ end }}
+{{- join "," $pairs }}
 {{- end -}}
 
 {{/* A certificate implies TLS, for KEDA as it does for Driftline. */}}

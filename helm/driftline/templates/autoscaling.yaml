@@ -10,6 +10,9 @@
 {{- if gt (int $scaling.minReplicas) (int $scaling.maxReplicas) }}
 {{- fail "worker.autoscaling.minReplicas is above maxReplicas. Lower it." }}
 {{- end }}
+{{- if $kafka.sasl.tokenFile }}
+{{- fail "KEDA cannot read kafka.sasl.tokenFile. Use kafka.sasl.tokenUrl, or turn worker.autoscaling off." }}
+{{- end }}
 {{- $name := printf "%s-worker" (include "driftline.fullname" .) }}
 {{- $secrets := dict }}
 {{- if $kafka.sasl.mechanism }}
@@ -53,7 +56,7 @@ spec:
         tls: enable
         {{- end }}
         {{- with $kafka.sasl.mechanism }}
-        sasl: {{ get (dict "plain" "plaintext" "scram-sha-256" "scram_sha256" "scram-sha-512" "scram_sha512") . }}
+        sasl: {{ get (dict "plain" "plaintext" "scram-sha-256" "scram_sha256" "scram-sha-512" "scram_sha512" "oauthbearer" "oauthbearer") . }}
         {{- end }}
       {{- if $secrets }}
       authenticationRef:
@@ -70,5 +73,20 @@ spec:
     {{- range $parameter, $secret := $secrets }}
     - { parameter: {{ $parameter }}, name: {{ quote $secret.name }}, key: {{ quote $secret.key }} }
     {{- end }}
+  {{- if $kafka.sasl.tokenUrl }}
+  {{- /* KEDA takes these only as parameters of the authentication. */}}
+  {{- $oauth := dict "oauthTokenEndpointUri" $kafka.sasl.tokenUrl }}
+  {{- with $kafka.sasl.scope }}{{ $_ := set $oauth "scopes" (replace " " "," .) }}{{ end }}
+  {{- with include "driftline.kafkaExtensions" $kafka.sasl }}{{ $_ := set $oauth "oauthExtensions" . }}{{ end }}
+  configMapTargetRef:
+    {{- range $parameter, $_ := $oauth }}
+    - { parameter: {{ $parameter }}, name: {{ $name }}, key: {{ $parameter }} }
+    {{- end }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "driftline.metadata" (list $ "worker") | nindent 2 }}
+data: {{- toYaml $oauth | nindent 2 }}
+  {{- end }}
 {{- end }}
 {{- end }}

@@ -32,8 +32,10 @@ metadata:
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 data:
+  {{- $default := "http://localhost:8080" }}
+  {{- $address := include "driftline.publicUrl" . | trimSuffix "/" | default $default }}
   {{- /* The sidecar puts all charts' files in one folder. */}}
   {{- range $path, $_ := .Files.Glob "dashboards/*.json" }}
-  driftline-{{ base $path }}: {{ $.Files.Get $path | toJson }}
+  driftline-{{ base $path }}: {{ $.Files.Get $path | replace (toJson $default) (toJson $address) | toJson }}
   {{- end }}
 {{- end }}
