@@ -1,22 +1,10 @@
-import {
-  Body,
-  Controller,
-  Get,
-  HttpCode,
-  Inject,
-  Module,
-  Param,
-  Post,
-  Query,
-  Res,
-  UseInterceptors,
-} from '@nestjs/common';
+import { Body, Controller, Get, Inject, Module, Param, Post, Query, Res, UseInterceptors } from '@nestjs/common';
 import type { Response } from 'express';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { acceptRun, nodeProfile, runReport, type Context } from '#pipeline';
+import { nodeProfile, runReport, type Context } from '#pipeline';
 import { listRuns, reportTextOf, requireRun, type RunRecord } from '#history';
-import { Acceptance, DriftlineError, may, Name, pipelinesOf, RowsProfile, runPathOf } from '#model';
+import { DriftlineError, may, Name, pipelinesOf, RowsProfile, runPathOf } from '#model';
 import { Run, RunDiff, RunStatus, RunSummary } from '#model';
 import { reading, useCase, type UseCase } from '../../../core/src/index.js';
 import { SETTINGS, type Settings } from '../settings.js';
@@ -41,8 +29,6 @@ const NodePath = RunPath.extend({ node: Name });
 const ScopeQuery = z.object({ environment });
 
 const reportOn = ({ history }: Context, run: RunRecord): Promise<RunDiff> => runReport(history, run);
-const acceptChanges = ({ history, config }: Context, run: RunRecord): Promise<Acceptance> =>
-  acceptRun(history, run, { config });
 
 @Controller('v1')
 class RunsController {
@@ -53,7 +39,6 @@ class RunsController {
     @Inject(takePostedRun) private readonly take: UseCase<typeof takePostedRun>,
     @Inject(takeConfiguredRun) private readonly takeConfigured: UseCase<typeof takeConfiguredRun>,
     @Inject(reportOn) private readonly report: UseCase<typeof reportOn>,
-    @Inject(acceptChanges) private readonly accept: UseCase<typeof acceptChanges>,
     @Inject(nodeProfile) private readonly profile: UseCase<typeof nodeProfile>,
     @Inject(listRuns) private readonly runs: UseCase<typeof listRuns>,
     @Inject(requireRun) private readonly find: UseCase<typeof requireRun>,
@@ -86,7 +71,11 @@ class RunsController {
     @Query({ schema: TakeQuery }) query: z.infer<typeof TakeQuery>,
     @Res({ passthrough: true }) response: Response,
   ): Promise<z.infer<typeof TakenRun>> {
-    return this.answerTaken(() => this.takeConfigured(callerOf(response), pipeline, query.environment), query.wait, response);
+    return this.answerTaken(
+      () => this.takeConfigured(callerOf(response), pipeline, query.environment),
+      query.wait,
+      response,
+    );
   }
 
   @Get('runs')
@@ -131,16 +120,6 @@ class RunsController {
     return this.profile({ ...path, ...query }, path.node);
   }
 
-  @Post('pipelines/:pipeline/runs/:id/accept')
-  @HttpCode(200)
-  @Route('write', "Accept a run's changes as intended", { 200: Acceptance })
-  async acceptRun(
-    @Param({ schema: RunPath }) path: z.infer<typeof RunPath>,
-    @Query({ schema: ScopeQuery }) query: z.infer<typeof ScopeQuery>,
-  ): Promise<Acceptance> {
-    return this.accept(await this.find({ ...path, ...query }, path.id));
-  }
-
   private async answerTaken(
     take: () => Promise<RunRecord & { stored: boolean }>,
     seconds: number,
@@ -164,7 +143,6 @@ class RunsController {
     useCase(takePostedRun),
     useCase(takeConfiguredRun),
     useCase(reportOn),
-    useCase(acceptChanges),
     useCase(nodeProfile),
     reading(listRuns),
     reading(requireRun),
