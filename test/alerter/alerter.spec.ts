@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import { pino } from 'pino';
+import { LiveConfig } from '#config';
 import type { Role } from '#pipeline';
 import { openEventLog } from '#events';
 import { claimDelivery, endSilence, type History } from '#history';
@@ -21,9 +23,11 @@ async function withAlerter(project: Project, work: () => Promise<unknown>, histo
   const { signal } = new AbortController();
   let role: Role | undefined;
   try {
-    role = await startRoles({ ...(await project.context()), history, events, metrics, logger, deployment, signal }, [
-      AlerterModule,
-    ]);
+    const liveConfig = await LiveConfig.open(join(project.folder, 'driftline.yaml'));
+    role = await startRoles(
+      { config: liveConfig.current, liveConfig, history, events, metrics, logger, deployment, signal },
+      [AlerterModule],
+    );
     await work();
   } finally {
     await Promise.all([events.close(), role?.close()]);
