@@ -21,6 +21,8 @@ export interface JobEvent {
   kind?: 'dag' | 'streaming';
   /** Those that name no dataset. */
   tests?: Test[];
+  /** Where its sender may name tables, if that is not all of the server's roots. No sender can set it. */
+  roots?: string[];
 }
 
 export interface JobRun {

@@ -40,17 +40,18 @@ const LONGEST_CATCH_UP_MS = 3_600_000;
 
 /**
  * Keeps an OpenLineage event. If it comes from a source that is `inOrder` and completes its run, the run is taken at
- * once, which throws as `takeRun` does. Any other run is left to `sweepLineage`.
+ * once, which throws as `takeRun` does. Any other run is left to `sweepLineage`. `roots` are kept with it, and stand in
+ * for the config's whenever its run is taken.
  */
 export async function takeLineageEvent(
   context: Context,
   sent: LineageEvent,
-  { now, inOrder }: { now: Date; inOrder: boolean },
+  { now, inOrder, roots }: { now: Date; inOrder: boolean; roots?: string[] },
 ): Promise<void> {
   const given = jobEventOf(sent);
   if (!given) return;
   const { sql, error } = withoutSecrets({ name: given.run.job, status: 'success', sql: given.sql, error: given.error });
-  const event = { ...given, sql, error };
+  const event = { ...given, sql, error, ...(roots && { roots }) };
   const record = {
     id: createHash('sha256').update(stringify(event)).digest('hex'),
     runId: event.run.id,
@@ -133,8 +134,11 @@ async function isBehind({ events, deployment }: Sweeper): Promise<boolean> {
  * Events that come after their run was taken make it a new attempt, if it is still its pipeline's latest and its tables
  * were rewritten. Otherwise the jobs that they tell of are a run of their own.
  */
-async function takeNews(context: Context, news: News): Promise<void> {
+async function takeNews(given: Context, news: News): Promise<void> {
   const { tree, waiting, done } = news;
+  const limits = [...done, ...waiting].flatMap(({ event }) => (event.roots ? [event.roots] : []));
+  const context =
+    limits.length > 0 ? { ...given, config: { ...given.config, roots: [...new Set(limits.flat())] } } : given;
   const whole = (): Promise<Run> => describe(context, tree, lastArrival(news));
   const sequel = sequelOf(news);
   const identity = { id: sequelId(tree), startedAt: new Date(startOf(news)).toISOString() };
