@@ -15,6 +15,7 @@ import { AcrossPipelines1798700100000 } from './1798700100000-across-pipelines.j
 import { OnCall1798800000000 } from './1798800000000-on-call.js';
 import { ConfigRefusals1798800500000 } from './1798800500000-config-refusals.js';
 import { Sessions1798800100000 } from './1798800100000-sessions.js';
+import { DeclaredMasks1798800900000 } from './1798800900000-declared-masks.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -35,4 +36,5 @@ export const migrations = [
   OnCall1798800000000,
   ConfigRefusals1798800500000,
   Sessions1798800100000,
+  DeclaredMasks1798800900000,
 ];

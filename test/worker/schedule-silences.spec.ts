@@ -1,10 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { runTask, watchPipeline } from '#pipeline';
-import { Outbox } from '#history';
-import { TOPICS } from '#model';
-import { In } from 'typeorm';
 import { alertingProject } from '../support/alerts.js';
 import { describeDatabases, newPostgresDatabase, postgresUrl } from '../support/databases.js';
 import { kafkaBrokers } from '../support/event-logs.js';
@@ -14,6 +10,7 @@ import { writeParquet } from '../support/parquet.js';
 import { orders } from '../support/project.js';
 import { newReceiver } from '../support/receiver.js';
 import { serve } from '../support/server.js';
+import { tickOf } from '../support/ticks.js';
 
 const HOUR_MS = 3_600_000;
 
@@ -27,21 +24,10 @@ describeDatabases('a schedule', (newDatabaseUrl) => {
     const shop = await alertingProject(await newDatabaseUrl(), alerts, settingsOf(nodes));
     const startMs = Date.now() - 1000 * HOUR_MS;
     const write = (name: string, rows: number) => writeParquet(join(shop.folder, `${name}.parquet`), orders(rows));
-    const queued = () =>
-      shop.history.write(async (db) => {
-        const where = { topic: In([TOPICS.snapshots, TOPICS.diffs]) };
-        const records = await db.findBy(Outbox, where);
-        await db.delete(Outbox, where);
-        return records.map(({ body }) => JSON.parse(body));
-      });
     /** Does all that a tick at this hour sets off, and says if it recorded a run. `between` comes between its looks. */
     async function tick(hour: number, between?: () => Promise<unknown>) {
       const context = { ...(await shop.context()), now: new Date(startMs + hour * HOUR_MS) };
-      const read = async (work: any) => (await between?.(), shop.history.read(work));
-      const run = await watchPipeline({ ...context, history: { ...shop.history, read } } as any, 'shop', 'default');
-      for (let tasks = await queued(); tasks.length > 0; tasks = await queued()) {
-        for (const task of tasks) await runTask(context, task);
-      }
+      const run = await tickOf(context, between);
       await shop.deliver();
       return run !== null;
     }
@@ -108,7 +94,10 @@ describeDatabases('a schedule', (newDatabaseUrl) => {
   });
 
   test('checks a pipeline whose stream never settles: hourly, and when another table changes', async () => {
-    const shop = await scheduled({ stream: { table: 'stream.parquet' }, batch: { table: 'batch.parquet' } });
+    const shop = await scheduled({
+      stream: { table: 'stream.parquet' },
+      batch: { table: 'batch.parquet', dependsOn: ['stream'] },
+    });
     let rows = 1000;
     const flow = () => shop.write('stream', rows++);
     await Promise.all([flow(), shop.write('batch', 1000)]);

@@ -14,7 +14,7 @@ import {
   type TablePin,
   type TableSettings,
 } from '#model';
-import { maskOf } from '#pipeline';
+import { maskOf, withDeclaredMasks } from '#pipeline';
 import { resolveLocation } from '#storage';
 import { pinTable, sourceOf, withoutCredentials, type StateColumn } from '#sources';
 import { versionTimeline, snapshotTimeline } from './blame-timelines.js';
@@ -36,8 +36,8 @@ export interface BlameRequest {
 const DEFAULT_LIMIT = 20;
 
 /** The version or run that last changed each field of the rows that match. */
-export function blame(context: BlameContext, reference: string, request: BlameRequest): Promise<BlameReport> {
-  const { config, history } = context;
+export async function blame(context: BlameContext, reference: string, request: BlameRequest): Promise<BlameReport> {
+  const { config, history } = await withDeclaredMasks(context);
   const { where, limit = DEFAULT_LIMIT, environment = DEFAULT_ENVIRONMENT } = request;
   if (limit < 1) throw new DriftlineError('invalid_option', '--limit is 0, which would show no row. Give 1 or more.');
   return Engine.with(context, async (engine) => {

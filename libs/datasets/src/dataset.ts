@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import { basename, posix } from 'node:path';
 import { Engine } from '#engine';
 import { DriftlineError, groupBy, type Root } from '#model';
 import { joinLocation, exists, isFolder, listEntries } from '#storage';
@@ -16,7 +16,9 @@ export interface Dataset {
   tables: Map<string, DatasetTable>;
 }
 
-const MAX_DEPTH = 8;
+export const MAX_DEPTH = 8;
+/** As the files are named that are parts of one table. */
+export const PART_NAME = /^(part|data|chunk)?[-_.]?\d|[\da-f]{8}-[\da-f]{4}|^part[-_.]/i;
 
 /** The tables of a database, or undefined if `root` is none. */
 export async function databaseDataset(root: string): Promise<Dataset | undefined> {
@@ -37,7 +39,7 @@ export async function folderDataset(root: string): Promise<Dataset> {
   const described: string[] = [];
   for (const { name, path, key } of resources) {
     if (path === undefined || !(await exists(joinLocation(root, path)))) continue;
-    if (!(await isFolder(joinLocation(root, path))) && !(await holdsRows(root, path))) continue;
+    if (!(await isFolder(joinLocation(root, path))) && !(await holdsRows(joinLocation(root, path)))) continue;
     described.push(path);
     tables.set(name ?? nameOf(path), { reference: joinLocation(root, path), key });
   }
@@ -60,7 +62,7 @@ export async function folderDataset(root: string): Promise<Dataset> {
  */
 async function tablePaths(root: string, folder: string, described: string[]): Promise<string[]> {
   const entries = await listEntries(joinLocation(root, folder));
-  const visible = entries.filter(({ path }) => !/^[_.]|^(node_modules|venv)$/.test(path) || path.includes('='));
+  const visible = entries.filter(({ path }) => isVisible(path));
   const files = visible.filter((entry) => !entry.isFolder).map(({ path }) => posix.join(folder, path));
   const folders = visible.filter((entry) => entry.isFolder);
   if (await versionsAt(joinLocation(root, folder))) {
@@ -73,29 +75,31 @@ async function tablePaths(root: string, folder: string, described: string[]): Pr
   const holdsTables = folder === '' || described.some((path) => path.startsWith(`${folder}/`));
   if (!holdsTables && folders.every(({ path }) => path.includes('='))) {
     if (folders.length > 0 || entries.some(({ path }) => isStagingFolder(path))) return [folder];
-    for (const path of files) if (await holdsRows(root, path)) return [folder];
+    for (const path of files) if (await holdsRows(joinLocation(root, path))) return [folder];
     return [];
   }
-  if (folder.split('/').length > MAX_DEPTH) {
-    throw new DriftlineError(
-      'limit_exceeded',
-      `${joinLocation(root, folder)} is over ${MAX_DEPTH} folders deep. Name a root nearer to the tables.`,
-    );
-  }
+  if (folder.split('/').length > MAX_DEPTH) throw tooDeep(joinLocation(root, folder));
   const paths = [];
-  for (const path of files) if (await holdsRows(root, path)) paths.push(path);
+  for (const path of files) if (await holdsRows(joinLocation(root, path))) paths.push(path);
   for (const { path } of folders) paths.push(...(await tablePaths(root, posix.join(folder, path), described)));
   return paths;
 }
 
 /** A file in a format that is not read counts too, as does one that cannot be looked at, so that its error is told. */
-async function holdsRows(root: string, path: string): Promise<boolean> {
-  const kind = await kindOfFile({ path, location: joinLocation(root, path) }).catch((error: unknown) => {
+export async function holdsRows(location: string): Promise<boolean> {
+  const path = basename(location);
+  const kind = await kindOfFile({ path, location }).catch((error: unknown) => {
     if (!(error instanceof DriftlineError)) throw error;
     return posix.extname(path) === '' ? 'other' : 'unknown';
   });
   return kind !== 'note' && kind !== 'unknown';
 }
 
-const nameOf = (path: string): string => (isTableFile(path) ? path.replace(/\.\w+(\.gz)?$/i, '') : path);
+export function tooDeep(folder: string): DriftlineError {
+  const message = `${folder} is over ${MAX_DEPTH} folders deep. Name a root nearer to the tables.`;
+  return new DriftlineError('limit_exceeded', message);
+}
+
+export const isVisible = (name: string): boolean => !/^[_.]|^(node_modules|venv)$/.test(name) || name.includes('=');
+export const nameOf = (path: string): string => (isTableFile(path) ? path.replace(/\.\w+(\.gz)?$/i, '') : path);
 const isWithin = (path: string, folder: string): boolean => `${path}/`.startsWith(`${folder}/`);

@@ -5,7 +5,7 @@ import { Engine, type EngineOptions } from '#engine';
 import { DriftlineError, problemOf, type Profile } from '#model';
 import { isFolder, listEntries } from '#storage';
 import { isTableFile, openTable, pinTable, versionsAt } from '#sources';
-import { folderDataset } from './dataset.js';
+import { folderDataset, PART_NAME } from './dataset.js';
 
 /** A table that was found, with what its config might say. */
 export interface SurveyedTable {
@@ -18,7 +18,6 @@ export interface SurveyedTable {
   error: string | null;
 }
 
-const PART_NAME = /^(part|data|chunk)?[-_.]?\d|[\da-f]{8}-[\da-f]{4}|^part[-_.]/i;
 const VOLATILE_NAME =
   /^_*(load(ed)?|ingest(ed|ion)?|extract(ed)?|process(ed)?|sync(ed)?|etl|elt|batch|run|dbt_updated|fivetran_synced|airbyte_(emitted|extracted)|dlt(_load)?)(_?(at|on|ts|time|timestamp|id))$|^_fivetran_synced$/i;
 

@@ -42,3 +42,4 @@ export * from './incident-story.js';
 export * from './pipeline-states.js';
 export * from './retirements.js';
 export * from './whereabouts.js';
+export * from './declared-masks.js';

@@ -2,10 +2,13 @@ import { pipelineConfigOf, type Config } from '#config';
 import { DriftlineError, suggestion } from '#model';
 import type { DescribedRun } from './described-run.js';
 
-/** A run of a pipeline as the config lists it, in which every node succeeded. With one pipeline, no name is needed. */
+/**
+ * A run of a pipeline as the config lists it, in which every node succeeded. Its patterns are listed when it is taken
+ * in. With one pipeline, no name is needed.
+ */
 export function configuredRun(config: Config, name?: string): DescribedRun {
   const pipeline = name ?? onlyPipeline(config);
-  const configured = pipelineConfigOf(config, pipeline)?.nodes;
+  const { nodes: configured, tables } = pipelineConfigOf(config, pipeline) ?? {};
   if (configured === undefined) throw unknownPipeline(config, pipeline);
   const invalid = (path: string[], message: string): DriftlineError =>
     new DriftlineError('invalid_config', `${config.placeOf(['pipelines', pipeline, ...path])}: ${message}`);
@@ -14,16 +17,19 @@ export function configuredRun(config: Config, name?: string): DescribedRun {
   const nodes = Object.entries(configured).map(([node, { dependsOn = [], sql, config: settings }]) => {
     // `PIPELINE/NODE` is looked up in the history, which other configs may share.
     const stranger = dependsOn.find((input) => !Object.hasOwn(configured, input) && !input.includes('/'));
-    if (stranger !== undefined) {
+    if (stranger !== undefined && !tables) {
       const message = `${node} depends on "${stranger}", which is no node of ${pipeline}.`;
       throw invalid(['nodes', node, 'dependsOn'], message + suggestion(stranger, names));
     }
     return { name: node, status: 'success' as const, sql, config: settings };
   });
-  if (Object.values(configured).every(({ table }) => table === undefined)) {
-    throw invalid([], `${pipeline} has no node with a table. Add one under "nodes", or describe the run with --run.`);
+  if (tables?.every((pattern) => pattern.startsWith('!')))
+    throw invalid(['tables'], '"tables" has no pattern that finds any. Add one such as "lake/gold/*".');
+  if (!tables && Object.values(configured).every(({ table }) => table === undefined)) {
+    const advice = 'Add one under "nodes" or a pattern under "tables", or describe the run with --run.';
+    throw invalid([], `${pipeline} has no node with a table. ${advice}`);
   }
-  return { run: { pipeline, nodes }, baseFolder: config.folder };
+  return { run: { pipeline, nodes }, baseFolder: config.folder, isConfigured: true };
 }
 
 function onlyPipeline(config: Config): string {

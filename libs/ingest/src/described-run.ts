@@ -1,4 +1,4 @@
-import { DriftlineError, Name, parseInput, type Run } from '#model';
+import { DriftlineError, Name, parseInput, type Problem, type Run, type Watch } from '#model';
 
 export interface DescribedRun {
   run: Run;
@@ -8,6 +8,20 @@ export interface DescribedRun {
   superseded?: boolean;
   /** Set for a run that came over the network: the folders in which it may name tables. */
   roots?: string[];
+  /** It is the pipeline as the config lists it, so it has the tables that the config's patterns match. */
+  isConfigured?: boolean;
+  /** How many nodes those may bring it to. */
+  maxNodes?: number;
+  /** By node, once the patterns have been listed. */
+  listings?: ReadonlyMap<string, Listing>;
+}
+
+export interface Listing {
+  /** The table that a pattern matched, from the config's folder. */
+  table?: string;
+  /** Why the node has none. */
+  error?: Problem;
+  watch: Watch;
 }
 
 /** Adds what the command line says of a run. It may fill in the description, and never contradict it. */

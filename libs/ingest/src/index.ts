@@ -4,3 +4,4 @@ export * from './native.js';
 export * from './read-runs.js';
 export * from './openlineage/index.js';
 export { earlierSql } from './dbt/earlier-sql.js';
+export { withInlineMetaOf } from './dbt/inline-meta.js';

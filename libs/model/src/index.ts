@@ -54,3 +54,4 @@ export * from './incident-story.js';
 export * from './access.js';
 export * from './config-status.js';
 export * from './this-machine.js';
+export * from './declared.js';

@@ -66,6 +66,12 @@ export const RunNode = z
     overwritten: optional(z.boolean(), 'A later run has written its table, so it has rows only at its `version`.'),
     key: optional(listOf(z.string()), "The columns that identify a row. The config's `key` wins."),
     keyFrom: optional(z.enum(['uniqueKey', 'test']), "What gave `key`, where dbt's `unique_key` or a test did."),
+    // A mistake in these is the error of one node, so they are kept as written and read by `declaredBy`.
+    exclude: optional(z.unknown(), "A list of columns whose values do not matter. The config's `exclude` wins."),
+    time: optional(z.unknown(), "The column that says when a row happened. The config's `time` wins."),
+    rules: optional(z.unknown(), 'Its rules, as the config writes them. A rule that the config sets for it wins.'),
+    mask: optional(z.unknown(), 'A list of columns whose values are never shown, in any table. No later run lifts it.'),
+    meta: optional(z.unknown(), "A dbt model's `meta.driftline`, which may hold `key` and the four settings above."),
     durationMs: optional(z.number().nonnegative(), 'How long it took, in milliseconds.'),
     owner: optional(Name, 'Who looks after it.'),
     error: optional(z.string(), 'Why it failed.'),
@@ -82,7 +88,18 @@ export const RunNode = z
     ),
   })
   .meta({ id: 'RunNode' });
-export type RunNode = z.infer<typeof RunNode>;
+export type RunNode = z.infer<typeof RunNode> & { watch?: Watch };
+
+/** What Driftline itself notes on a node of a pipeline whose tables are checked apart. The history stores it. */
+export interface Watch {
+  /** Equal for the nodes that lineage links, which are checked together. */
+  group: string;
+  isAlone: boolean;
+  /** The pattern that matched its table. */
+  pattern?: string;
+  /** Set where the run did not look at its table: the uuid of the record that last did. */
+  restsOn?: string;
+}
 
 const RunId = z.union(
   [

@@ -24,3 +24,5 @@ export * from './follow-config.js';
 export { pipelineOf } from './intake/settle-run.js';
 export * from './on-call/attention.js';
 export * from './on-call/local-user.js';
+export * from './masks/declared-masks.js';
+export { levelsToday } from './intake/node-settings.js';

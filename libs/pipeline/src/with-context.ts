@@ -3,6 +3,7 @@ import type { EngineOptions } from '#engine';
 import { connectHistory, type HistoryOptions } from '#history';
 import type { Context } from './context.js';
 import { maskHistory } from './masks/mask-history.js';
+import { withDeclaredMasks } from './masks/declared-masks.js';
 
 export interface ContextOptions extends HistoryOptions, EngineOptions, Pick<Context, 'onProgress'> {
   /** A config, or its file. By default `driftline.yaml`, if there is one. */
@@ -16,7 +17,7 @@ export async function withContext<T>(options: ContextOptions, work: (context: Co
   const history = await connectHistory(options);
   try {
     await maskHistory(history, config, signal);
-    return await work({ history, config, memoryLimit, signal, onProgress });
+    return await work(await withDeclaredMasks({ history, config, memoryLimit, signal, onProgress }));
   } finally {
     await history.close();
   }

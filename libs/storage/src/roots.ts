@@ -89,6 +89,12 @@ export async function requireWithinRoots(location: string): Promise<void> {
   );
 }
 
+/** Whether a file or folder is, or leads to, one of Driftline's own. */
+export async function isOwnPlace(location: string): Promise<boolean> {
+  const real = asFolder(isRemote(location) ? location : await realLocation(location));
+  return isOwn('', real) || real.startsWith(asFolder(await realLocation(CacheFolder.current().path)));
+}
+
 /** Of a place below a root. Both end in a separator. */
 function isOwn(root: string, place: string): boolean {
   const isClosed = [...closed].some((path) => path !== root && path.startsWith(root) && place.startsWith(path));

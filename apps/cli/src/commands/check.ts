@@ -74,7 +74,10 @@ async function checkEach(
   }
   const checked: RunDiff[] = [];
   for (const { run } of current) {
-    checked.push(await server.check(options.run === undefined ? withConfiguredTables(config, run) : run));
+    // Only the server can list the tables of a pattern.
+    const isListed = pipelineConfigOf(config, run.pipeline)?.tables !== undefined;
+    const configured = isListed ? run.pipeline : withConfiguredTables(config, run);
+    checked.push(await server.check(options.run === undefined ? configured : run));
   }
   return checked;
 }

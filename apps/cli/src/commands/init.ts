@@ -87,6 +87,7 @@ function configText(pipeline: string, tables: SurveyedTable[]): string {
     '',
     'pipelines:',
     `  ${scalar(pipeline)}:`,
+    "    # tables: ['lake/*'] # makes a node of each table that matches, and finds new ones as they appear",
     tables.every(({ error }) => error !== null) ? '    nodes: {}' : '    nodes:',
     ...nodes.map((line) => `      ${line}`),
     '',

@@ -42,7 +42,9 @@ const Resource = z.object({
   source_meta: settings,
   primary_key: ids,
   constraints,
-  columns: z.record(z.string(), z.object({ constraints })).nullish(),
+  columns: z
+    .record(z.string(), z.object({ constraints, meta: z.unknown().optional(), config: z.unknown().optional() }))
+    .nullish(),
   attached_node: text,
   column_name: text,
   test_metadata: z.object({ name: text, kwargs: settings }).nullish(),

@@ -16,6 +16,7 @@ import { exposuresByNode } from './exposures.js';
 import { configOf, ownerOf } from './node-config.js';
 import { nodeKeys } from './node-key.js';
 import { subjectsOf, testsByNode } from './test-results.js';
+import { driftlineMetaOf } from './node-meta.js';
 
 export interface Tables {
   tableOf: (node: Resource) => string | undefined;
@@ -69,6 +70,7 @@ export function describeNodes(artefacts: Artefacts, tables: Tables): RunNode[] {
     relation: passesThrough(node) ? undefined : relationOf(node),
     table: tables.tableOf(node),
     owner: ownerOf(node, manifest),
+    meta: driftlineMetaOf(node),
     tests: tests.get(node.unique_id),
     exposures: exposures.get(node.unique_id),
   });

@@ -22,7 +22,7 @@ export async function readDbtRuns(path: string, config: Config): Promise<Describ
   const nodes = describeNodes(artefacts, {
     ...(profile ? duckdbTables(manifest, profile) : { tableOf: () => undefined, isSessionView: () => false }),
     isConfigured: (name, relation) =>
-      Boolean(nodeConfigOf(config, pipeline, name).table ?? (relation && locate(config, relation)?.table)),
+      Boolean(nodeConfigOf(config, pipeline, name).table ?? (relation && locate(config, relation, pipeline)?.table)),
   });
   const id = manifest.metadata.invocation_id;
   const run = parseInput(

@@ -11,8 +11,8 @@ export async function placesOf({ jobs }: JobTree, config: Config, pipeline: stri
   const written = new Set(jobs.flatMap(({ outputs }) => outputs.map(({ name }) => name)));
   const places = new Map<string, Place>();
   for (const { name, aliases } of mergedDatasets(jobs.flatMap(({ inputs, outputs }) => [...inputs, ...outputs]))) {
-    const relation = [name, ...aliases].find((candidate) => locate(config, candidate)) ?? name;
-    const located = locate(config, relation);
+    const relation = [name, ...aliases].find((candidate) => locate(config, candidate, pipeline)) ?? name;
+    const located = locate(config, relation, pipeline);
     const node = located?.name ?? name;
     const path = located?.table === undefined ? localPathOf(name, config) : undefined;
     const found = path === undefined ? 'none' : await lookAt(path);

@@ -10,6 +10,8 @@ import { deltaNodes, type DeltaNode } from './delta-nodes.js';
 import { pastRuns, type PastRun } from './past-runs.js';
 import { recordPastRun, type Backfill } from './record-past-run.js';
 import { countUnjudged } from './unjudged.js';
+import { withDeclaredMasks } from '../masks/declared-masks.js';
+import { listRun } from '../watched/list-run.js';
 
 export interface ReplayOptions {
   environment?: string;
@@ -25,12 +27,15 @@ export interface ReplayOptions {
  * transaction, oldest first, so a backfill that was interrupted goes on where it stopped.
  */
 export async function backfillPipeline(
-  context: Context,
+  caller: Context,
   name: string | undefined,
   { environment: given, since, limit, onRun }: ReplayOptions,
 ): Promise<BackfillReport> {
+  const context = await withDeclaredMasks(caller);
   const { history, config } = context;
-  const described = withOverrides(configuredRun(config, name), { environment: given });
+  const { described } = await listRun(context, withOverrides(configuredRun(config, name), { environment: given }));
+  for (const { error } of described.listings?.values() ?? [])
+    if (error) throw new DriftlineError(error.code, error.message);
   const { run: scope, nodes } = planRun(described, config, new Date());
   const { pipeline, environment } = scope;
   const { tables, leftOut } = await Engine.with(context, (engine) => deltaNodes(engine, nodes));

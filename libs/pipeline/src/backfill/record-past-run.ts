@@ -12,6 +12,7 @@ import { concludePast } from './conclude-past.js';
 import type { PastRun } from './past-runs.js';
 import { settingsThen } from './settings-then.js';
 import { unjudgedOf, withoutUnjudged, type Unjudged } from './unjudged.js';
+import { resting } from '../watched/resting.js';
 
 export interface Backfill {
   context: Context;
@@ -30,10 +31,14 @@ export async function recordPastRun(backfill: Backfill, described: DescribedRun,
   const { config } = context;
   const { run, nodes: planned } = planRun(described, config, new Date());
   const records: UnsavedNode[] = [];
+  const written = new Set(planned.filter(({ name }) => past.written.has(name)).map(({ node }) => node.watch?.group));
   const verdict = await Engine.with(context, async (engine) => {
     for (const node of planned) {
       const state = past.states.get(node.name);
-      if (state) records.push(await nodeAt(engine, backfill, node, state));
+      const last = backfill.latest.get(node.name);
+      if (last?.record.snapshot && last.state === state && !written.has(node.node.watch?.group))
+        records.push(resting(await pinNode(engine, { ...node, reference: undefined }), last.record));
+      else if (state) records.push(await nodeAt(engine, backfill, node, state));
       else if (node.reference === undefined) records.push(await pinNode(engine, node));
     }
     if (!records.some(({ name, snapshot }) => snapshot && past.written.has(name))) return null;

@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'safe-stable-stringify';
-import { nodeConfigOf } from '#config';
 import { profileNode } from '#profile';
 import { Engine } from '#engine';
 import type { NodeRecord, SnapshottedNode, UnsavedNode } from '#history';
-import { DEFAULT_MAX_SEGMENTS, TableSettings } from '#model';
-import type { NodeConfig, Problem, Profile, RunDiff } from '#model';
+import { declarationsOf, DEFAULT_MAX_SEGMENTS, TableSettings } from '#model';
+import type { NodeConfig, Problem, Profile, RunDiff, RunNode } from '#model';
 import { settingsThen } from '../backfill/settings-then.js';
 import { unjudgedOf, withoutUnjudged, withProfile, type Unjudged } from '../backfill/unjudged.js';
 import { openRows } from '../steps/compare-snapshots.js';
@@ -14,6 +13,7 @@ import { finishAll } from '../inline/drive.js';
 import { pair, type Compared, type Paired } from '../steps/node-work.js';
 import { maskedIn, withCurrentMask } from '../masks/mask-node.js';
 import { checksOn, identityOf, measureChecks } from '../steps/measure-checks.js';
+import { latestDescription, settingsOf } from '../intake/node-settings.js';
 
 const ROWS_GONE: Problem = {
   code: 'rows_unavailable',
@@ -34,9 +34,9 @@ export async function replayNodes(
       profiled.push(record);
       continue;
     }
-    const configured = nodeConfigOf(context.config, stored.pipeline, stored.name);
+    record.node = { ...stored.node, ...declarationsOf((await describedToday(context, stored)) ?? stored.node) };
     const masked = maskedIn(record);
-    const today = { ...configured, key: configured.key ?? stored.node.key };
+    const today = settingsOf(context.config, record);
     const { side } = record.snapshot;
     const profile = await profileFor(context, record, { ...settingsThen(today, side), mask: masked });
     // What an old table lacks may have been added since. What the latest lacks is a mistake, as in a check.
@@ -51,6 +51,17 @@ export async function replayNodes(
   for (const record of profiled)
     records.push(record.snapshot ? await withChecks(context, record, profiled, unjudged) : record);
   return { records, unjudged };
+}
+
+const descriptions = new WeakMap<Context, Map<string, RunNode | undefined>>();
+
+/** What a node's latest run declares is part of today's config. It is asked for once in a backtest. */
+async function describedToday(context: Context, record: NodeRecord): Promise<RunNode | undefined> {
+  const { name } = record;
+  const known = descriptions.get(context) ?? new Map<string, RunNode | undefined>();
+  descriptions.set(context, known);
+  if (!known.has(name)) known.set(name, await context.history.read((db) => latestDescription(db, record, name)));
+  return known.get(name);
 }
 
 /** The stored profile if it answers the config, or else a new one. Where the rows are gone, what still holds of it. */
@@ -116,7 +127,9 @@ export async function replayTables(
   const diffs = new Map(stored.report.nodes.map((node) => [node.name, node]));
   const originals = new Map(stored.nodes.map((node) => [node.name, node]));
   // A proof is of the change since one baseline.
-  const isMoved = records.some(({ name, proof }) => proof && diffs.get(name)?.baseline?.id !== baseline.get(name)?.runId);
+  const isMoved = records.some(
+    ({ name, proof }) => proof && diffs.get(name)?.baseline?.id !== baseline.get(name)?.runId,
+  );
   const proved = isMoved ? records.map((record) => ({ ...record, proof: null })) : records;
   const works = pair(proved, baseline, []).map((work): Paired | Compared => {
     const { record, before } = work;

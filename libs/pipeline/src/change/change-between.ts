@@ -15,12 +15,12 @@ import {
   type Sampled,
 } from '#profile';
 import type { Connection, OpenTable } from '#query';
-import { nodeConfigOf } from '#config';
 import type { Context } from '../context.js';
 import { maskedIn } from '../masks/mask-node.js';
 import { keyOfNode } from '../names/node-key.js';
 import { compareSnapshots } from '../steps/compare-snapshots.js';
 import { openPinned, pinOfRows } from '../steps/kept-rows.js';
+import { settingsOf } from '../intake/node-settings.js';
 
 const NO_ROWS: Sampled = { added: countOnly(0), changed: countOnly(0), removed: countOnly(0), changedByColumn: {} };
 
@@ -84,7 +84,7 @@ export function changeWithoutDiff(
   after: SnapshottedNode,
 ): Promise<Change | undefined> {
   const [was, now] = [before.snapshot.profile, after.snapshot.profile];
-  const { time } = nodeConfigOf(context.config, after.pipeline, after.name);
+  const { time } = settingsOf(context.config, after);
   return withRows(engine, context, after, async (connection, table, choice) => {
     const known = new Set(before.pin.files?.map(({ path, stamp }) => `${stamp} ${path}`));
     const kept = new Set(

@@ -1,4 +1,3 @@
-import { nodeConfigOf } from '#config';
 import type { Engine } from '#engine';
 import type { SnapshottedNode } from '#history';
 import type { Change } from '#model';
@@ -7,6 +6,7 @@ import { lessonsWanted } from '#rules';
 import { sourceOf, versionOf } from '#sources';
 import type { Context } from '../context.js';
 import { diffWithChange, withRows } from './change-between.js';
+import { settingsOf } from '../intake/node-settings.js';
 
 /** Each costs a diff, once. */
 export const MOST_DIFFS = 7;
@@ -55,7 +55,7 @@ async function cutByTime(
   preceding: SnapshottedNode,
   change: Change,
 ): Promise<Change[]> {
-  const { time: named } = nodeConfigOf(context.config, record.pipeline, record.name);
+  const { time: named } = settingsOf(context.config, record);
   const [came, gapMs] = [change.added.rows, Date.parse(change.at) - Date.parse(change.since)];
   const cut = await withRows(engine, context, record, async (connection, table, choice) => {
     const fitting = (await timeColumns(connection, table, preceding.snapshot.profile, named)).flatMap((time) => {

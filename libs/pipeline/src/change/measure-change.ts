@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import { pipelineConfigOf } from '#config';
 import type { Engine } from '#engine';
 import { changesBefore, nodeStartedAt, snapshotsBefore, type SnapshottedNode, type UnsavedNode } from '#history';
 import { countOnly, DriftlineError, type Change, type NodeChange, type TableDiff } from '#model';
@@ -45,7 +47,25 @@ export async function compareWithChange(
   const change = await unlessGone(() =>
     preceding ? changeAfter(engine, context, preceding, record, since) : firstChange(engine, context, record),
   );
-  return { table: compared.table, change: change ?? null };
+  // Nothing was written, so no time has passed in which rows were owed. `freshness` tells of a table that has stopped.
+  const isRecheck = change && preceding && isEmpty(change) && wasLeftAlone(context, preceding, record, compared.table);
+  return { table: compared.table, change: isRecheck ? { ...change, since: change.at } : (change ?? null) };
+}
+
+/** Delta's operations that keep a table's rows. */
+const UPKEEP = /^(OPTIMIZE|VACUUM|REORG|(UN)?SET TBLPROPERTIES|UPGRADE PROTOCOL)/;
+
+/** Whether a table that a schedule watches by itself has had no load since the look before. */
+function wasLeftAlone(
+  { config }: Context,
+  before: SnapshottedNode,
+  after: SnapshottedNode,
+  diff: TableDiff | null,
+): boolean {
+  if (!after.node.watch?.isAlone || pipelineConfigOf(config, after.pipeline)?.schedule === undefined) return false;
+  const commits = diff?.operations?.filter(({ version }) => version > (before.pin.version ?? Infinity)) ?? [];
+  const isUpkeep = commits.length > 0 && commits.every(({ operation }) => UPKEEP.test(operation ?? ''));
+  return isUpkeep || isDeepStrictEqual(before.pin, JSON.parse(JSON.stringify(after.pin)));
 }
 
 /** The same for any two runs. Only a later run of the same pipeline has a change since an earlier one. */

@@ -1,6 +1,6 @@
 import { Lineage } from '#causes';
 import { Engine } from '#engine';
-import { nodesOf, stillPending, type NodeRecord, type RunRecord } from '#history';
+import { nodesOf, stillPending, type Db, type NodeRecord, type RunRecord } from '#history';
 import { DriftlineError, runLabel, suggestion, type RunDiff } from '#model';
 import { finishAll } from '../inline/drive.js';
 import type { Context } from '../context.js';
@@ -11,12 +11,15 @@ import type { CheckedNode } from '../verdict/compared.js';
 import { habitsOf } from '../verdict/past.js';
 import { withCurrentMask } from '../masks/mask-node.js';
 import { byCurrentName } from '../names/current-names.js';
+import { withDeclaredMasks } from '../masks/declared-masks.js';
+import { asLastSeen, lastLooks } from '../watched/resting.js';
 
 /** Any two runs, judged by today's rules. It changes nothing in the history. With `node`, only that one is reported. */
-export async function compareRuns(context: Context, from: RunRecord, to: RunRecord, node?: string): Promise<RunDiff> {
+export async function compareRuns(given: Context, from: RunRecord, to: RunRecord, node?: string): Promise<RunDiff> {
+  const context = await withDeclaredMasks(given);
   const { history, config } = context;
   for (const run of [from, to]) if (run.status === 'pending') throw stillPending(run);
-  const [stored, right] = await history.read(async (db) => [await nodesOf(db, from), await nodesOf(db, to)] as const);
+  const [stored, right] = await history.read((db) => sidesOf(db, from, to));
   const left = [...byCurrentName(stored, right).values()];
   const needed = node === undefined ? () => true : neededFor(node, [...left, ...right], to);
   const earlier = new Map(left.filter(needed).map((record) => [record.name, withCurrentMask(config, record)]));
@@ -47,6 +50,15 @@ export async function compareRuns(context: Context, from: RunRecord, to: RunReco
     trace = await judge(await Engine.with(context, (engine) => finishAll(engine, context, asked)));
   const verdict = { ...trace, findings: standaloneFindings(to, trace.observations) };
   return runDiffOf(to, from, node === undefined ? verdict : narrow(verdict, node));
+}
+
+/** A table that rests in a run stands as it was last seen, unless it was not looked at between the two. */
+async function sidesOf(db: Db, from: RunRecord, to: RunRecord): Promise<[NodeRecord[], NodeRecord[]]> {
+  const [left, right] = [await asLastSeen(db, await nodesOf(db, from)), await nodesOf(db, to)];
+  const same = new Set(left.map(({ uuid }) => uuid));
+  const written = right.filter(({ node }) => !same.has(node.watch?.restsOn ?? ''));
+  const seen = await lastLooks(db, written);
+  return [left, right.map((record) => seen.get(record.name) ?? record)];
 }
 
 /** Where a node's change came from is known only from the nodes above it. */

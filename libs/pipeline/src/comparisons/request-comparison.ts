@@ -10,6 +10,7 @@ import { pinTable } from '#sources';
 import type { Context } from '../context.js';
 import { carriersElsewhere } from '../masks/carried-masks.js';
 import { stillMasked } from '../masks/mask-node.js';
+import { withDeclaredMasks } from '../masks/declared-masks.js';
 
 // Each of these gives the kept result, or has the workers compute it. Ask again until it is no longer pending.
 
@@ -41,7 +42,7 @@ export async function requestTableComparison(
   right: string,
   options: DiffOptions,
 ): Promise<Comparison<TableDiff>> {
-  const { config } = context;
+  const { config } = await withDeclaredMasks(context);
   const roots = rootsOf(config);
   const sides = await Engine.with(context, (engine) =>
     withinRoots(roots, async () => ({
@@ -74,7 +75,7 @@ async function requestBetween<T>(
 ): Promise<Comparison<T>> {
   if (from.status === 'pending' || to.status === 'pending') return { status: 'pending' };
   // Rules and masks shape the result, and a pruned run's id may be used again.
-  const { config } = context;
+  const { config } = await withDeclaredMasks(context);
   const settings = [config.rules, pipelineConfigOf(config, to.pipeline), maskTerms(config)];
   return request(context, wanted, [from.pk, to.pk, ...settings]);
 }

@@ -10,9 +10,11 @@ import { withLineage } from '../steps/lineage.js';
 import { pair } from '../steps/node-work.js';
 import { concludeRun } from '../verdict/conclude-run.js';
 import { finishAll, snapshotAll, takeTurn } from './drive.js';
+import { takeMasks } from '../intake/take-masks.js';
 
 /** Snapshots a run's tables, compares them with the baseline and gives the verdict, all in this process. */
-export async function checkDescribedRun(context: Context, described: DescribedRun): Promise<RunDiff> {
+export async function checkDescribedRun(given: Context, described: DescribedRun): Promise<RunDiff> {
+  const context = await takeMasks(given, described.run);
   const { history, config } = context;
   const outcome = await Engine.with(context, async (engine) => {
     const admitted = await admitRun(context, engine, described);

@@ -4,12 +4,13 @@ import { findRun, leaseFilesOf, lockPipeline, releaseFiles } from '#history';
 import type { Db, RunRecord, Unsaved, UnsavedNode } from '#history';
 import { problemOf, type RunDiff } from '#model';
 import type { Context } from '../context.js';
-import { loadBaseline, type Baseline } from '../steps/baseline.js';
+import type { Baseline } from '../steps/baseline.js';
 import { advance, ask, begin, giveUp } from '../steps/node-work.js';
 import type { Asked, Compared, Paired, Read, Waiting } from '../steps/node-work.js';
 import { storeRun } from '../steps/store-run.js';
 import type { ComparedRun, Questions } from '../verdict/compared.js';
 import { forEachNode } from './each-node.js';
+import { baselinesOf } from '../watched/own-baselines.js';
 
 // The driver that takes a run through its steps in this process. `check`, backfill, backtest and `compare` use it.
 
@@ -60,13 +61,17 @@ class Unproved extends Error {
  * Compares a snapshotted run with its baseline, and stores it with its verdict in one transaction, so that a crash
  * leaves no part of it. Gives the run that holds its id instead, where another process was first.
  */
-export async function takeTurn(context: Context, turn: Turn, history = context.history): Promise<RunDiff | { holder: RunRecord }> {
+export async function takeTurn(
+  context: Context,
+  turn: Turn,
+  history = context.history,
+): Promise<RunDiff | { holder: RunRecord }> {
   const { run, records, replaces } = turn;
   const reader = randomUUID();
   const baseline = await history.write(async (db) => {
     // Another run may replace the baseline while its files are read here. The lease keeps them from being pruned.
     if (await findRun(db, run, 'latest')) await lockPipeline(db, run.pipeline);
-    const loaded = await loadBaseline(db, await turn.baselineRun(db), records);
+    const loaded = await baselinesOf(db, context.config, await turn.baselineRun(db), records);
     await leaseFilesOf(db, reader, [...loaded.nodes.values()]);
     return loaded;
   });

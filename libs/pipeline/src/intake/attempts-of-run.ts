@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { pipelineConfigOf } from '#config';
 import type { Engine } from '#engine';
 import { findRun, nodesOf, type NodeRecord, type RunRecord, type UnsavedNode } from '#history';
 import type { DescribedRun } from '#ingest';
@@ -9,7 +10,9 @@ import type { Context } from '../context.js';
 import { nodesBefore, planRun, type PlannedRun } from './plan-run.js';
 import { withCarriedMasks } from '../masks/carried-masks.js';
 import { nodesPreceding, withRenames } from '../names/renamed-nodes.js';
-import { pinNodes } from '../steps/snapshot-node.js';
+import { listRun, requireRoom } from '../watched/list-run.js';
+import { pinListed } from '../watched/pin-listed.js';
+import { hasJoined } from '../watched/resting.js';
 
 /** The run that the history has already, or one to check, with its tables pinned and the attempt that it `replaces`. */
 export type Admission =
@@ -20,17 +23,25 @@ export type Admission =
  * Any other known id is a repeat, and throws `run_conflict` where the description is another. A `superseded` run is
  * described anew from today's project files, so its description may differ.
  */
-export async function admitRun(context: Context, engine: Engine, described: DescribedRun): Promise<Admission> {
+export async function admitRun(context: Context, engine: Engine, given: DescribedRun): Promise<Admission> {
   const { history, config, now = new Date() } = context;
-  const { run, nodes } = planRun(described, config, now, await history.read((db) => nodesBefore(db, described.run)));
+  const { described, seen } = await listRun(context, given);
+  requireRoom(described);
+  // A run that describes itself has not removed the tables that patterns found.
+  const lacksMatches = !given.isConfigured && pipelineConfigOf(config, given.run.pipeline)?.tables !== undefined;
+  const before = await history.read((db) =>
+    nodesBefore(db, { ...given.run, partial: given.run.partial || lacksMatches }),
+  );
+  const { run, nodes } = planRun(described, config, now, before);
+  const pinned = async (): Promise<UnsavedNode[]> => (await pinListed(engine, nodes, seen)).filter(hasJoined);
   const stored = await history.read((db) => findRun(db, run, run.id));
   const linked = (records: UnsavedNode[]): Promise<UnsavedNode[]> => linkRun(engine, context, run, records);
-  if (stored === null) return { run, records: await linked(await pinNodes(engine, nodes)), replaces: null };
+  if (stored === null) return { run, records: await linked(await pinned()), replaces: null };
   if (described.superseded) return { holder: stored };
   const latest = await history.read((db) => findRun(db, run, 'latest'));
   if (latest?.pk === stored.pk) {
     const earlier = new Map((await history.read((db) => nodesOf(db, stored))).map((node) => [node.name, node]));
-    const records = await pinNodes(engine, nodes);
+    const records = await pinned();
     // An attempt comes after the one that it replaces, whatever time its description gives.
     const startedAt = stored.startedAt > run.startedAt ? stored.startedAt : run.startedAt;
     for (const record of records) {
@@ -64,6 +75,7 @@ export function assertSameRun(stored: RunRecord, run: PlannedRun['run']): void {
 /** A table that was only touched, moved or written again with the same bytes is the same. */
 async function wasRewritten(engine: Engine, before: NodeRecord | undefined, after: UnsavedNode): Promise<boolean> {
   const [was, now] = [before?.pin ?? null, after.pin];
+  if (before && after.error?.code === 'invalid_settings') return false;
   if (!before || was === null || now === null) return was !== now;
   if (versionOf(now)) return !isDeepStrictEqual(versionOf(was), versionOf(now));
   if (tellsRows(now) && isDeepStrictEqual(was, JSON.parse(JSON.stringify(now)))) return false;

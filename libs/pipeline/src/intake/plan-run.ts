@@ -1,11 +1,12 @@
 import { createHash, randomBytes, randomUUID } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
-import { locate, maskTerms, nodeConfigOf, pipelineConfigOf, type Config } from '#config';
+import { configuredRootsOf, locate, maskTerms, nodeConfigOf, pipelineConfigOf, type Config } from '#config';
 import { findRun, nodesOf, type Db, type RunRecord, type UnpinnedNode, type Unsaved } from '#history';
 import type { DescribedRun } from '#ingest';
-import { DEFAULT_ENVIRONMENT, TableSettings, type Run, type RunNode } from '#model';
+import { declarationsOf, declaredBy, DEFAULT_ENVIRONMENT, TableSettings, type Run, type RunNode } from '#model';
 import { withoutCredentials } from '#sources';
 import { withoutSecrets } from './secrets.js';
+import { settingsOf } from './node-settings.js';
 
 /** A run that has been taken in and is not in the history yet. */
 export interface PlannedRun {
@@ -45,19 +46,22 @@ export function planRun(
     ...configuredNodes.flatMap(([name, { table }]) =>
       table === undefined ? [] : [[name, { name, status: 'skipped' }] as const],
     ),
-    ...(run.partial ? earlier : []).map(
-      ({ name, dependsOn, table, relation }) =>
-        [name, { name, status: 'skipped', dependsOn, table, relation }] as const,
-    ),
+    ...earlier
+      .filter(({ watch }) => run.partial || watch?.pattern)
+      .map(
+        ({ name, dependsOn, table, relation, watch }) =>
+          [name, { name, status: 'skipped', dependsOn, table, relation, watch }] as const,
+      ),
   ]);
   const notRun = [...absent.values()].filter(({ name }) => !described.has(name));
 
   const nodes = [...run.nodes, ...notRun].map((node, position): PlannedNode => {
     const configured = nodeConfigOf(config, pipeline, node.name);
-    const settings = TableSettings.strip().parse(configured);
+    const listing = description.listings?.get(node.name);
+    const { mistake } = declaredBy(node);
     const { dependsOn = configured.dependsOn, owner = configured.owner ?? pipelineConfigOf(config, pipeline)?.owner } =
       node;
-    const { table: named, baseFolder, roots } = tableOf(node, configured.table, description, config);
+    const { table: named, baseFolder, roots } = tableOf(node, configured.table ?? listing?.table, description, config);
     const isGone = (superseded || node.overwritten) && node.version === undefined;
     const [table, relation] = isGone ? [undefined, node.relation ?? named] : [named, node.relation];
     return {
@@ -69,11 +73,19 @@ export function planRun(
       name: node.name,
       position,
       standing: 'none',
-      node: withoutSecrets({ ...node, table: table && withoutCredentials(table), relation, dependsOn, owner }),
-      settings: { ...settings, key: settings.key ?? node.key },
+      node: withoutSecrets({
+        ...node,
+        table: table && withoutCredentials(table),
+        relation,
+        dependsOn,
+        owner,
+        ...(listing && { watch: listing.watch }),
+      }),
+      settings: TableSettings.strip().parse(settingsOf(config, { pipeline, name: node.name, node })),
       pin: null,
       snapshot: null,
-      error: null,
+      // The mistake may be in a mask, so the table is not read.
+      error: mistake === undefined ? (listing?.error ?? null) : { code: 'invalid_settings', message: mistake },
       roots,
       change: null,
       outcome: null,
@@ -98,7 +110,7 @@ export function planRun(
 /** What tells one run from another. The rest only explains it, and depends on how well its artefacts were read. */
 function identifying(node: RunNode): RunNode {
   const explaining = { executedSql: undefined, dialect: undefined, lineage: undefined, exposures: undefined };
-  return { ...withoutSecrets(node), ...explaining, keyFrom: undefined };
+  return { ...withoutSecrets(node), ...explaining, ...declarationsOf({}), keyFrom: undefined };
 }
 
 /** A mapping wins over the table that the run names, and the node's config fills in one that it does not. */
@@ -108,12 +120,13 @@ function tableOf(
   described: DescribedRun,
   config: Config,
 ): Pick<PlannedNode, 'baseFolder' | 'roots'> & { table: string | undefined } {
+  const { pipeline } = described.run;
   const roots = described.roots ?? null;
-  const [mapped] = [node.relation, node.table].flatMap((name) => (name && locate(config, name)?.table) || []);
+  const [mapped] = [node.relation, node.table].flatMap((name) => (name && locate(config, name, pipeline)?.table) || []);
   // What a `*` matched is the sender's text, so a mapped table stays within the roots.
   if (mapped !== undefined) return { table: mapped, baseFolder: config.folder, roots };
   if (node.table !== undefined) return { table: node.table, baseFolder: described.baseFolder, roots };
-  return { table: configured, baseFolder: config.folder, roots: null };
+  return { table: configured, baseFolder: config.folder, roots: configuredRootsOf(config, pipeline) };
 }
 
 /** The nodes of the latest run, which a partial one has not removed. */
@@ -122,5 +135,7 @@ export async function nodesBefore(
   { pipeline, environment = DEFAULT_ENVIRONMENT, partial }: Run,
 ): Promise<RunNode[]> {
   const latest = partial ? await findRun(db, { pipeline, environment }, 'latest') : null;
-  return latest ? (await nodesOf(db, latest)).map(({ node }) => node) : [];
+  return (latest ? await nodesOf(db, latest) : []).map(({ node, uuid }) =>
+    node.watch && node.status === 'success' ? { ...node, watch: { ...node.watch, restsOn: uuid } } : node,
+  );
 }

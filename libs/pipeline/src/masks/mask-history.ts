@@ -7,6 +7,7 @@ import { storyOf } from '#report';
 import { carriersElsewhere, carryMasks } from './carried-masks.js';
 import { maskedSince } from './mask-node.js';
 import { maskFinding, maskProof, maskReport, type NewMasks } from './mask-report.js';
+import { withDeclaredMasks } from './declared-masks.js';
 
 const RUNS_PER_TRANSACTION = 100;
 
@@ -15,7 +16,8 @@ const RUNS_PER_TRANSACTION = 100;
  * the masks were set, so that no reader of those can show one. A run records the masks that it holds, and is rewritten
  * once for each new one. Profiles and copies stay whole, and are masked as they are read.
  */
-export async function maskHistory(history: History, config: Config, signal?: AbortSignal): Promise<void> {
+export async function maskHistory(history: History, given: Config, signal?: AbortSignal): Promise<void> {
+  const { config } = await withDeclaredMasks({ history, config: given });
   const terms = maskTerms(config);
   if (terms.length === 0) return;
   for (;;) {

@@ -1,7 +1,8 @@
-import { masksOf, nodeConfigOf, type Config } from '#config';
+import { masksOf, mayLift, nodeConfigOf, type Config } from '#config';
 import { everCarried, type Carried, type Scope, type UnsavedNode } from '#history';
 import { hasNameInAnyCase, maskedColumns, type Profile, type RowsProfile } from '#model';
 import type { Context } from '../context.js';
+import { withDeclaredMasks } from './declared-masks.js';
 
 /** The names that the node's run masked, and those that are masked today. */
 export function maskOf(config: Config, record: UnsavedNode): string[] {
@@ -17,14 +18,18 @@ export function stillMasked(
   { pipeline, name, carries, snapshot }: Pick<UnsavedNode, 'pipeline' | 'name' | 'carries' | 'snapshot'>,
 ): Carried {
   const { unmask = [] } = nodeConfigOf(config, pipeline, name);
-  return [...(carries ?? []), ...(snapshot?.heirs ?? [])].filter(
-    ({ column, masks }) =>
-      !hasNameInAnyCase(unmask, column) && masks.some((mask) => hasNameInAnyCase(masksOf(config), mask)),
+  return [...(carries ?? []), ...(snapshot?.heirs ?? [])].filter(({ column, masks }) =>
+    masks.some(
+      (mask) =>
+        hasNameInAnyCase(masksOf(config), mask) &&
+        !(hasNameInAnyCase(unmask, column) && mayLift(config, pipeline, mask)),
+    ),
   );
 }
 
 /** The names that are masked today in any run of a node. */
-export async function maskOfEveryRun({ history, config }: Context, scope: Scope, name: string): Promise<string[]> {
+export async function maskOfEveryRun(context: Context, scope: Scope, name: string): Promise<string[]> {
+  const { history, config } = await withDeclaredMasks(context);
   const { pipeline } = scope;
   const carries = masksOf(config).length > 0 ? await history.read((db) => everCarried(db, scope, name)) : [];
   const carried = stillMasked(config, { pipeline, name, carries, snapshot: null }).map(({ column }) => column);

@@ -1,14 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SnapshottedNode, UnsavedNode } from '#history';
 import { groupKey, sqlOf } from '#logic';
-import { DriftlineError, hasNameInAnyCase, isNested } from '#model';
+import { declaredBy, DriftlineError, hasNameInAnyCase, isNested } from '#model';
 import type { ColumnProfile, DiffOptions, NodeKey, TableDiff } from '#model';
 
 /** A node's key, and who gave it. One that nobody declared counts only where it paired the rows of `table`. */
 export function keyOfNode({ settings, node }: UnsavedNode, table: TableDiff | null): NodeKey | undefined {
   const { key = [] } = settings;
-  if (key.length > 0)
-    return { columns: key, from: isDeepStrictEqual(key, node.key) ? (node.keyFrom ?? 'run') : 'config' };
+  if (key.length > 0) {
+    if (isDeepStrictEqual(key, node.key)) return { columns: key, from: node.keyFrom ?? 'run' };
+    return { columns: key, from: isDeepStrictEqual(key, declaredBy(node).key) ? 'run' : 'config' };
+  }
   const columns = table?.rows?.key ?? [];
   return columns.length > 0 ? { columns, from: 'groupBy' } : undefined;
 }

@@ -9,6 +9,7 @@ import type { Table } from '#sources';
 import { openRows } from '../steps/compare-snapshots.js';
 import { openUnread } from '../steps/kept-rows.js';
 import { respelled, spellingsOf } from './respell.js';
+import { asLastSeen } from '../watched/resting.js';
 
 type Pair = readonly [left: NodeRecord, joined: UnsavedNode];
 
@@ -17,7 +18,7 @@ export function nodesPreceding(history: History, run: Unsaved<RunRecord>): Promi
   return history.read(async (db) => {
     const latest = await findRun(db, run, 'latest');
     const preceding = latest && latest.startedAt > run.startedAt ? await runBefore(db, run) : latest;
-    return preceding ? nodesOf(db, preceding) : [];
+    return preceding ? asLastSeen(db, await nodesOf(db, preceding)) : [];
   });
 }
 

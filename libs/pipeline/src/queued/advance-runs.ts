@@ -13,10 +13,11 @@ import {
 import type { Db, NodeRecord, RunRecord, Scope } from '#history';
 import { DriftlineError, problemOf, type Problem } from '#model';
 import { byCurrentName } from '../names/current-names.js';
-import { baselineRunOf, loadBaseline } from '../steps/baseline.js';
+import { baselineRunOf } from '../steps/baseline.js';
 import { withLineage } from '../steps/lineage.js';
 import { giveUp, pair } from '../steps/node-work.js';
 import { concludeRun } from '../verdict/conclude-run.js';
+import { areApart, baselinesOf, departed } from '../watched/own-baselines.js';
 
 /**
  * Moves a pipeline's pending runs on as far as they can go. Snapshots are taken at once, but runs are compared and
@@ -39,7 +40,7 @@ async function startComparing(db: Db, config: Config, run: RunRecord): Promise<v
     mistake = problemOf(error);
     return null;
   });
-  const baseline = await loadBaseline(db, baselineRun, records);
+  const baseline = await baselinesOf(db, config, baselineRun, records);
   await updateRun(db, run, { baselineId: baselineRun?.id ?? null });
   const works = pair(await withLineage(records, baseline.nodes), baseline.nodes).map((work) =>
     // Nobody waits for an answer, so a mistake in the config becomes the error of each node.
@@ -63,7 +64,8 @@ async function conclude(db: Db, config: Config, run: RunRecord): Promise<void> {
     db,
     records.flatMap(({ baselineUuid }) => baselineUuid ?? []),
   );
-  const earlier: NodeRecord[] = [...(baselineRun ? await nodesOf(db, baselineRun) : []), ...compared];
+  const others = areApart(records) ? await departed(db, records) : baselineRun ? await nodesOf(db, baselineRun) : [];
+  const earlier: NodeRecord[] = [...others, ...compared];
   const baseline = { run: baselineRun, nodes: byCurrentName(earlier, records) };
   const nodes = records.map((record) => ({ record, table: record.diff }));
   const verdict = await concludeRun(db, config, { run, baseline, nodes });

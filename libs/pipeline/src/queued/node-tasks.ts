@@ -1,9 +1,10 @@
-import { nodeConfigOf, pipelineConfigOf } from '#config';
+import { maskTerms, nodeConfigOf, pipelineConfigOf } from '#config';
 import { Engine } from '#engine';
 import {
   advanceNode,
   findNode,
   findNodes,
+  findRun,
   keepFiles,
   lockPipeline,
   nodesOf,
@@ -18,6 +19,8 @@ import { asNamedIn } from '../names/current-names.js';
 import { advance, begin, giveUp, type Asked, type Compared, type Read, type Waiting } from '../steps/node-work.js';
 import { advanceRuns } from './advance-runs.js';
 import { attempt } from './attempts.js';
+import { withDeclaredMasks } from '../masks/declared-masks.js';
+import { maskHistory } from '../masks/mask-history.js';
 
 /** Does the work that a stored node waits for, unless it has left that stage. */
 export async function nodeTask(context: Context, uuid: string, stage: Stage): Promise<void> {
@@ -33,6 +36,16 @@ export async function nodeTask(context: Context, uuid: string, stage: Stage): Pr
     }),
   );
   await finishStage(context, record, 'value' in outcome ? outcome.value : giveUp(work, outcome.error));
+  if (stage !== 'snapshot') await maskIfOvertaken(context, record);
+}
+
+/** A mask that came while the run was pending has not been applied to it. */
+async function maskIfOvertaken(given: Context, record: NodeRecord): Promise<void> {
+  const { history, config, signal } = await withDeclaredMasks(given);
+  if (!config.declaredMasks?.length) return;
+  const run = await history.read((db) => findRun(db, record, record.runId));
+  if (run && run.status !== 'pending' && maskTerms(config).some((term) => !run.masks.includes(term)))
+    await maskHistory(history, config, signal);
 }
 
 /** Ends a stored node's work with an error, if it waits for any. */

@@ -20,9 +20,12 @@ import { byCurrentName } from '../names/current-names.js';
 import { attempt } from './attempts.js';
 import { storeDifferingRows } from '../comparisons/differing-rows.js';
 import { nodeTask } from './node-tasks.js';
+import { withDeclaredMasks } from '../masks/declared-masks.js';
+import { asLastSeen } from '../watched/resting.js';
 
 /** Does a queued task, or nothing if it has been done. Rejects if it should be delivered again. */
-export function runTask(context: Context, { kind, id }: Task): Promise<void> {
+export async function runTask(given: Context, { kind, id }: Task): Promise<void> {
+  const context = await withDeclaredMasks(given);
   return kind === 'comparison' ? comparisonTask(context, id) : nodeTask(context, id, kind);
 }
 
@@ -44,7 +47,8 @@ async function compute(context: Context, { id, request }: ComparisonRecord): Pro
   if (request.kind === 'tables') return Engine.with(context, (engine) => comparePinned(engine, request));
   const [from, to] = await history.read((db) => requireRuns(db, request, request.from, request.to));
   if (request.kind === 'runs') return compareRuns(context, from, to, request.node);
-  const nodesIn = (run: RunRecord): Promise<NodeRecord[]> => history.read((db) => nodesOf(db, run));
+  const nodesIn = (run: RunRecord): Promise<NodeRecord[]> =>
+    history.read(async (db) => asLastSeen(db, await nodesOf(db, run)));
   const records = await nodesIn(to);
   const before = snapshotted(from, request.node, [...byCurrentName(await nodesIn(from), records).values()]);
   const after = snapshotted(to, request.node, records);

@@ -1,6 +1,7 @@
 import { rootsOf } from '#config';
 import { Engine } from '#engine';
 import { enqueue, lockPipeline, reportOf, type Db, type History, type RunRecord, type UnsavedNode } from '#history';
+import type { DescribedRun } from '#ingest';
 import type { Run, RunDiff } from '#model';
 import { admitRun, assertSameRun } from '../intake/attempts-of-run.js';
 import type { Context } from '../context.js';
@@ -10,15 +11,22 @@ import { settleRun } from '../intake/settle-run.js';
 import { begin } from '../steps/node-work.js';
 import { storeRun } from '../steps/store-run.js';
 import { advanceRuns } from './advance-runs.js';
+import { takeMasks } from '../intake/take-masks.js';
 
 /**
  * Takes in a run that came over the network: pins its tables and queues their snapshots. Once this resolves, the run
  * will be concluded whatever crashes. Throws `outside_roots` or `run_conflict`; a table that is missing is its node's
  * error. `stored` says that the run is a repeat, which is not checked again.
  */
-export async function takeRun(context: Context, given: Run): Promise<RunRecord & { stored: boolean }> {
+export async function takeRun(
+  given: Context,
+  sent: Run,
+  listing: Pick<DescribedRun, 'isConfigured' | 'maxNodes'> = {},
+): Promise<RunRecord & { stored: boolean }> {
+  const settled = await settleRun(given, sent);
+  const context = await takeMasks(given, settled);
   const { history, config } = context;
-  const described = { run: await settleRun(context, given), baseFolder: config.folder, roots: rootsOf(config) };
+  const described = { run: settled, baseFolder: config.folder, roots: rootsOf(config), ...listing };
   const admitted = await Engine.with(context, (engine) => admitRun(context, engine, described));
   if ('holder' in admitted) return { ...admitted.holder, stored: true };
   const { run, records, replaces } = admitted;

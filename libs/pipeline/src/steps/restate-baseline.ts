@@ -4,10 +4,11 @@ import type { Engine } from '#engine';
 import type { UnsavedNode } from '#history';
 import { DriftlineError, maskedColumns, type Profile } from '#model';
 import { withNullMarkers } from '#sources';
-import { baselineRunOf, loadBaseline } from './baseline.js';
+import { baselineRunOf } from './baseline.js';
 import type { Context } from '../context.js';
 import { openPinned, pinOfRows } from './kept-rows.js';
 import { maskOf } from '../masks/mask-node.js';
+import { baselinesOf } from '../watched/own-baselines.js';
 
 /**
  * The profile of a node's baseline under markers of NULL that the config has named since. Without it, the markers
@@ -23,7 +24,7 @@ export async function restateBaseline(
   if (!nulls?.length) return undefined;
   const baseline = await history.read(async (db) => {
     const run = await baselineRunOf(db, config, { ...record, id: record.runId });
-    return (await loadBaseline(db, run, [record])).nodes.get(record.name);
+    return (await baselinesOf(db, config, run, [record])).nodes.get(record.name);
   });
   if (!baseline?.pin || !baseline.snapshot || baseline.snapshot.rows.kept !== 'copied') return undefined;
   const { rows } = baseline.snapshot;

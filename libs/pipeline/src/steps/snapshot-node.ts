@@ -1,14 +1,7 @@
 import { sideOf } from '#diff';
 import type { Engine } from '#engine';
 import { engineFor } from '#engines';
-import {
-  assertStillPinned,
-  earlierNode,
-  type PinnedNode,
-  type Snapshot,
-  type UnpinnedNode,
-  type UnsavedNode,
-} from '#history';
+import { assertStillPinned, earlierNode, type PinnedNode, type Snapshot, type UnpinnedNode } from '#history';
 import { DriftlineError, problemOf } from '#model';
 import { withinRoots } from '#storage';
 import { filesOf, pinTable, sourceOf, withBlanksTyped } from '#sources';
@@ -20,18 +13,11 @@ import { groupKeyOf } from '../names/node-key.js';
 import { profileSnapshot } from './profile-snapshot.js';
 import { restateBaseline } from './restate-baseline.js';
 
-/** Fixes which state of each table belongs to the run. All are pinned before any is read: the next run may be near. */
-export async function pinNodes(engine: Engine, planned: readonly PlannedNode[]): Promise<UnsavedNode[]> {
-  const records = [];
-  for (const node of planned) records.push(await pinNode(engine, node));
-  return records;
-}
-
 /** A table that cannot be pinned is its node's error. One outside the roots refuses the whole run. */
 export async function pinNode(engine: Engine, planned: PlannedNode): Promise<UnpinnedNode | PinnedNode> {
   const { baseFolder, reference: table, scheduled, ...record } = planned;
   const { version, status } = record.node;
-  if (table === undefined || status !== 'success') return record;
+  if (table === undefined || status !== 'success' || record.error) return record;
   try {
     return await withinRoots(record.roots, async () => {
       const pin = await pinTable(engine, table, { baseFolder, version, stamped: scheduled });

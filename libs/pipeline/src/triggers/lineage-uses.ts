@@ -31,7 +31,7 @@ export async function overtakenDatasets(db: Db, config: Config, tree: JobTree, a
 function usesOf(config: Config, { run, parent, root, inputs, outputs }: Job): { use: string; name: string }[] {
   const { job, namespace } = root ?? parent ?? run;
   return [...inputs, ...outputs].map(({ name }) => {
-    const parts = JSON.stringify([namespace, job, locate(config, name)?.table ?? name]);
+    const parts = JSON.stringify([namespace, job, locate(config, name, job)?.table ?? name]);
     return { use: createHash('sha256').update(parts).digest('hex'), name };
   });
 }

@@ -10,6 +10,7 @@ import { judgeRun, runDiffOf, type Judgement } from './judge-run.js';
 import { loadLedger, saveLedger } from './ledger.js';
 import { habitsOf, pastOf } from './past.js';
 import { traceUpstream } from './upstream/trace-upstream.js';
+import { isResting } from '../watched/resting.js';
 
 /**
  * Gives a run its verdict, and opens and resolves findings. The caller's transaction holds the pipeline's lock. Where
@@ -63,7 +64,7 @@ export async function judgeWithPast(
   for (const { record, table } of nodes) {
     const before = baseline.nodes.get(record.name) ?? null;
     const node = { record, before, table, isCurrent: !predatesConfig };
-    const past = before ? await pastOf(db, config, { ...node, before }, open) : undefined;
+    const past = before && !isResting(record) ? await pastOf(db, config, { ...node, before }, open) : undefined;
     checked.push({ ...node, past, habits: await habitsOf(db, record, open === null) });
   }
   return judgeRun(config, checked, baseline.nodes.values());
@@ -81,10 +82,14 @@ export async function saveVerdict(
   // An error says nothing against the data, so it holds no baseline back.
   const faults = findings.filter(({ severity, rule }) => severity === 'fail' && !ERROR_RULES.includes(rule));
   const failingNodes = new Set(faults.map(({ node }) => node));
+  // A fault casts no doubt on the tables that are checked apart from it.
+  const groups = new Set(
+    nodes.flatMap(({ record }) => (failingNodes.has(record.name) ? [record.node.watch?.group] : [])),
+  );
   const standingOf = ({ record, table }: ComparedRun['nodes'][number]): Standing => {
     if (record.node.status !== 'success' || table?.status === 'error') return 'none';
     if (failingNodes.has(record.name)) return 'failing';
-    return failingNodes.size > 0 ? 'doubtful' : 'good';
+    return groups.has(record.node.watch?.group) ? 'doubtful' : 'good';
   };
   for (const node of nodes) await saveOutcome(db, node.record, standingOf(node), outcomes.get(node.record.name)!);
   const verdict = { status, summary, sources, findings: findings.length, failing: failingNodes.size > 0 };

@@ -1,7 +1,8 @@
 import { nodeConfigOf, type Config } from '#config';
 import { stateOf, type UnsavedNode } from '#history';
-import { suggestion, type NodeState, type TableDiff, type TableSettings } from '#model';
+import { declaredBy, suggestion, type NodeState, type TableDiff, type TableSettings } from '#model';
 import type { CheckedNode } from './compared.js';
+import { settingsOf } from '../intake/node-settings.js';
 
 const columnsOf = ({ profile }: NodeState): string[] => profile?.columns.map(({ name }) => name) ?? [];
 
@@ -41,12 +42,21 @@ export function withUnknownColumns(
   const present = columnsOf(stateOf(record));
   // An empty file may have no columns at all, which says nothing of their spelling.
   if (present.length === 0) return table;
-  const mistakes = Object.keys(nodeConfigOf(config, pipeline, node).columns ?? {})
-    .filter((name) => !present.includes(name) && !lostColumns.includes(name))
-    .map((name) => {
-      const place = config.placeOf(['pipelines', pipeline, 'nodes', node, 'columns', name]);
-      return `${place}: "columns" names "${name}", and ${node} has never had such a column.${suggestion(name, present)}`;
-    });
+  const configured = nodeConfigOf(config, pipeline, node);
+  const time = configured.time === undefined ? settingsOf(config, record).time : undefined;
+  const named = [
+    ...Object.keys(configured.columns ?? {}).map((name) => ({
+      name,
+      by: `${config.placeOf(['pipelines', pipeline, 'nodes', node, 'columns', name])}: "columns"`,
+    })),
+    ...declaredBy(record.node).levels.flatMap(({ column }) => (column ? { name: column, by: 'meta.driftline' } : [])),
+    ...(time === undefined ? [] : [{ name: time, by: 'The node\'s "time"' }]),
+  ];
+  const mistakes = named
+    .filter(({ name }) => !present.includes(name) && !lostColumns.includes(name))
+    .map(
+      ({ name, by }) => `${by} names "${name}", and ${node} has never had such a column.${suggestion(name, present)}`,
+    );
   if (mistakes.length === 0) return table;
   const message = [...(table.error ? [table.error.message] : []), ...mistakes].join(' ');
   return { ...table, error: { code: table.error?.code ?? 'unknown_column', message } };

@@ -1,13 +1,14 @@
-import { ruleLevelsOf, type Config } from '#config';
+import type { Config } from '#config';
 import { groupBy, nodeLabel, type Observation } from '#model';
 import { judgeStaleInput } from '#rules';
 import type { InputFault } from './faults.js';
+import { levelsOf } from '../../intake/node-settings.js';
 
 /** One finding for each node that read an input which its pipeline failed to rebuild, with the fault behind it. */
 export function staleFindings(config: Config, stale: readonly InputFault[]): [Observation, InputFault][] {
-  return [...groupBy(stale, ({ link }) => link.reader)].flatMap(([{ pipeline, name }, faults]) => {
+  return [...groupBy(stale, ({ link }) => link.reader)].flatMap(([reader, faults]) => {
     const reasons = [...groupBy(faults, ({ link }) => link).values()].map(([first]) => reasonOf(first));
-    const found = judgeStaleInput(name, reasons.join('; '), ruleLevelsOf(config, pipeline, name));
+    const found = judgeStaleInput(reader.name, reasons.join('; '), levelsOf(config, reader));
     return found.map((observation): [Observation, InputFault] => [observation, faults[0]]);
   });
 }
