@@ -130,12 +130,15 @@ describeIf(deployTools, 'Helm and its fellow tools', 'the Helm chart', () => {
     expect(Object.values(objects['ConfigMap/driftline-dashboards'].data)).toEqual(dashboards);
   });
 
-  test('the config stays as it is written, and a change to it replaces the pods', () => {
+  test('the config and its files stay as they are written, and a change to them restarts nothing', () => {
     const config = { pipelines: { on: { nodes: { no: { table: '{{ x }}', sql: 'select 1\n  from t\n' } } } } };
-    const [before, after] = [render(), render({ config })];
-    expect(parse(after['ConfigMap/driftline'].data['driftline.yaml'])).toEqual(config);
+    const configFiles = { 'team-a.yaml': config, 'team-b.yaml': '  # Zoë\r\n  pipelines: { b: }\r\n' };
+    const [before, after] = [render(), render({ config, configFiles })];
+    const { data } = after['ConfigMap/driftline'];
+    expect([parse(data['driftline.yaml']), parse(data['team-a.yaml'])]).toEqual([config, config]);
+    expect(data['team-b.yaml']).toBe(configFiles['team-b.yaml']);
     for (const name of ROLES.map((role) => `Deployment/driftline-${role}`))
-      expect(after[name].spec.template.metadata).not.toEqual(before[name].spec.template.metadata);
+      expect(after[name].spec.template).toEqual(before[name].spec.template);
   });
 
   test('the longest release name gives names that Kubernetes takes', () => {

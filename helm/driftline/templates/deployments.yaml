@@ -17,10 +17,9 @@ spec:
   template:
     metadata:
       labels: {{- merge (include "driftline.labels" $ | fromYaml) $component ($own.podLabels | default dict) | toYaml | nindent 8 }}
-      annotations:
-        {{- /* The config is read at the start, so a change to it must replace the pods. */}}
-        checksum/config: {{ toYaml $.Values.config | sha256sum | quote }}
-        {{- with $own.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
+      {{- with $own.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
       {{- include "driftline.pod" (list $ $own) | nindent 6 }}
       serviceAccountName: {{ include "driftline.serviceAccount" $ }}
