@@ -154,9 +154,13 @@ const Location = z
 const route = RouteConfig.shape;
 const Route = RouteConfig.extend({
   channel: route.channel.describe('What kind of receiver it is.'),
-  url: route.url.describe('Where to post. `${NAME}` comes from the environment, as in `secret` and `headers`.'),
+  url: route.url.describe(
+    'Where to post, or the SMTP server. `${NAME}` comes from the environment, as in `secret`, `headers`, `from` and `to`.',
+  ),
   secret: route.secret.describe('Signs a webhook: `whsec_` and a key in base64.'),
   headers: route.headers.describe('More HTTP headers, such as `Authorization`.'),
+  from: route.from.describe('The sender of e-mail, such as `Driftline <driftline@example.com>`.'),
+  to: route.to.describe('The addresses that get e-mail, each a mail of its own.'),
   minSeverity: route.minSeverity.describe('The least severity that it hears of.'),
   pipeline: route.pipeline.describe('Only the findings of these pipelines.'),
   environment: route.environment.describe('Only the findings in these environments.'),
