@@ -4,17 +4,7 @@ import { NestFactory } from '@nestjs/core';
 import type { Db } from '#history';
 import { runtimeOf, type Role, type Runtime } from '#pipeline';
 
-const PARTS = [
-  'history',
-  'config',
-  'liveConfig',
-  'events',
-  'metrics',
-  'logger',
-  'deployment',
-  'signal',
-  'memoryLimit',
-] as const;
+const PARTS = ['history', 'liveConfig', 'events', 'metrics', 'logger', 'deployment', 'signal', 'memoryLimit'] as const;
 
 export type RoleModule = Type | DynamicModule;
 
