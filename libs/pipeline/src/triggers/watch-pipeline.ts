@@ -122,13 +122,13 @@ async function look(
   const given = withOverrides(configuredRun(config, pipeline), { environment });
   const { described, latest, seen } = await listRun(context, given);
   const { run, nodes } = planRun(described, config, now);
+  const open = await history.read((db) => openFindings(db, run));
   const fresh = nodes.filter(({ name }) => !pinned?.(name));
   const pins = await Engine.with(context, (engine) => pinListed(engine, fresh, seen, pinOrError));
   const byName = new Map(pins.map((record) => [record.name, record]));
   const records = nodes.flatMap(({ name }) => byName.get(name) ?? pinned?.(name) ?? []);
   const present = new Set(nodes.map(({ name }) => name));
   const gone = [...seen.values()].filter(({ name, node }) => node.watch?.pattern && !present.has(name));
-  const open = await history.read((db) => openFindings(db, run));
   return {
     config,
     now,
