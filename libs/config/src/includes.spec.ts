@@ -41,6 +41,11 @@ test.each([
   expect(locate(config, 'x', 'sales')?.table).toBe(expected);
 });
 
+test('a pattern that leaves tables out keeps its sign', async () => {
+  const config = await load({ 'teams/a.yaml': 'pipelines: { a: { tables: ["gold/*", "!gold/old", "!tmp_*"] } }' });
+  expect(config.pipelines.a?.tables).toEqual(['teams/gold/*', '!teams/gold/old', '!tmp_*']);
+});
+
 test("a file's routes and locations hold for its own pipelines", async () => {
   const config = await load({
     'driftline.yaml': `${TEAMS}${hook()}locations: [{ match: "*", table: "lake/*" }]`,

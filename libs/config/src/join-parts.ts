@@ -19,11 +19,17 @@ export function joinParts(main: ConfigPart<ConfigFile>): Config {
   const homes = new Map<string, ConfigPart>();
   for (const part of parts) {
     const tableOf = (written: string): string => fromFolder(wayTo(part), withVariables(written));
+    const patternOf = (written: string): string => {
+      if (!written.startsWith('!')) return tableOf(written);
+      // Without a `/`, it leaves out a name in any folder.
+      const left = withVariables(written.slice(1));
+      return `!${left.includes('/') ? fromFolder(wayTo(part), left) : left}`;
+    };
     for (const [name, pipeline] of Object.entries(part.value.pipelines)) {
       const first = homes.get(name)?.placeOf(['pipelines', name]);
       if (first) throw invalid(part, ['pipelines', name], `is also defined at ${first}. Rename one, or remove it.`);
       homes.set(name, part);
-      pipeline.tables &&= pipeline.tables.map(tableOf);
+      pipeline.tables &&= pipeline.tables.map(patternOf);
       for (const node of Object.values(pipeline.nodes)) node.table &&= tableOf(node.table);
     }
   }
