@@ -4,6 +4,7 @@ export const SLOW_SUITES = process.env.CI
   : [
       'test/causes/',
       'test/cli/nest-start',
+      'test/config/reload',
       'test/diff/diff-limits',
       'test/diff/diff-values',
       'test/ingest/ingest-odibi',
