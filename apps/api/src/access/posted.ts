@@ -1,7 +1,16 @@
 import { nodeConfigOf, type Config } from '#config';
 import { lineageAround, nodesNamed } from '#history';
 import { configuredRun, jobEventOf, jobTreesOf, MAX_JOB_DEPTH, type JobEvent, type LineageEvent } from '#ingest';
-import { codeOf, DEFAULT_ENVIRONMENT, DriftlineError, may, nodeLabel, requireRole, type Caller, type Run } from '#model';
+import {
+  codeOf,
+  DEFAULT_ENVIRONMENT,
+  DriftlineError,
+  may,
+  nodeLabel,
+  requireRole,
+  type Caller,
+  type Run,
+} from '#model';
 import { pipelineOf, takeLineageEvent, takeRun, type Context } from '#pipeline';
 
 type Taken = ReturnType<typeof takeRun>;
@@ -15,18 +24,22 @@ export async function takePostedRun(context: Context, caller: Caller, run: Run):
 }
 
 /** The config's own word on tables and inputs is trusted. An unknown name is met only with names that the caller sees. */
-export async function takeConfiguredRun(context: Context, caller: Caller, name: string, environment?: string): Taken {
+export async function takeConfiguredRun(
+  context: Context,
+  caller: Caller,
+  { pipeline: name, environment }: Pick<Run, 'pipeline' | 'environment'>,
+  maxNodes: number,
+): Taken {
   const seen = Object.entries(context.config.pipelines).filter(([one]) => one === name || may(caller, 'read', one));
   const config: Config = { ...context.config, pipelines: Object.fromEntries(seen) };
-  return takeRun(context, { ...configuredRun(config, name).run, environment });
+  return takeRun(context, { ...configuredRun(config, name).run, environment }, { isConfigured: true, maxNodes });
 }
 
 export async function takePostedEvent(context: Context, caller: Caller, sent: LineageEvent): Promise<void> {
   const roots = rootsFor(caller);
   const event = roots && jobEventOf(sent);
   if (event) await requireWritableTrees(context, caller, event);
-  const arrival = { now: new Date(), inOrder: true, roots };
-  await takeLineageEvent(context, sent, arrival).catch(explainRoots(caller));
+  await takeLineageEvent(context, sent, { now: new Date(), inOrder: true, roots }).catch(explainRoots(caller));
 }
 
 /** Where the caller may name tables. Undefined for one who writes every pipeline, and so has the server's roots. */
@@ -62,7 +75,9 @@ async function requireReadableInputs({ config, history }: Context, caller: Calle
   });
   // Either part of a label may hold a `/`, so one that reads as the caller's can still be another's.
   const named = await history.read((db) => nodesNamed(db, { pipeline, environment }, labels));
-  const foreign = new Set(named.flatMap((one) => (may(caller, 'read', one.pipeline) ? [] : nodeLabel(one.pipeline, one.name))));
+  const foreign = new Set(
+    named.flatMap((one) => (may(caller, 'read', one.pipeline) ? [] : nodeLabel(one.pipeline, one.name))),
+  );
   const isReadable = (label: string): boolean =>
     !foreign.has(label) && [...label.matchAll(/\//g)].some(({ index }) => may(caller, 'read', label.slice(0, index)));
   const stranger = labels.find((label) => !isReadable(label));

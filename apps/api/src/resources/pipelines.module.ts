@@ -1,7 +1,6 @@
 import { Controller, Get, Inject, Module, Param, Query, Res } from '@nestjs/common';
 import type { Response } from 'express';
 import { z } from 'zod';
-import { ruleLevelsOf } from '#config';
 import { listBatchMeasures, listPipelines, metricHistory } from '#history';
 import {
   BatchMetric,
@@ -17,7 +16,7 @@ import {
   type Caller,
   type Page,
 } from '#model';
-import { maskOfEveryRun, type Context } from '#pipeline';
+import { levelsToday, maskOfEveryRun, type Context } from '#pipeline';
 import { reading, useCase, type UseCase } from '../../../core/src/index.js';
 import { callerOf, Who } from '../http/caller.js';
 import { Lists } from '../http/lists.js';
@@ -42,9 +41,9 @@ async function metricPoints(
   context: Context,
   asked: z.infer<typeof MetricPath & typeof MetricQuery>,
 ): Promise<Page<MetricPoint>> {
-  const { history, config } = context;
   const mask = await maskOfEveryRun(context, asked, asked.node);
-  return metricHistory(history, { ...asked, mask, levels: ruleLevelsOf(config, asked.pipeline, asked.node) }, asked);
+  const levels = await levelsToday(context, asked, asked.node);
+  return metricHistory(context.history, { ...asked, mask, levels }, asked);
 }
 
 async function measuresOfBatches(

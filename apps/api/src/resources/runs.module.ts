@@ -72,7 +72,8 @@ class RunsController {
     @Res({ passthrough: true }) response: Response,
   ): Promise<z.infer<typeof TakenRun>> {
     return this.answerTaken(
-      () => this.takeConfigured(callerOf(response), pipeline, query.environment),
+      () =>
+        this.takeConfigured(callerOf(response), { pipeline, environment: query.environment }, this.settings.maxNodes),
       query.wait,
       response,
     );
