@@ -5,7 +5,7 @@ import type { Db } from './database.js';
 import { incidentOf, INCIDENTS } from './incident-lists.js';
 import type { FindingRecord, IncidentRecord, RunRecord, Scope } from './records.js';
 import { summaryOfRow, SUMMARY_COLUMNS, type SummaryRow } from './run-rows.js';
-import { select } from './select.js';
+import { select, type Values } from './select.js';
 
 /** What the runs say of a pipeline in one environment. */
 export interface RunsState extends Scope, Pick<RunRecord, 'startedAt' | 'recordedAt'> {
@@ -21,7 +21,7 @@ const NEWEST = 'order by "startedAt" desc, pk desc';
 /** Of every pipeline that has a run and matches one of the patterns. It reads no more of a long history. */
 export async function runsStates(db: Db, pipelines?: readonly string[]): Promise<RunsState[]> {
   const { covers, values } = coverageOf(db, pipelines);
-  const rows = await select<Omit<RunsState, 'isUntracked'> & { isUntracked: boolean | number | null }>(
+  const rows = await selectUncompiled<Omit<RunsState, 'isUntracked'> & { isUntracked: boolean | number | null }>(
     db,
     `with recursive scopes (pipeline, environment) as (
        select name, (select min(environment) from runs where pipeline = name) from pipelines where ${covers('name')}
@@ -33,12 +33,24 @@ export async function runsStates(db: Db, pipelines?: readonly string[]): Promise
          (select pk ${OWN_RUNS} and "concludedAt" is not null ${NEWEST} limit 1) as judged
        from scopes s where environment is not null
      )
-     select ends.pipeline, ends.environment, l."startedAt", l."recordedAt", j.status as verdict,
-       j.backfilled and j."acceptedAt" is null as "isUntracked"
-     from ends join runs l on l.pk = latest left join runs j on j.pk = judged`,
+     select pipeline, environment,
+       (select "startedAt" from runs where pk = latest) as "startedAt",
+       (select "recordedAt" from runs where pk = latest) as "recordedAt",
+       (select status from runs where pk = judged) as verdict,
+       (select backfilled and "acceptedAt" is null from runs where pk = judged) as "isUntracked"
+     from ends`,
     values,
   );
   return rows.map((row) => ({ ...row, isUntracked: Boolean(row.isUntracked) }));
+}
+
+/** PostgreSQL takes a recursion for a hundred times its size, and would spend a second compiling the query. */
+function selectUncompiled<Row>(db: Db, query: string, values: Values): Promise<Row[]> {
+  if (db.dataSource.options.type !== 'postgres') return select(db, query, values);
+  return db.transaction(async (begun) => {
+    await begun.query('set local jit = off');
+    return select<Row>(begun, query, values);
+  });
 }
 
 /** The scopes of the parameter `scopes` as a table, in which `n` is each one's index. */

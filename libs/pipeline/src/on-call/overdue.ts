@@ -54,4 +54,5 @@ export const isShortOfHabit = (starts: readonly number[]): boolean =>
   (starts.at(-1) ?? 0) - (starts[0] ?? 0) < 21 * DAY_MS;
 
 const dayOf = (timeMs: number): number => Math.floor(timeMs / DAY_MS);
-const weekdayOf = (day: number): number => new Date(day * DAY_MS).getUTCDay();
+// Day 0 was a Thursday.
+const weekdayOf = (day: number): number => (((day + 4) % 7) + 7) % 7;
