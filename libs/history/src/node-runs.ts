@@ -49,7 +49,7 @@ export interface NodeInRun {
   isJudged: boolean;
 }
 
-/** A node in each run that lists it, newest first. */
+/** A node in each run that lists it and in which it does not rest, newest first. */
 export async function pageOfRuns(
   db: Db,
   request: NodeRequest,
@@ -68,7 +68,7 @@ export async function pageOfRuns(
     db,
     `select "runId", "runPk", "startedAt", standing, node, snapshot, outcome, ${also ?? 'null'} as change,
        (select "acceptedAt" from runs where runs.pk = "runPk") as "acceptedAt"
-     from nodes where ${records.condition} and ${period}
+     from nodes where ${records.condition} and ${period} and (snapshot is not null or node not like '%"restsOn":%')
      order by "startedAt" desc, "runPk" desc limit :take`,
     values,
   );

@@ -32,6 +32,8 @@ export const NodeDiff = z
     impactedBy: z.array(z.string()),
     /** Its change led to no finding, and is no more than new rows where a fault lies above it. */
     routine: z.boolean(),
+    /** It is `skipped` because the run was of other tables, and its own is checked when it is written. */
+    resting: z.literal(true).optional(),
     dependsOn: z.array(z.string()),
     /** Those that look like `pipeline/node`, and name no node of any pipeline. */
     unknownInputs: z.array(z.string()).optional(),

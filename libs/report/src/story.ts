@@ -181,7 +181,7 @@ function skippedBelow(findings: readonly Finding[], nodes: readonly NodeDiff[]):
 
 function quietSummary({ nodes }: Pick<RunDiff, 'nodes'>): string {
   const named = (...changes: NodeDiff['change'][]): string[] =>
-    nodes.filter(({ change }) => changes.includes(change)).map(({ name }) => name);
+    nodes.filter(({ change, resting }) => changes.includes(change) && !resting).map(({ name }) => name);
   if (nodes.length === 0) return 'The run names no table, so nothing was checked.';
   if (nodes.every(({ baseline }) => baseline === null)) {
     return `Nothing to compare with yet. ${counted(nodes.length, 'node')} recorded for the next run.`;

@@ -1,4 +1,4 @@
-import { ruleLevelsOf, type Config } from '#config';
+import { pipelineConfigOf, type Config } from '#config';
 import { compareNodes } from '#causes';
 import { compareProfiles } from '#profile';
 import { judgeNode } from '#rules';
@@ -16,6 +16,7 @@ import { subjectOf, type NodeDiff, type Resolution } from '#model';
 import type { ComparedRun } from './compared.js';
 import { judgeChecks } from './judge-checks.js';
 import type { Judgement } from './judge-run.js';
+import { levelsOf } from '../intake/node-settings.js';
 
 type OpenRecord = Unsaved<FindingRecord>;
 
@@ -33,7 +34,10 @@ export async function closingsOf(
   const closings = new Map<string, Resolution>();
   for (const one of open.filter(({ finding }) => !raised.has(subjectOf(finding)))) {
     const [record, diff] = [records.get(one.node), diffs.get(one.node)];
-    if (!record || !diff) closings.set(one.id, 'removed');
+    const patterns = pipelineConfigOf(config, one.pipeline)?.tables;
+    // The next run of a lake is some other table's, so a lost one stays open until it is back or accepted.
+    if (!record && patterns && one.rule === 'nodeRemoved') continue;
+    if (!record || !diff) closings.set(one.id, patterns?.includes(one.node) ? 'mended' : 'removed');
     else if (wasLookedAt(one, record, diff) && !trace.isUnjudged(one.finding)) {
       const judged = { ...record, outcome: trace.outcomes.get(one.node) ?? null };
       const isHidden = await isHiddenBy(db, config, one, baseline.nodes.get(one.node), judged);
@@ -87,7 +91,7 @@ async function stateBefore(db: Db, open: OpenRecord): Promise<UnsavedNode | null
 
 /** From the stored profiles alone, so a rule that needs the rows finds nothing. */
 function subjectsRaised(config: Config, before: UnsavedNode | null, after: UnsavedNode): string[] {
-  const { pipeline, name, snapshot, settings, outcome } = after;
+  const { name, snapshot, settings, outcome } = after;
   const { key = [], exclude = [] } = settings;
   const table = before?.snapshot && snapshot ? compareProfiles(name, before.snapshot, snapshot, { exclude }) : null;
   const evidence = {
@@ -98,5 +102,5 @@ function subjectsRaised(config: Config, before: UnsavedNode | null, after: Unsav
     exclude,
     isScheduled: true,
   };
-  return [...judgeNode(evidence, ruleLevelsOf(config, pipeline, name)), ...judgeChecks(config, after)].map(subjectOf);
+  return [...judgeNode(evidence, levelsOf(config, after)), ...judgeChecks(config, after)].map(subjectOf);
 }

@@ -1,4 +1,4 @@
-import { pipelineConfigOf, ruleLevelsOf, type Config } from '#config';
+import { pipelineConfigOf, type Config } from '#config';
 import { compareNodes, Lineage, traceRun, type NodeComparison, type Trace, type Traceable } from '#causes';
 import { compareProfiles, withProfileProblems } from '#profile';
 import {
@@ -31,6 +31,7 @@ import {
   type RunDiff,
   type TableDiff,
 } from '#model';
+import { withInlineMetaOf } from '#ingest';
 import { summarize } from '#report';
 import { sourceOf } from '#sources';
 import { maskedIn } from '../masks/mask-node.js';
@@ -43,6 +44,8 @@ import { inputsOf, marksAbove, mirrorsAfter, type Linked } from './inputs.js';
 import { checksNotRun, judgeChecks } from './judge-checks.js';
 import { lostColumnsOf, withUnknownColumns } from './named-columns.js';
 import { usualStates } from './past.js';
+import { levelsOf } from '../intake/node-settings.js';
+import { isResting } from '../watched/resting.js';
 
 export interface Judgement extends Trace {
   /** By the names of the run's nodes. */
@@ -62,13 +65,14 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
     const key = keyOfNode(record, node.table);
     const diff: NodeComparison = {
       ...compareNodes({
-        before: before?.node ?? null,
+        before: before && withInlineMetaOf(record.node, before.node),
         after: record.node,
         baseline: before && referenceOf(before),
         table: tableWithMistakes(config, node, lostColumns),
       }),
       ...(before && before.node.name !== record.name && { renamedFrom: before.node.name }),
       ...(key && { key }),
+      ...(isResting(record) && { resting: true as const }),
       ...(lineage && { lineage: { ...lineage, hash: undefined } }),
       ...(proof && Object.keys(proof).length > 0 && { proof }),
       turnsOver: !!change && (change.slid || isReplaced(change)),
@@ -88,8 +92,9 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
     const { verdicts, outcome } = link.judged;
     outcomes.set(name, { ...outcome, lostColumns, mirrors: mirrorsAfter(lineage, link, last, verdicts) });
     observations.push(...withoutRestated(verdicts, diff).map(observationOf));
-    const levels = ruleLevelsOf(config, record.pipeline, name);
-    if (diff.table?.error) errors.push(...judgeError(name, diff.table.error, !record.error, levels));
+    const levels = levelsOf(config, record);
+    const isReadable = !record.error || record.error.code === 'invalid_settings';
+    if (diff.table?.error) errors.push(...judgeError(name, diff.table.error, isReadable, levels));
   }
   const present = new Set(checked.map(({ record }) => record.name));
   const gone = [...earlier].filter(({ name }) => !present.has(name));
@@ -99,7 +104,7 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
   });
   const losses = gone
     .filter(({ outcome }) => !outcome?.acceptedFindings?.some(({ rule }) => rule === 'nodeRemoved'))
-    .flatMap(({ pipeline, name }) => judgeRemoval(name, ruleLevelsOf(config, pipeline, name)));
+    .flatMap((record) => lossOf(config, record));
   const trace = traceRun([...linked.map(({ diff }) => diff), ...removed], observations);
   // No change above a table explains why it is gone or cannot be read, and that explains nothing below it.
   const untraced = [...losses, ...errors].map((observation) => ({ ...observation, source: observation.node }));
@@ -112,6 +117,13 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
       checked.map(({ record }) => record),
     ),
   };
+}
+
+function lossOf(config: Config, record: UnsavedNode): Observation[] {
+  const { table, watch } = record.node;
+  const losses = judgeRemoval(record.name, levelsOf(config, record));
+  const message = `its table ${table} is gone, or "tables" no longer matches it`;
+  return watch?.pattern ? losses.map((loss) => ({ ...loss, message })) : losses;
 }
 
 function tableWithMistakes(config: Config, node: CheckedNode, lostColumns: string[]): TableDiff | null {
@@ -175,7 +187,7 @@ function judgeChecked(
     isModelled: Boolean(given),
     lastColumns: last?.columns.map(({ name }) => name),
   };
-  const levels = ruleLevelsOf(config, record.pipeline, record.name);
+  const levels = levelsOf(config, record);
   const accepted = past?.accepted ?? [];
   const byRules = accepted.reduce(
     (found, { finding, record: then }) =>

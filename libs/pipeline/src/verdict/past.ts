@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { nodeConfigOf, ruleLevelsOf, type Config } from '#config';
+import { nodeConfigOf, type Config } from '#config';
 import { learnsLevels, lessonsWanted, type Case, type Past, type PastChange } from '#rules';
 import {
   changesBefore,
@@ -17,6 +17,7 @@ import type { Db, FindingRecord, NodeRecord, Unsaved, UnsavedNode } from '#histo
 import type { AcceptedFinding, Change, Fault, Finding, NodeOutcome, NodeState, TableDiff } from '#model';
 import { asNamedIn, pastWithColumnsOf, withColumnsOf } from '../names/current-names.js';
 import { isSameSubject } from './accepted-findings.js';
+import { levelsOf } from '../intake/node-settings.js';
 
 /** A week of daily runs before the baseline, and a few to spare for faults. */
 const USUAL_STATES = 7;
@@ -41,7 +42,7 @@ export async function pastOf(
   open: Unsaved<FindingRecord>[] | null,
 ): Promise<NodePast> {
   const { pipeline, name } = record;
-  const isLearning = learnsLevels(ruleLevelsOf(config, pipeline, name)) || nodeConfigOf(config, pipeline, name).by;
+  const isLearning = learnsLevels(levelsOf(config, record)) || nodeConfigOf(config, pipeline, name).by;
   const wanted = isLearning || table?.status === 'different' || !before.outcome?.lostColumns;
   // Without `auto` or segments, only the runs up to the baseline count, however long a fault has stood since.
   const states = wanted

@@ -79,15 +79,19 @@ export function findingLines(findings: readonly Finding[], paint: Paint): string
 
 function nodeLines(nodes: readonly NodeDiff[], paint: Paint): string[] {
   const isQuiet = ({ change, table }: NodeDiff): boolean => change === 'unchanged' && !table?.rows?.withinTolerance;
-  const changed = nodes.length > MAX_QUIET_NODES ? nodes.filter((node) => !isQuiet(node)) : nodes;
+  const checked = nodes.filter(({ resting }) => !resting);
+  const changed = checked.length > MAX_QUIET_NODES ? checked.filter((node) => !isQuiet(node)) : checked;
   const first = new Set(changed.toSorted((a, b) => Number(a.routine) - Number(b.routine)).slice(0, MAX_LISTED));
   const shown = changed.filter((node) => first.has(node));
   const header = NODE_TITLES.map((title) => title && paint.dim(title));
-  const [more, rest] = [changed.length - shown.length, nodes.length - changed.length];
+  const [more, rest] = [changed.length - shown.length, checked.length - changed.length];
   return [
     ...(shown.length > 0 ? aligned([header, ...shown.map((node) => nodeCells(node, paint))], 'llrrrr') : []),
     ...moreLines(more),
     ...(rest > 0 ? [paint.dim(`${counted(rest, 'node')} unchanged`)] : []),
+    ...(nodes.length > checked.length
+      ? [paint.dim(`${counted(nodes.length - checked.length, 'node')} not checked in this run`)]
+      : []),
   ];
 }
 
