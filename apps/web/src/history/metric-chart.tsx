@@ -4,6 +4,7 @@ import {
   CartesianGrid,
   ComposedChart,
   Line,
+  ReferenceArea,
   ReferenceLine,
   Tooltip,
   XAxis,
@@ -18,6 +19,7 @@ import { Time, timeText } from '../parts/time.js';
 import { Value } from '../table/value.js';
 import { extentOf } from './extent.js';
 import { formatOf, isShare, titleOf, type Series } from './series.js';
+import { timeAxisOf } from './time-axis.js';
 
 interface ChartProps {
   series: Series;
@@ -28,9 +30,8 @@ interface ChartProps {
   hrefOf: (run: string) => string;
 }
 
-const DAY = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
-const HOUR = new Intl.DateTimeFormat('en-GB', { timeStyle: 'short' });
-const TWO_DAYS_MS = 2 * 86_400_000;
+/** Past this many runs, their dots would hide the line. */
+const MOST_DOTS = 150;
 
 /** A metric over the runs, with its usual range and the runs that raised a finding on it. */
 export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): ReactNode {
@@ -40,7 +41,7 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
     value: numberOf(value),
     band: band && ([band.low, isShare(series) ? Math.min(band.high, 1) : band.high] as const),
     raised,
-    href: hrefOf(runId),
+    runId,
   }));
   const timeOf = (run: string): number => Date.parse(points.find(({ runId }) => runId === run)?.startedAt ?? '');
   // The run that opened an incident may be older than these, or may not list this node.
@@ -48,8 +49,14 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
     ({ openedRun, openedAt, lastRun }) =>
       [timeOf(openedRun) || Math.min(Date.parse(openedAt), timeOf(lastRun)), timeOf(lastRun)] as const,
   );
-  const marked = data.filter(({ time }) => spans.some(([from, to]) => from <= time && time <= to));
-  const ticks = data.some(({ time }) => data[0] && time - data[0].time > TWO_DAYS_MS) ? DAY : HOUR;
+  const marked = spans
+    .map(([from, to]) => data.filter(({ time }) => from <= time && time <= to).map(({ time }) => time))
+    .filter((times) => times.length > 0);
+  const edges = new Set(marked.flatMap((times) => [Math.min(...times), Math.max(...times)]));
+  const { ticks, labelOf } = timeAxisOf(data.map(({ time }) => time));
+  // A line needs two neighbours.
+  const hasDot = (index: number): boolean =>
+    data.length <= MOST_DOTS || (data[index - 1]?.value ?? data[index + 1]?.value ?? null) === null;
   const bands = data.flatMap(({ band }) => (band ? [band] : []));
   const extent = extentOf(
     data.flatMap(({ value }) => value ?? []),
@@ -63,7 +70,19 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
     <>
       {isDrawn ? (
         <figure>
-          <ComposedChart responsive height={220} data={data} margin={{ top: 12, right: 16 }} title={titleOf(series)}>
+          <ComposedChart
+            responsive
+            height={220}
+            data={data}
+            margin={{ top: 12, right: 16 }}
+            title={titleOf(series)}
+            className="runs-chart"
+            onClick={({ activeIndex }, { nativeEvent }) => {
+              // It opens the run that the tooltip shows. A finger cannot hover, so its tap only brings up the tooltip.
+              const shown = data[Number(activeIndex ?? NaN)];
+              if (shown && (nativeEvent as PointerEvent).pointerType !== 'touch') location.assign(hrefOf(shown.runId));
+            }}
+          >
             <CartesianGrid vertical={false} stroke="var(--line)" />
             <XAxis
               {...AXIS}
@@ -72,7 +91,8 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
               scale="time"
               domain={['dataMin', 'dataMax']}
               minTickGap={32}
-              tickFormatter={(time: number) => ticks.format(time)}
+              ticks={ticks}
+              tickFormatter={labelOf}
             />
             <YAxis
               {...AXIS}
@@ -84,17 +104,23 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
             />
             <Tooltip
               {...TOOLTIP}
-              labelFormatter={(time) => timeText(Number(time))}
-              formatter={(value) => [value].flat().map(Number).map(format).join(' to ')}
+              filterNull={false}
+              labelFormatter={(time, [first]) =>
+                `Run ${(first?.payload as MetricPoint | undefined)?.runId} · ${timeText(Number(time))}`
+              }
+              formatter={(value) => [value ?? []].flat().map(Number).map(format).join(' to ') || 'none'}
             />
-            {marked.map(({ time, href }) => (
-              <ReferenceLine key={href} x={time} stroke="var(--fail)" strokeDasharray="3 3" />
+            {marked.map((times, index) => (
+              <ReferenceArea key={index} x1={times[0]} x2={times.at(-1)} fill="var(--fail)" fillOpacity={0.08} />
+            ))}
+            {[...edges].map((time) => (
+              <ReferenceLine key={time} x={time} stroke="var(--fail)" strokeDasharray="3 3" />
             ))}
             {lone.map(
-              ({ time, band, href }) =>
+              ({ time, band, runId }) =>
                 band && (
                   <ReferenceLine
-                    key={href}
+                    key={runId}
                     segment={[
                       { x: time, y: band[0] },
                       { x: time, y: band[1] },
@@ -120,8 +146,8 @@ export function MetricChart({ series, points, incidents, hrefOf }: ChartProps): 
               dataKey="value"
               stroke="var(--accent)"
               strokeWidth={2}
-              dot={RunDot}
-              activeDot={false}
+              dot={(dot) => runDot(dot, hasDot(dot.index))}
+              activeDot={{ r: 4, fill: 'var(--accent)', stroke: 'var(--surface)' }}
               isAnimationActive={false}
             />
           </ComposedChart>
@@ -170,18 +196,12 @@ function numberOf(value: MetricPoint['value']): number | null {
 
 const SHAPES = { warn: 'M0-7L7 5H-7Z', fail: 'M0-8L8 0L0 8L-8 0Z' };
 
-/** A click on it opens the run. The table under the chart has the same links for a keyboard. */
-function RunDot({ cx, cy, index, payload }: DotItemDotProps): ReactNode {
-  const { raised, href, value } = payload as Pick<MetricPoint, 'raised'> & { href: string; value: number | null };
-  if (value === null) return null;
+/** A run that raised a finding always has its mark. */
+function runDot({ cx, cy, index, payload }: DotItemDotProps, hasDot: boolean): ReactNode {
+  const { raised, value } = payload as Pick<MetricPoint, 'raised' | 'value'>;
+  if (value === null || !(raised ?? hasDot)) return null;
   return (
-    <g
-      key={index}
-      className={`dot ${raised ?? ''}`}
-      transform={`translate(${cx} ${cy})`}
-      onClick={() => location.assign(href)}
-    >
-      <circle r={9} fill="transparent" />
+    <g key={index} className={`dot ${raised ?? ''}`} transform={`translate(${cx} ${cy})`}>
       {raised ? <path d={SHAPES[raised]} /> : <circle r={2.5} />}
     </g>
   );
