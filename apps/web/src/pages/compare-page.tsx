@@ -1,11 +1,11 @@
 import { ArrowLeftRight } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useEffect, type ReactNode } from 'react';
 import type { Page, RunDiff, RunSummary } from '#model';
 import { STATUSES } from '../parts/badge.js';
 import { Title } from '../parts/frame.js';
 import { Empty } from '../parts/states.js';
 import { timeText } from '../parts/time.js';
-import { goTo, usePlace } from '../place.js';
+import { goTo, renameTo, usePlace } from '../place.js';
 import { RunView } from '../run/run-view.js';
 import { Answer, useAnswer } from '../server/answer.js';
 import { pipelineUrl, scopeOf } from '../server/api.js';
@@ -42,6 +42,13 @@ function Comparison({ runs }: { runs: RunSummary[] }): ReactNode {
   const scope = scopeOf(place);
   const { from, to } = pairOf(runs, place);
   const answer = useAnswer<RunDiff>(pipelineUrl(scope, ['compare'], { from, to }));
+  // The URL names the runs by their ids, so that it shows the same two after the next run.
+  const report = answer.data?.status === 'pending' || answer.isFetching ? undefined : answer.data;
+  const [before, after] = [report?.baseline?.id ?? from, report?.run.id ?? to];
+  useEffect(() => {
+    if (place.view === 'compare' && (place.from !== before || place.to !== after))
+      renameTo({ ...place, from: before, to: after });
+  }, [place, before, after]);
   const choose = (pair: { from?: string; to?: string }): void => goTo({ view: 'compare', ...scope, from, to, ...pair });
   return (
     <>
@@ -53,12 +60,12 @@ function Comparison({ runs }: { runs: RunSummary[] }): ReactNode {
         <RunPicker label="After" runs={runs} id={to} choose={(id) => choose({ to: id })} />
       </div>
       <Answer of={answer} pending="Comparing the runs.">
-        {(report) => (
+        {(diff) => (
           <RunView
-            key={JSON.stringify([report.baseline, report.run])}
-            report={report}
+            key={JSON.stringify([diff.baseline, diff.run])}
+            report={diff}
             about="By today's rules. A comparison opens no incident."
-            detailOf={(node) => <ServedNode scope={scope} report={report} node={node} />}
+            detailOf={(node) => <ServedNode scope={scope} report={diff} node={node} />}
           />
         )}
       </Answer>
