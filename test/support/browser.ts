@@ -44,6 +44,12 @@ export async function barriersOf(page: Page) {
   return barriers;
 }
 
+export const link = (part: Page | Locator, name: string | RegExp) => part.getByRole('link', { name }).first();
+export const button = (part: Page | Locator, name: string | RegExp) => part.getByRole('button', { name }).first();
+
+/** As when the reader comes back to the tab. */
+export const readAgain = (page: Page) => page.evaluate("dispatchEvent(new Event('visibilitychange'))");
+
 export async function textOf(part: Locator) {
   return (await part.innerText()).replaceAll(/\s+/g, ' ').trim();
 }

@@ -1,10 +1,20 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Locator, Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import { stringify } from 'yaml';
+import { fragmentOf } from '#model';
 import { startApi } from '../support/api.js';
-import { barriersOf, describeInBrowser, pressByKeyboard, textOf, visit } from '../support/browser.js';
+import {
+  barriersOf,
+  button,
+  describeInBrowser,
+  link,
+  pressByKeyboard,
+  readAgain,
+  textOf,
+  visit,
+} from '../support/browser.js';
 import { driftline } from '../support/cli.js';
 import { tempFolder } from '../support/folders.js';
 import { writeParquet } from '../support/parquet.js';
@@ -43,12 +53,11 @@ async function describedRun(folder: string, day: number, scale: number) {
 const rowOf = (page: Page, table: string, index: number) =>
   textOf(page.getByRole('group', { name: table, exact: true }).locator('tbody tr').nth(index));
 const verdictOf = (page: Page) => textOf(page.getByRole('region', { name: 'Verdict' }));
-const link = (page: Page, name: string | RegExp) => page.getByRole('link', { name }).first();
-const button = (page: Page | Locator, name: string | RegExp) => page.getByRole('button', { name }).first();
 
 describeInBrowser('the pages of a server', () => {
   let server: Awaited<ReturnType<typeof serve>>;
   let alertLink: string;
+  let runLink: string;
 
   beforeAll(async () => {
     const hook = await newReceiver();
@@ -58,10 +67,13 @@ describeInBrowser('the pages of a server', () => {
     for (const [index, scale] of [1, 1, 100].entries())
       await server.call('/v1/runs?wait=60', await describedRun(cwd, index + 1, scale));
     alertLink = (await hook.received(1))[0]!.body.pageUrl;
+    runLink = `${server.url}/${fragmentOf({ view: 'run', pipeline: PIPELINE, run: 'day-3' })}`;
   });
 
   test("an alert's link leads to the cause, the lineage and every changed row, from this server alone", async () => {
     const { page, requests, errors } = await visit(alertLink);
+    await link(page, 'See the lineage').click();
+    await page.getByRole('heading', { name: 'Run day-3' }).waitFor();
     expect(await verdictOf(page)).toMatch(/^Failing .*against run day-2 The cause is orders: its SQL changed/);
     expect(await textOf(page.locator('.box.is-source'))).toBe('orders Source SQL changed');
     expect(await textOf(page.locator('.box.is-impacted'))).toBe('revenue Impacted 1 changed');
@@ -97,7 +109,7 @@ describeInBrowser('the pages of a server', () => {
   test('two runs are compared, and the URL names the pair and the node', async () => {
     const { page, errors } = await visit(server.url);
     await link(page, /^The cause is orders/).waitFor();
-    expect(await page.locator('.strip a').count()).toBe(3);
+    expect(await page.locator('.strip span').count()).toBe(3);
     expect(await barriersOf(page)).toEqual([]);
     await link(page, PIPELINE).click();
     expect(await rowOf(page, 'Runs', 1)).toMatch(/^OK day-2 .* Nothing changed\.$/);
@@ -115,7 +127,7 @@ describeInBrowser('the pages of a server', () => {
   });
 
   test("a keyboard reaches a node's history, which marks the run that failed", async () => {
-    const { page, errors } = await visit(alertLink);
+    const { page, errors } = await visit(runLink);
     await pressByKeyboard(page, page.locator('.box.is-impacted'));
     await page.getByRole('heading', { name: 'revenue' }).waitFor();
     await pressByKeyboard(page, page.locator('.box.is-source'));
@@ -132,7 +144,7 @@ describeInBrowser('the pages of a server', () => {
   });
 
   test('a finding is silenced, the silence ended, and the run accepted', async () => {
-    const { page } = await visit(alertLink);
+    const { page } = await visit(runLink);
     const dialog = page.getByRole('dialog');
     const silences = async () => (await server.call('/v1/silences?active=true')).json.items;
     await button(page.getByRole('row', { name: /mean of price/ }), 'Silence').click();
@@ -207,10 +219,7 @@ describeInBrowser('the pages in other states', () => {
     api.work();
     expect(await verdictOf(page)).toMatch(/The cause is b/);
 
-    await button(page, 'Accept this run').click();
-    await button(page.getByRole('dialog'), 'Accept').click();
-    expect(await textOf(page.getByRole('alert'))).toBe('This token only reads. Send a write token.');
-    await button(page.getByRole('dialog'), 'Cancel').click();
+    await page.getByText('Accepting or silencing needs the role “write”.').waitFor();
     await api.close();
     await link(page, 'Compare').click();
     expect(await textOf(page.getByRole('alert'))).toMatch(
@@ -226,12 +235,10 @@ describeInBrowser('the pages in other states', () => {
     await run('1', 'success');
     await run('2', 'failed');
     const { page, errors } = await visit(`${api.url}/#view=run&pipeline=shop&run=`);
-    await button(page, 'Accept this run').click();
+    await button(page, 'Accept this run').waitFor();
     await run('3', 'failed');
-    await Promise.all([
-      page.waitForResponse(/runs\/(2|latest)\?/),
-      page.evaluate("dispatchEvent(new Event('visibilitychange'))"),
-    ]);
+    await Promise.all([page.waitForResponse(/runs\/(2|latest)\?/), readAgain(page)]);
+    await button(page, 'Accept this run').click();
     await button(page.getByRole('dialog'), 'Accept').click();
     await page.getByText('Accepted', { exact: true }).waitFor();
     expect(await textOf(page.getByRole('heading', { level: 1 }))).toBe('Run 2');

@@ -1,21 +1,32 @@
 import './no-eval.js';
 import { QueryClientProvider } from '@tanstack/react-query';
-import { Fragment, type ReactNode } from 'react';
+import type { ComponentType, ReactNode } from 'react';
+import type { Place } from '#model';
+import { AttentionPage } from './attention/attention-page.js';
+import { IncidentPage } from './incident/incident-page.js';
+import { AuditPage } from './pages/audit-page.js';
 import { ComparePage } from './pages/compare-page.js';
 import { HistoryPage } from './pages/history-page.js';
-import { PipelinesPage } from './pages/pipelines-page.js';
 import { RunPage } from './pages/run-page.js';
 import { RunsPage } from './pages/runs-page.js';
+import { SilencesPage } from './pages/silences-page.js';
 import { Frame, mount } from './parts/frame.js';
+import { MainLinks } from './parts/main-links.js';
 import { usePlace } from './place.js';
-import { client, hasToken, keepToken } from './server/api.js';
+import { client } from './server/api.js';
+import { ConfigBanner } from './server/config-banner.js';
+import { Account, SignedIn } from './server/sign-in.js';
 import './styles/pages.css';
 
-const PAGES = new Map<string, ReactNode>([
-  ['runs', <RunsPage key="runs" />],
-  ['run', <RunPage key="run" />],
-  ['compare', <ComparePage key="compare" />],
-  ['history', <HistoryPage key="history" />],
+/** Each view, and what its URL must name. */
+const PAGES = new Map<Place['view'], [ComponentType, needs?: keyof Place]>([
+  ['runs', [RunsPage, 'pipeline']],
+  ['run', [RunPage, 'pipeline']],
+  ['compare', [ComparePage, 'pipeline']],
+  ['history', [HistoryPage, 'pipeline']],
+  ['incident', [IncidentPage, 'incident']],
+  ['silences', [SilencesPage]],
+  ['audit', [AuditPage]],
 ]);
 
 mount(
@@ -25,24 +36,19 @@ mount(
 );
 
 function App(): ReactNode {
-  const { view = '', pipeline, environment, run } = usePlace();
-  const page = pipeline !== undefined && PAGES.get(view);
-  const links = (
-    <>
-      <a href="#" aria-current={page ? undefined : 'page'}>
-        Pipelines
-      </a>
-      <a href="file-diff.html">Diff two files</a>
-      {hasToken() && (
-        <button className="plain" onClick={() => keepToken(null)}>
-          Sign out
-        </button>
-      )}
-    </>
-  );
+  const place = usePlace();
+  const { view, pipeline, environment, run, incident } = place;
+  const [Page = AttentionPage, needs] = PAGES.get(view) ?? [];
   return (
-    <Frame links={links}>
-      <Fragment key={JSON.stringify([pipeline, environment, run])}>{page || <PipelinesPage />}</Fragment>
+    <Frame links={<MainLinks current={view ?? 'pipelines'} />} account={<Account />}>
+      <SignedIn>
+        <ConfigBanner />
+        {needs && place[needs] === undefined ? (
+          <AttentionPage />
+        ) : (
+          <Page key={needs && JSON.stringify([pipeline, environment, run, incident])} />
+        )}
+      </SignedIn>
     </Frame>
   );
 }

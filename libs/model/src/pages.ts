@@ -28,14 +28,20 @@ export interface Place {
   search?: string;
   owner?: string;
   status?: string;
+  /** How many pipelines the first page lists. */
+  limit?: string;
+  /** These narrow the audit, as `pipeline` does. */
+  actor?: string;
+  action?: string;
   /** In a history: how many of the latest runs are drawn. */
   runs?: string;
 }
 
 /** The fragment of a view's URL. It holds any name, and works under a proxy's path and in a file on disk. */
 export function fragmentOf(place: Place): string {
+  // On the first page the environment is a filter, and none means all.
   const given = Object.entries(place).filter(
-    ([name, text]) => text !== undefined && !(name === 'environment' && text === DEFAULT_ENVIRONMENT),
+    ([name, text]) => text !== undefined && !(place.view && name === 'environment' && text === DEFAULT_ENVIRONMENT),
   );
   return `#${new URLSearchParams(given).toString()}`;
 }

@@ -7,20 +7,22 @@ interface PickerProps {
   /** The measures of the batch, of the same column as `series`. */
   ofBatch: Series[];
   profile: RowsProfile | undefined;
+  isOffered: (series: Series) => boolean;
   choose: (series: Partial<Series>) => void;
 }
 
 const keyOf = ({ metric, of }: Series): string => (of === undefined ? metric : `${metric}=${of}`);
 
 /** Chooses the table or one column, and then one of its measures. */
-export function Picker({ series, ofBatch, profile, choose }: PickerProps): ReactNode {
+export function Picker({ series, ofBatch, profile, isOffered, choose }: PickerProps): ReactNode {
   const { column } = series;
   const ofTable = [
     ...Object.keys(METRIC_WORDS),
     ...Object.keys(profile?.measures ?? {}).map((name) => `measures.${name}`),
   ]
     .filter((metric) => isOfColumn(metric) === (column !== undefined))
-    .map((metric) => ({ metric, column }));
+    .map((metric) => ({ metric, column }))
+    .filter(isOffered);
   // What the URL names is always offered, as a list would otherwise show its first item as chosen.
   const columns = [...new Set([undefined, ...(profile?.columns.map(({ name }) => name) ?? []), column])];
   const all = [...ofBatch, ...ofTable];

@@ -1,26 +1,39 @@
-import { useQueries } from '@tanstack/react-query';
+import { keepPreviousData, useQueries, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Incident, ListedMeasure, MetricPoint, Page, Place, RowsProfile, TrackedFinding } from '#model';
+import {
+  counted,
+  fragmentOf,
+  type Incident,
+  type ListedMeasure,
+  type MetricPoint,
+  type Page,
+  type Place,
+  type RowsProfile,
+  type TrackedFinding,
+} from '#model';
+import { latestPoints } from '../history/latest-points.js';
 import { MetricChart } from '../history/metric-chart.js';
 import { Picker } from '../history/picker.js';
-import { batchSeries, chosenSeries, findingSeries, titleOf, type Series } from '../history/series.js';
+import { batchSeries, chosenSeries, findingSeries, quotesCells, titleOf, type Series } from '../history/series.js';
+import { Incidents } from '../incident/incidents.js';
 import { Title } from '../parts/frame.js';
 import { Card } from '../parts/section.js';
 import { Empty } from '../parts/states.js';
 import { goTo, usePlace } from '../place.js';
 import { Answer, useAnswer } from '../server/answer.js';
 import { pipelineUrl, request, scopeOf, urlOf, type Scope } from '../server/api.js';
-import { Incidents } from './incidents.js';
+import { Needs, useMay } from '../server/may.js';
 import { chartPlace, runHref, runsHref, trailOf } from './links.js';
 
-const RUNS = 120;
 const MOST_CHARTS = 6;
 
 /** One node over its runs: the measure that the URL names, and each on which it has raised a finding. */
 export function HistoryPage(): ReactNode {
   const place = usePlace();
-  const { node = '', run } = place;
+  const { node = '', run, runs } = place;
   const scope = scopeOf(place);
+  const seesRows = useMay('rows', scope.pipeline);
+  const isOffered = (series: Series): boolean => seesRows || !quotesCells(series);
   const profile = useLastProfile(scope, node);
   const measures = useAnswer<Page<ListedMeasure>>(measuresUrl(place), { keep: true });
   const findings = useAnswer<Page<TrackedFinding>>(urlOf(['findings'], { ...scope, node, limit: 200 })).data?.items;
@@ -35,20 +48,24 @@ export function HistoryPage(): ReactNode {
       <Answer of={measures}>
         {({ items }) => {
           const chosen = chosenSeries(place, items);
-          const others = new Map(raised.map((series) => [titleOf(series), series]));
+          const others = new Map(raised.filter(isOffered).map((series) => [titleOf(series), series]));
           others.delete(titleOf(chosen));
           const picker = (
             <Picker
               series={chosen}
-              ofBatch={items.map(batchSeries)}
+              ofBatch={items.map(batchSeries).filter(isOffered)}
+              isOffered={isOffered}
               profile={profile}
-              choose={({ metric, column, of }) => goTo({ view: 'history', ...scope, node, run, metric, column, of })}
+              choose={({ metric, column, of }) =>
+                goTo({ view: 'history', ...scope, node, run, runs, metric, column, of })
+              }
             />
           );
           return (
             <>
               <Card title={titleOf(chosen)} aside={picker}>
-                {!measures.isPlaceholderData && (
+                {!isOffered(chosen) && <Needs what="This chart" role="rows" />}
+                {isOffered(chosen) && !measures.isPlaceholderData && (
                   <History key={titleOf(chosen)} scope={scope} node={node} incidents={own} series={chosen} />
                 )}
               </Card>
@@ -76,7 +93,7 @@ const measuresUrl = (place: Place): string =>
   pipelineUrl(scopeOf(place), ['nodes', place.node ?? '', 'batch-measures'], { column: place.column, run: place.run });
 
 const seriesUrl = (scope: Scope, node: string, { metric, column, of, segment }: Series): string =>
-  pipelineUrl(scope, ['nodes', node, 'metrics', metric], { column, of, segment, limit: RUNS });
+  pipelineUrl(scope, ['nodes', node, 'metrics', metric], { column, of, segment });
 
 /** What the latest findings are about. A finding whose run is gone has only the whole table's metric. */
 function useRaisedSeries(scope: Scope, findings: TrackedFinding[]): Series[] {
@@ -99,7 +116,7 @@ function useRaisedSeries(scope: Scope, findings: TrackedFinding[]): Series[] {
 
 /** Of the last run that read the node's table. In the latest one, the node may have failed or not run. */
 function useLastProfile(scope: Scope, node: string): RowsProfile | undefined {
-  const points = useAnswer<Page<MetricPoint>>(seriesUrl(scope, node, { metric: 'rows' })).data?.items;
+  const points = useAnswer<Page<MetricPoint>>(`${seriesUrl(scope, node, { metric: 'rows' })}&limit=120`).data?.items;
   const run = points?.find(({ value }) => value !== null)?.runId;
   return useAnswer<RowsProfile>(run && pipelineUrl(scope, ['runs', run, 'nodes', node, 'profile'])).data;
 }
@@ -112,17 +129,31 @@ interface HistoryProps {
 }
 
 function History({ scope, node, series, incidents }: HistoryProps): ReactNode {
-  const answer = useAnswer<Page<MetricPoint>>(seriesUrl(scope, node, series));
+  const place = usePlace();
+  const [url, runs] = [seriesUrl(scope, node, series), Math.floor(Number(place.runs)) || undefined];
+  const answer = useQuery({
+    queryKey: [url, runs],
+    queryFn: ({ signal }) => latestPoints(url, runs, signal),
+    placeholderData: keepPreviousData,
+  });
   return (
     <Answer of={answer}>
-      {({ items }) =>
+      {({ items, next }) =>
         items.length > 0 ? (
-          <MetricChart
-            series={series}
-            points={items}
-            incidents={incidents}
-            hrefOf={(run) => runHref(scope, run, node)}
-          />
+          <>
+            <MetricChart
+              series={series}
+              points={items}
+              incidents={incidents}
+              hrefOf={(run) => runHref(scope, run, node)}
+            />
+            {next !== null && (
+              <p className="muted">
+                These are the latest {counted(items.length, 'run')}.{' '}
+                <a href={fragmentOf({ ...place, runs: String(2 * items.length) })}>Show earlier runs</a>
+              </p>
+            )}
+          </>
         ) : (
           <Empty title="No run has this node">
             Open one of the <a href={runsHref(scope)}>runs</a>, and choose a node there.

@@ -10,6 +10,8 @@ export const runHref = ({ pipeline, environment }: Scope, run: string, node?: st
 export const runsHref = ({ pipeline, environment }: Scope): string =>
   fragmentOf({ view: 'runs', pipeline, environment });
 
+export const incidentHref = (incident: string): string => fragmentOf({ view: 'incident', incident });
+
 /** The chart of what a run's finding is about. */
 export function chartPlace(
   { pipeline, environment }: Scope,

@@ -1,20 +1,29 @@
-import { Check, GitCompareArrows } from 'lucide-react';
+import { GitCompareArrows } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { fragmentOf, type IncidentDetail, type Page, type RunDiff, type RunSummary } from '#model';
+import {
+  fragmentOf,
+  type Finding,
+  type IncidentStory,
+  type Page,
+  type RunDiff,
+  type RunSummary,
+  type TrackedFinding,
+} from '#model';
+import { Accept, AcceptFinding, isAcceptable } from '../actions/accept.js';
+import { SilenceControl } from '../actions/silence.js';
+import { Life } from '../incident/incidents.js';
 import { Badge } from '../parts/badge.js';
 import { Title } from '../parts/frame.js';
 import { Time } from '../parts/time.js';
 import { usePlace } from '../place.js';
 import { RunView } from '../run/run-view.js';
 import { Answer, useAnswer } from '../server/answer.js';
-import { pipelineUrl, request, scopeOf, urlOf, type Scope } from '../server/api.js';
-import { ConfirmedAction } from '../server/confirmed-action.js';
-import { Life } from './incidents.js';
-import { chartPlace, runHref, trailOf } from './links.js';
+import { pipelineUrl, scopeOf, urlOf, type Scope } from '../server/api.js';
+import { Needs, useMay } from '../server/may.js';
+import { chartPlace, incidentHref, runHref, trailOf } from './links.js';
 import { ServedNode } from './served-node.js';
-import { SilenceControl } from './silence-control.js';
 
-/** A run against its baseline. Alerts link here. */
+/** A run against its baseline. */
 export function RunPage(): ReactNode {
   const place = usePlace();
   // `latest` is looked up once, so that a new run does not take the place of the one being read or accepted.
@@ -35,7 +44,7 @@ export function RunPage(): ReactNode {
             Compare
           </a>
         )}
-        {answer.data?.findings.length ? <Accept scope={scope} report={answer.data} /> : null}
+        {answer.data?.findings.length ? <AcceptRun scope={scope} report={answer.data} /> : null}
       </Title>
       <Answer of={answer} pending="This run is being checked.">
         {(report) => (
@@ -43,9 +52,9 @@ export function RunPage(): ReactNode {
             key={id}
             report={report}
             about={<About scope={scope} report={report} />}
-            noteOf={(incident) => <IncidentNote id={incident} run={id} />}
+            noteOf={(incident) => <IncidentNote id={incident} scope={scope} />}
             chartOf={(finding) => fragmentOf(chartPlace(scope, id, finding))}
-            actionOf={(finding) => <SilenceControl key={finding.id} scope={scope} finding={finding} />}
+            actionOf={(finding) => <FindingActions key={finding.id} scope={scope} finding={finding} />}
             detailOf={(node) => <ServedNode scope={scope} report={report} node={node} />}
           />
         )}
@@ -73,35 +82,45 @@ function About({ scope, report: { startedAt, baseline } }: RunProps): ReactNode 
 }
 
 /** A stored verdict never changes, so this says what became of it. */
-function IncidentNote({ id, run }: { id: string; run: string }): ReactNode {
-  const { data: incident } = useAnswer<IncidentDetail>(urlOf(['incidents', id]), { live: true });
-  if (!incident) return null;
+function IncidentNote({ id, scope: { pipeline } }: { id: string; scope: Scope }): ReactNode {
+  const { data: story } = useAnswer<IncidentStory>(urlOf(['incidents', id]), { live: true });
+  if (!story) return null;
+  const canClose = story.findings.some(
+    (one) => one.pipeline === pipeline && one.status === 'open' && isAcceptable(one),
+  );
   return (
-    <p className="muted">
-      This is part of an incident at {incident.source}. <Life {...incident} />{' '}
-      {incident.lastRun !== run && <a href={runHref(incident, incident.lastRun)}>See its last run</a>}
-    </p>
+    <div className="spread">
+      <p className="muted">
+        This is part of <a href={incidentHref(id)}>an incident at {story.source}</a>. <Life {...story} />
+      </p>
+      {canClose && <Accept what="incident" pipeline={pipeline} path={['incidents', id]} query={{ pipeline }} />}
+    </div>
   );
 }
 
-function Accept({ scope, report: { run, startedAt } }: RunProps): ReactNode {
+function FindingActions({ scope, finding }: { scope: Scope; finding: Finding }): ReactNode {
+  const url = urlOf(['findings'], { ...scope, status: 'open', limit: 1000 });
+  const open = useAnswer<Page<TrackedFinding>>(url, { live: true }).data;
+  if (!open) return null;
+  const isOpen = open.next !== null || open.items.some(({ id }) => id === finding.id);
+  if (!isOpen) return finding.incidentId !== null && <span className="muted">Closed</span>;
+  return (
+    <>
+      <SilenceControl scope={scope} finding={finding} />
+      <AcceptFinding pipeline={scope.pipeline} finding={finding} />
+    </>
+  );
+}
+
+function AcceptRun({ scope, report: { run, startedAt } }: RunProps): ReactNode {
+  const { pipeline, environment } = scope;
+  const mayWrite = useMay('write', pipeline);
   const until = new Date(Date.parse(startedAt) + 1).toISOString();
   const { data } = useAnswer<Page<RunSummary>>(pipelineUrl(scope, ['runs'], { since: startedAt, until, limit: 1000 }));
   if (!data) return null;
   if (data.items.some(({ id, accepted }) => id === run.id && accepted)) return <Badge status="ok">Accepted</Badge>;
+  if (!mayWrite) return <Needs what="Accepting or silencing" role="write" />;
   return (
-    <ConfirmedAction
-      label={
-        <>
-          <Check />
-          Accept this run
-        </>
-      }
-      title="Was this change intended?"
-      confirm="Accept"
-      act={() => request(pipelineUrl(scope, ['runs', run.id, 'accept']), { method: 'POST' })}
-    >
-      <p>Accepting resolves the findings of this run, and lets later runs be compared with it. It cannot be undone.</p>
-    </ConfirmedAction>
+    <Accept what="run" pipeline={pipeline} path={['pipelines', pipeline, 'runs', run.id]} query={{ environment }} />
   );
 }

@@ -17,6 +17,7 @@ import { usePlace } from '../place.js';
 import { NodeDetail } from '../run/node-detail.js';
 import { Paged, useAnswer } from '../server/answer.js';
 import { pipelineUrl, request, type Query, type Scope } from '../server/api.js';
+import { Needs, useMay } from '../server/may.js';
 import { RowsTable, SampleRows } from '../table/rows-table.js';
 
 const PAGE = 25;
@@ -26,39 +27,41 @@ const WAIT_SECONDS = 300;
 export function ServedNode({ scope, report, node }: { scope: Scope; report: RunDiff; node: NodeDiff }): ReactNode {
   const place = usePlace();
   const { name, baseline, table } = node;
+  const seesRows = useMay('rows', scope.pipeline);
   const profileUrl = (run: string | undefined): string | undefined =>
-    run !== undefined && table?.left && table.right
+    seesRows && run !== undefined && table?.left && table.right
       ? pipelineUrl(scope, ['runs', run, 'nodes', name, 'profile'])
       : undefined;
   const before = useAnswer<RowsProfile>(profileUrl(baseline?.id)).data;
   const after = useAnswer<RowsProfile>(profileUrl(report.run.id)).data;
   const differing = table?.rows && baseline ? table.rows.added + table.rows.removed + table.rows.changed : 0;
-  const rows =
-    place.rows === 'all' ? (
-      <AllRows
-        scope={scope}
-        query={{ from: baseline?.id, to: report.run.id, node: name }}
-        keyedBy={table?.rows?.key ?? []}
-      />
-    ) : (
-      table?.rows && (
-        <>
-          <SampleRows samples={table.samples} counts={table.rows} />
-          <div className="row">
-            <a className="button" href={fragmentOf({ ...place, rows: 'all' })}>
-              <Rows3 />
-              Show {differing === 1 ? 'the whole row' : `all ${counted(differing, 'differing row')}`}
-            </a>
-          </div>
-        </>
-      )
-    );
+  const rows = !seesRows ? (
+    <Needs what="Seeing rows and distributions" role="rows" />
+  ) : place.rows === 'all' ? (
+    <AllRows
+      scope={scope}
+      query={{ from: baseline?.id, to: report.run.id, node: name }}
+      keyedBy={table?.rows?.key ?? []}
+    />
+  ) : (
+    table?.rows && (
+      <>
+        <SampleRows samples={table.samples} counts={table.rows} />
+        <div className="row">
+          <a className="button" href={fragmentOf({ ...place, rows: 'all' })}>
+            <Rows3 />
+            Show {differing === 1 ? 'the whole row' : `all ${counted(differing, 'differing row')}`}
+          </a>
+        </div>
+      </>
+    )
+  );
   return (
     <NodeDetail
       node={node}
       findings={report.findings}
       profiles={before && after && { before, after }}
-      rows={differing > 0 ? rows : undefined}
+      rows={differing > 0 || (table && !seesRows) ? rows : undefined}
       links={
         <a className="button" href={fragmentOf({ view: 'history', ...scope, node: name })}>
           <ChartLine />

@@ -17,8 +17,8 @@ export interface Column<Item> {
   cell(item: Item): ReactNode;
   /** With it, the heading sorts. */
   sortBy?(item: Item): string | number;
-  /** `number` aligns right, `wide` takes the spare width, and `value` is for a table's own values. */
-  kind?: 'number' | 'wide' | 'value';
+  /** `number` aligns right, `wide` takes the spare width, `value` is for a table's own values, and `actions` for buttons. */
+  kind?: 'number' | 'wide' | 'value' | 'actions';
 }
 
 interface DataTableProps<Item> {
@@ -75,7 +75,7 @@ export function DataTable<Item extends object>(props: DataTableProps<Item>): Rea
                         {sorted && (sorted === 'asc' ? <ArrowUp /> : <ArrowDown />)}
                       </button>
                     ) : (
-                      title
+                      <span>{title}</span>
                     )}
                   </th>
                 );

@@ -35,7 +35,15 @@ function Crashed({ error }: { error: unknown }): ReactNode {
 }
 
 /** The bar at the top, with `links` in it, and the page under it. */
-export function Frame({ links, children }: { links?: ReactNode; children: ReactNode }): ReactNode {
+export function Frame({
+  links,
+  account,
+  children,
+}: {
+  links?: ReactNode;
+  account?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
   return (
     <>
       <header className="bar">
@@ -44,6 +52,7 @@ export function Frame({ links, children }: { links?: ReactNode; children: ReactN
           Driftline
         </span>
         {links && <nav aria-label="Main">{links}</nav>}
+        {account && <div className="who">{account}</div>}
       </header>
       <main>{children}</main>
     </>

@@ -1,4 +1,4 @@
-import { useMemo, type ReactNode } from 'react';
+import { Fragment, useMemo, type ReactNode } from 'react';
 import { counted, listed, rankOf, replayedEffectOf, type RunDiff } from '#model';
 import { capitalized, evidenceOf, type CauseEvidence } from '#report';
 import { Badge } from '../parts/badge.js';
@@ -16,13 +16,16 @@ interface CausesProps {
 }
 
 /** A card for each cause, with its evidence and its reach, and one for the other edits. */
-export function Causes(props: CausesProps): ReactNode {
-  const { report } = props;
+export function Causes({ report, hrefOf, noteOf }: CausesProps): ReactNode {
   const { causes, edits } = useMemo(() => evidenceOf(report), [report]);
   return (
     <>
       {causes.map((cause) => (
-        <Cause key={cause.source} cause={cause} {...props} />
+        <Cause key={cause.source} cause={cause} report={report} hrefOf={hrefOf}>
+          {[...new Set(cause.findings.flatMap(({ incidentId }) => incidentId ?? []))].map((id) => (
+            <Fragment key={id}>{noteOf?.(id)}</Fragment>
+          ))}
+        </Cause>
       ))}
       {edits.length > 0 && (
         <Card title={causes.length > 0 ? 'Other edits' : 'Edits'}>
@@ -33,7 +36,15 @@ export function Causes(props: CausesProps): ReactNode {
   );
 }
 
-function Cause({ cause, report, hrefOf, noteOf }: CausesProps & { cause: CauseEvidence }): ReactNode {
+interface CauseProps extends Omit<CausesProps, 'noteOf'> {
+  cause: CauseEvidence;
+  /** Only the evidence, for a page that tells the severity and the reach itself. */
+  alone?: boolean;
+  /** They come under the evidence. */
+  children: ReactNode;
+}
+
+export function Cause({ cause, report, hrefOf, alone, children }: CauseProps): ReactNode {
   const { source, severity, basis, clues, findings } = cause;
   const own = findings.filter(({ node }) => node === source);
   const [lead] = (own.length > 0 ? own : findings).toSorted((a, b) => rankOf(b.severity) - rankOf(a.severity));
@@ -48,7 +59,7 @@ function Cause({ cause, report, hrefOf, noteOf }: CausesProps & { cause: CauseEv
           <h2>
             Why <a href={hrefOf(source)}>{source}</a>
           </h2>
-          <Badge status={severity} />
+          {!alone && <Badge status={severity} />}
           {basis && <span className="muted">{capitalized(basis)}</span>}
         </div>
         {lead && !isTold && (
@@ -57,13 +68,15 @@ function Cause({ cause, report, hrefOf, noteOf }: CausesProps & { cause: CauseEv
           </p>
         )}
         <Clues clues={clues} />
-        {lead?.incidentId && noteOf?.(lead.incidentId)}
+        {children}
       </div>
-      <Reach
-        reach={[...(columns.length > 0 ? [{ node: source, columns }] : []), ...cause.reach]}
-        exposures={cause.exposures}
-        hrefOf={hrefOf}
-      />
+      {!alone && (
+        <Reach
+          reach={[...(columns.length > 0 ? [{ node: source, columns }] : []), ...cause.reach]}
+          exposures={cause.exposures}
+          hrefOf={hrefOf}
+        />
+      )}
     </section>
   );
 }

@@ -33,7 +33,7 @@ export function Findings({ findings, hrefOf, chartOf, actionOf }: FindingsProps)
         </>
       ),
     },
-    ...(actionOf ? [{ title: 'Alerts', cell: actionOf }] : []),
+    ...(actionOf ? [{ title: 'Actions', kind: 'actions' as const, cell: actionOf }] : []),
   ];
   return (
     <Card title="Findings">

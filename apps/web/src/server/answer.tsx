@@ -11,13 +11,20 @@ const LIVE_MS = 15_000;
 
 const isPending = (answer: unknown): boolean => (answer as { status?: string } | undefined)?.status === 'pending';
 
-/** A route's answer. It is asked again while it is pending, and with `live` for as long as it is shown. */
-export function useAnswer<T>(url: string | undefined, { live = false, keep = false } = {}): UseQueryResult<T> {
+/**
+ * A route's answer. It is asked again while it is pending, and with `live` for as long as it is shown.
+ * With `once` it is read afresh when it is first shown, and stays as it is.
+ */
+export function useAnswer<T>(
+  url: string | undefined,
+  { live = false, keep = false, once = false } = {},
+): UseQueryResult<T> {
   return useQuery<T>({
     queryKey: [url],
     queryFn:
       url === undefined ? skipToken : async ({ signal }) => (await request(url, { signal })).json() as Promise<T>,
     refetchInterval: ({ state }) => (isPending(state.data) ? PENDING_MS : live && LIVE_MS),
+    ...(once && { gcTime: 0, staleTime: Infinity }),
     placeholderData: (earlier) => (keep ? earlier : undefined) as undefined,
   });
 }

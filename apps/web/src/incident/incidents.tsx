@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import type { Incident } from '#model';
+import { incidentHref } from '../pages/links.js';
 import { Badge } from '../parts/badge.js';
 import { Time } from '../parts/time.js';
 import { partsOf } from '../run/summary.js';
-import { runHref } from './links.js';
 
 const ENDINGS = {
   mended: 'was mended',
@@ -13,16 +13,14 @@ const ENDINGS = {
   moved: 'was traced to another incident',
 };
 
-/** Each links to the last run that raised it. */
 export function Incidents({ incidents }: { incidents: Incident[] }): ReactNode {
   return (
     <ul className="incidents">
       {incidents.map((incident) => (
         <li key={incident.id}>
-          {incident.status === 'open' ? <Badge status={incident.severity} /> : <Badge status="ok">Resolved</Badge>}
+          <LifeBadge {...incident} />
           <div>
-            <a href={runHref(incident, incident.lastRun, incident.source)}>{partsOf(incident.summary)[0]}</a>{' '}
-            {partsOf(incident.summary)[1]}
+            <a href={incidentHref(incident.id)}>{partsOf(incident.summary)[0]}</a> {partsOf(incident.summary)[1]}
             <p className="muted">
               <Life {...incident} />
               {incident.owner && ` Owner: ${incident.owner}.`}
@@ -32,6 +30,16 @@ export function Incidents({ incidents }: { incidents: Incident[] }): ReactNode {
       ))}
     </ul>
   );
+}
+
+/** Of an incident or of one of its findings. */
+export function LifeBadge({
+  status,
+  severity,
+  resolution,
+}: Pick<Incident, 'status' | 'severity' | 'resolution'>): ReactNode {
+  if (status === 'open') return <Badge status={severity} />;
+  return <Badge status="ok">{resolution === 'accepted' ? 'Accepted' : 'Resolved'}</Badge>;
 }
 
 export function Life({ openedAt, resolvedAt, resolution }: Incident): ReactNode {
