@@ -33,7 +33,7 @@ async function demoUntil(words: string, env = {}) {
 
 // It needs no browser, but a month of checks is too slow for the tests that need nothing.
 describeInBrowser('demo --serve', () => {
-  test('holds five incidents on their own days, in a history of its own', async () => {
+  test('holds the shop’s five incidents on their own days and a first page to read, in a history of its own', async () => {
     // Driftline refuses each of these values if it reads them.
     const env = { DRIFTLINE_DATABASE_URL: 'not a url', DRIFTLINE_SNAPSHOT_URL: 'nowhere://snapshots' };
     const before = new Date().toISOString().slice(0, 10);
@@ -45,7 +45,7 @@ describeInBrowser('demo --serve', () => {
     const dayOf = (time: string | null) => time && Math.floor((Date.parse(time) - Date.parse(runs[0].id)) / DAY_MS);
     expect(runs.filter(({ status }) => status !== 'ok').map(({ id }) => dayOf(id))).toEqual([6, 7, 12, 17, 23, 29]);
 
-    const incidents = (await demo.items('/v1/incidents')).toReversed();
+    const incidents = (await demo.items('/v1/incidents?pipeline=shop')).toReversed();
     expect(
       incidents.map((one) => [one.source, one.owner, dayOf(one.openedAt), dayOf(one.resolvedAt), one.resolution]),
     ).toEqual([
@@ -59,6 +59,15 @@ describeInBrowser('demo --serve', () => {
     expect(runs.at(-1).summary).toMatch(
       /It reached sales in category_sales; revenue in revenue; .* in finance_report\./,
     );
+
+    expect((await demo.items('/v1/attention')).map((row) => `${row.status} ${row.pipeline} ${row.owner}`)).toEqual([
+      'fail shop analytics',
+      'stopped ad_clicks marketing',
+      'warn deliveries logistics',
+      'ok newsletter marketing',
+      'ok payouts finance',
+      'ok support support',
+    ]);
 
     const support = await demo.items('/v1/pipelines/support/runs');
     expect(support.map(({ status }) => status)).toEqual(['ok', 'ok', 'ok', 'ok', 'ok']);

@@ -27,14 +27,21 @@ export interface MonthNode {
 
 export interface MonthPipeline {
   name: string;
+  owner: string;
   firstDay: number;
+  /** After it, the pipeline stops running. */
+  lastDay?: number;
   /** The nodes on a day, inputs first. They may read the table `calendar(n, day, busy)`, which ends the day before. */
   nodesOn: (day: number) => MonthNode[];
 }
 
 export const MONTH_PIPELINES: MonthPipeline[] = [
-  { name: 'shop', firstDay: 0, nodesOn: (day) => [...shopInputs(day), ...shopModels(day)] },
-  { name: 'support', firstDay: DAYS - 5, nodesOn: supportNodes },
+  { name: 'shop', owner: 'analytics', firstDay: 0, nodesOn: (day) => [...shopInputs(day), ...shopModels(day)] },
+  { name: 'support', owner: 'support', firstDay: DAYS - 5, nodesOn: supportNodes },
+  { ...feed('ad_clicks', 'marketing', 90), firstDay: DAYS - 12, lastDay: DAYS - 5 },
+  feed('newsletter', 'marketing', 40),
+  feed('payouts', 'finance', 15),
+  feed('deliveries', 'logistics', 120, (day) => (day < DAYS - 1 ? sql`` : sql`, 'van' as vehicle`)),
 ];
 
 /** A number from 0 up to 1 that looks random, and is the same on every machine. */
@@ -45,6 +52,14 @@ const happenings = (usual: number): Sql => sql`(
   select n, day, (n + 100) * 10000 + unnest(range(
     (${literal(usual)} * busy * (0.97 + 0.06 * ${chance(sql`n, ${literal(usual)}`)}))::int)) as id
   from calendar)`;
+
+/** A small pipeline of one table, which joins in for the last days. */
+function feed(name: string, owner: string, usual: number, moreColumns = (_day: number): Sql => sql``): MonthPipeline {
+  const nodesOn = (day: number): MonthNode[] => [
+    { name, owner, key: ['id'], seconds: 15, query: sql`select id, day${moreColumns(day)} from ${happenings(usual)}` },
+  ];
+  return { name, owner, firstDay: DAYS - 6, nodesOn };
+}
 
 function shopInputs(day: number): MonthNode[] {
   const weight =

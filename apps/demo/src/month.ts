@@ -14,12 +14,12 @@ const EARLIER_DAYS = 45;
 
 /** Starts the month's demo afresh. Resolves to its config file. */
 export function createMonthProject(folder: string): Promise<string> {
-  const pipelines = MONTH_PIPELINES.map(({ name: pipeline, nodesOn }) => {
+  const pipelines = MONTH_PIPELINES.map(({ name: pipeline, owner, nodesOn }) => {
     const nodes = nodesOn(0).map((node) => {
-      const { key, dependsOn, owner } = node;
-      return [node.name, { table: tableOf(node), key, dependsOn, owner }];
+      const { key, dependsOn } = node;
+      return [node.name, { table: tableOf(node), key, dependsOn, owner: node.owner }];
     });
-    return [pipeline, { nodes: Object.fromEntries(nodes) }];
+    return [pipeline, { owner, nodes: Object.fromEntries(nodes) }];
   });
   return resetDemoFolder(folder, { pipelines: Object.fromEntries(pipelines) });
 }
@@ -29,7 +29,9 @@ export async function* playMonth(context: Context, now: Date): AsyncGenerator<{ 
   const baseFolder = context.config.folder;
   for (let day = 0; day < DAYS; day++) {
     const startMs = (Math.floor(now.getTime() / DAY_MS) - (DAYS - 1 - day)) * DAY_MS;
-    for (const pipeline of MONTH_PIPELINES.filter(({ firstDay }) => day >= firstDay)) {
+    for (const pipeline of MONTH_PIPELINES.filter(
+      ({ firstDay, lastDay = DAYS }) => firstDay <= day && day <= lastDay,
+    )) {
       const run = await Engine.with(context, (engine) =>
         runPipeline(engine, baseFolder, pipeline, day, new Date(startMs)),
       );
@@ -38,7 +40,11 @@ export async function* playMonth(context: Context, now: Date): AsyncGenerator<{ 
       const report = await checkDescribedRun({ ...context, now: checkedAt }, { run, baseFolder });
       if (run.pipeline === 'shop' && day === STORY.schemaChange) {
         const stored = await context.history.read((db) => resolveRun(db, runLabel(report.run), report.environment));
-        await acceptRun(context.history, stored, { now: new Date(startMs + ACCEPTED_AFTER_MS) });
+        await acceptRun(context.history, stored, {
+          now: new Date(startMs + ACCEPTED_AFTER_MS),
+          actor: 'catalogue',
+          comment: 'Weights are in kilograms from today.',
+        });
       }
       yield { day, report };
     }
