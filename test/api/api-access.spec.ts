@@ -220,7 +220,7 @@ describeDatabases('who may call what', (newDatabaseUrl) => {
     const withNode = (node: object) => post({ pipeline: 'sales-try', nodes: [{ name: 'a', ...node }] }, 'write');
     symlinkSync(join(api.folder, table(hr)), join(api.folder, 'sales/link.parquet'));
     for (const named of [table(hr), `sales/../${table(hr)}`, 'sales/link.parquet', `${HR}/none.parquet`]) {
-      const answer = await withNode({ table: named });
+      const answer = await withNode({ table: named, mask: 'other' });
       expect([problemIn(answer), answer.text.includes(HR)]).toEqual(['403 outside_roots', false]);
     }
     for (const input of [`${hr.pipeline}/${hr.node}`, 'nobody/nothing'])
