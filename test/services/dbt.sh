@@ -1,5 +1,5 @@
 # A test tool, not a server: dbt, which builds small projects and writes the artefacts that `check` reads.
-dbt_packages=(dbt-core==1.11.17 dbt-duckdb==1.10.1)
+dbt_packages=(dbt-core==1.11.17 dbt-duckdb==1.10.1 dbt-postgres==1.11.0)
 dbt_home=${XDG_CACHE_HOME:-$HOME/.cache}/driftline-dbt
 
 dbt_install() {
