@@ -2,7 +2,7 @@ import { compareOnChosenEngine } from '#diff';
 import { sql } from '#engine';
 import { engineFor, withConnection } from '#engines';
 import { changesBefore } from '#history';
-import { EngineName, type DiffOptions, type NodeConfig } from '#model';
+import type { DiffOptions, NodeConfig } from '#model';
 import { profileNode } from '#profile';
 import { sideValueOf, type Handling } from '#query';
 import { describeIf } from '../support/needs.js';
@@ -35,7 +35,7 @@ async function secondRun(node: object, before: string, after: string) {
   return { report, change: last?.change };
 }
 
-for (const engine of EngineName.options) {
+for (const engine of ['duckdb', 'spark'] as const) {
   describeIf(AVAILABLE[engine], engineFor({ engine }).title, `the engine ${engine}`, () => {
     const diff = async (left: string, right: string, options: DiffOptions, handling?: Handling) =>
       compareOnChosenEngine(local(), 't', await tableOf(left), await tableOf(right), { ...options, engine }, handling);

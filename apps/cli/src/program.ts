@@ -74,7 +74,17 @@ export function buildProgram(execute: (action: Action, ...args: never[]) => Prom
     .option('--map <left=right>', 'a column that has another name on the right', assignments)
     .option('--metadata-only', 'answer from Delta logs and Parquet footers, and read no rows')
     .option('--max-compare-rows <count>', 'skip a table with more rows (default: 0, no limit)', wholeNumber)
-    .addOption(new Option('--engine <name>', 'what reads the rows (default: duckdb)').choices(EngineName.options))
+    .addOption(
+      new Option(
+        '--engine <name>',
+        'what reads the rows (default: the database that holds both sides, or duckdb)',
+      ).choices(EngineName.options),
+    )
+    .option(
+      '--time-limit <seconds>',
+      'how long a database may work on one table (default: 1800; 0 is no limit)',
+      amount,
+    )
     .option('--rules', 'judge the difference by the drift rules, which then set the exit code')
     .addOption(failOn)
     .option('-o, --output <folder>', 'write report.json and every differing row there')

@@ -1,5 +1,5 @@
 import type { Engine } from '#engine';
-import { engineFor, type QueryEngine } from '#engines';
+import { engineFor, notOn, onChosenEngine, type QueryEngine } from '#engines';
 import { counted, diffSchemas, formatNumber, schemaDetails, settingsUsed, tableDiffOf, verdictOf } from '#model';
 import type { DiffOptions, Problem, TableDiff } from '#model';
 import { both, type Connection, type Handling } from '#query';
@@ -12,7 +12,7 @@ import { likelyRenames } from './hints/renames.js';
 import { suggestKey } from './hints/suggest-key.js';
 import { sideOf } from './side.js';
 
-/** Compares two open tables on the engine that the options name. */
+/** Compares two open tables on the engine that the options name, or else in the database that holds both. */
 export async function compareOnChosenEngine(
   engine: Engine,
   name: string,
@@ -23,7 +23,10 @@ export async function compareOnChosenEngine(
 ): Promise<TableDiff> {
   const before = await reopenWithNulls(engine, left, options.nulls);
   const after = await reopenWithNulls(engine, right, options.nulls);
-  return compareTables(engine, name, before, after, options, handling, engineFor(options));
+  return onChosenEngine(engine, [before, after], options, async (chosen, tables) => {
+    if (chosen.holds && handling.inspect) throw notOn(chosen, 'write the differing rows', 'Leave out the output');
+    return compareTables(engine, name, ...tables, options, handling, chosen);
+  });
 }
 
 /** By default on `engine` itself, where it leaves nothing behind. Throws `DriftlineError`, never a partial result. */
@@ -37,9 +40,9 @@ export async function compareTables(
   chosen: QueryEngine = engineFor({}),
 ): Promise<TableDiff> {
   try {
-    return await chosen.with(engine, async (connection) =>
-      reportOn(connection, name, await comparedTables(engine, left, right, options, connection), handling),
-    );
+    const work = async (connection: Connection): Promise<TableDiff> =>
+      reportOn(connection, name, await comparedTables(engine, left, right, options, connection), handling);
+    return await chosen.with(engine, work, { tables: [left, right], timeLimit: options.timeLimit });
   } catch (error) {
     throw readError([left, right], error);
   }

@@ -3,7 +3,7 @@ import { filterTable } from '#engines';
 import { columnMap, isExact, partsOf, planDiff, requireWithinLimit, withRightNames } from '#model';
 import type { ColumnMap, DataType, DiffOptions, Plan, Schema } from '#model';
 import type { Both, Connection, OpenTable } from '#query';
-import { typeColumns, type Table } from '#sources';
+import { typeColumns, withRows, type Table } from '#sources';
 import { requireZoneFits } from './assumed-zone.js';
 import { withDeclaredRenames, withRenamedFields, type Rename } from './declared-renames.js';
 
@@ -22,14 +22,17 @@ export interface ComparedTables {
 /** Two tables as a diff sees them. Throws a `DriftlineError` for the first option that does not fit them. */
 export async function comparedTables(
   engine: Engine,
-  left: Table,
-  right: Table,
+  before: Table,
+  after: Table,
   asked: DiffOptions,
-  reader: Pick<Connection, 'open' | 'filter'> = {
+  reader: Pick<Connection, 'describe' | 'open' | 'filter'> = {
+    describe: (table) => withRows(engine, table),
     open: (table) => table,
     filter: (...given) => filterTable(engine, ...given),
   },
 ): Promise<ComparedTables> {
+  const left = (await reader.describe?.(before)) ?? before;
+  const right = (await reader.describe?.(after)) ?? after;
   requireComparable(schemaOf(left));
   requireComparable(schemaOf(right));
   const { renames, map: names } = withDeclaredRenames(left.columns, right.columns, asked.map);
@@ -41,10 +44,10 @@ export async function comparedTables(
   const openRight = reader.open(wholeRight);
   const plan = planDiff(schemaOf(fields.table), schemaOf(wholeRight), given);
   requirePlannable(plan);
-  for (const { left: before, right: after } of plan.columns) {
+  for (const column of plan.columns) {
     const sides = [
-      { table: wholeLeft, index: before.index },
-      { table: wholeRight, index: after.index },
+      { table: wholeLeft, index: column.left.index },
+      { table: wholeRight, index: column.right.index },
     ] as const;
     await requireZoneFits(engine, sides[0], sides[1]);
     await requireZoneFits(engine, sides[1], sides[0]);

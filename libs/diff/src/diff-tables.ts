@@ -3,7 +3,7 @@ import { Engine, zip, type EngineOptions } from '#engine';
 import { DiffOptions, DriftlineError, parseInput, problemOf, settingsUsed, tableDiffOf } from '#model';
 import type { TableDiff, TableSide } from '#model';
 import type { Inspector } from '#query';
-import { openTable, operationsBetween, pinTable, summarizeTables, withoutCredentials } from '#sources';
+import { describeTable, operationsBetween, pinTable, summarizeTables, withoutCredentials } from '#sources';
 import type { Summaries, Table } from '#sources';
 import { compareOnChosenEngine } from './compare-tables.js';
 import { compareSummaries } from './metadata-diff.js';
@@ -44,12 +44,16 @@ export async function diffTables(left: string, right: string, options: DiffTable
   }
 }
 
-/** All are pinned before any is opened, which may take long. */
+/**
+ * All are pinned before any is opened, which may take long. A server's table is left `inPlace`, and where there are
+ * several it is not counted: whatever compares them does that.
+ */
 export async function openReferences(engine: Engine, references: string[]): Promise<NamedTable[]> {
   const pins = [];
   for (const reference of references) pins.push(await pinTable(engine, reference));
   const opened = [];
-  for (const [reference, pin] of zip(references, pins)) opened.push({ reference, table: await openTable(engine, pin) });
+  for (const [reference, pin] of zip(references, pins))
+    opened.push({ reference, table: await describeTable(engine, pin, pins.length === 1) });
   return opened;
 }
 

@@ -1,6 +1,7 @@
 import type { Engine } from '#engine';
 import { DriftlineError, type DiffOptions } from '#model';
 import type { Connection } from '#query';
+import type { Table } from '#sources';
 
 /** Something that reads rows and runs SQL. */
 export interface QueryEngine {
@@ -13,8 +14,27 @@ export interface QueryEngine {
   can: { exportRows: boolean };
   /** The codes of the errors that another try may not meet. */
   passingFaults: string[];
+  /** Set for a database: whether one query of it can read all these tables, each of which is `inPlace`. */
+  holds?(tables: Table[]): boolean;
   /** Connects for the length of `work`, which may be run again after a lost session. `local` parses users' SQL. */
-  with<T>(local: Engine, work: (connection: Connection) => Promise<T>): Promise<T>;
+  with<T>(local: Engine, work: (connection: Connection) => Promise<T>, job?: Job): Promise<T>;
+}
+
+/** What a database is connected to for. */
+export interface Job extends Pick<DiffOptions, 'timeLimit'> {
+  /** Those that it `holds`. */
+  tables: Table[];
+}
+
+/** Whether the error is this engine's `notOn`. */
+export function isRefusal({ name }: Pick<QueryEngine, 'name'>, error: unknown): boolean {
+  return error instanceof DriftlineError && error.code === `unsupported_on_${name}`;
+}
+
+/** For work that has passed its `timeLimit`. No other engine takes it over. */
+export function outOfTime({ title }: Pick<QueryEngine, 'title'>, seconds: number): DriftlineError {
+  const advice = 'Raise --time-limit (`timeLimit`), or use the engine "duckdb" to copy the rows.';
+  return new DriftlineError('time_limit', `${title} was stopped at the time limit of ${seconds} s. ${advice}`);
 }
 
 /** For what an engine cannot represent, or cannot do exactly. */

@@ -22,7 +22,7 @@ export const TableSettings = z.strictObject({
   exclude: setting(Columns, 'Columns whose values do not matter. Schema rules still see them.'),
   mask: setting(Columns, 'Columns that are compared, and whose values are never shown, in any table that has them.'),
   ...DiffOptions.pick({ mode: true, rtol: true, atol: true, decimals: true, tolerance: true, samples: true }).shape,
-  ...DiffOptions.pick({ nulls: true, engine: true }).shape,
+  ...DiffOptions.pick({ nulls: true, engine: true, timeLimit: true }).shape,
   snapshot: setting(
     z.enum(['auto', 'copy', 'profile']),
     '`auto` pins a Delta version and copies other tables, `copy` copies all, and `profile` keeps no rows.',

@@ -2,8 +2,10 @@ import { z } from 'zod';
 import { setting } from './setting.js';
 import { DiffMode } from './table-diff.js';
 
-export const EngineName = z.enum(['duckdb', 'spark']);
+export const EngineName = z.enum(['duckdb', 'spark', 'postgres', 'trino']);
 export type EngineName = z.infer<typeof EngineName>;
+
+export const DEFAULT_TIME_LIMIT_S = 1800;
 
 /** How two tables are compared. Every field is optional. */
 export const DiffOptions = z.strictObject({
@@ -39,6 +41,14 @@ export const DiffOptions = z.strictObject({
   /** A table with more rows on either side is skipped. 0 is no limit. */
   maxCompareRows: z.int().nonnegative().optional(),
   samples: setting(z.int().min(0).max(10_000), 'How many added, removed and changed rows a report shows.', 5),
-  engine: setting(EngineName, 'What reads the rows. `spark` is the server that `DRIFTLINE_SPARK_URL` names.', 'duckdb'),
+  engine: setting(
+    EngineName,
+    'What reads the rows. By default that is the database that holds both tables, where it can give the exact answer, and otherwise `duckdb`, which copies them. `spark` is the server that `DRIFTLINE_SPARK_URL` names.',
+  ),
+  timeLimit: setting(
+    z.number().nonnegative(),
+    'For how many seconds a database may work on one diff or profile. 0 is no limit.',
+    DEFAULT_TIME_LIMIT_S,
+  ),
 });
 export type DiffOptions = z.infer<typeof DiffOptions>;

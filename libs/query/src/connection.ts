@@ -7,6 +7,8 @@ import type { Both } from './rows.js';
 /** An engine for the length of one piece of work. What it stores is dropped at the end. */
 export interface Connection {
   dialect: Dialect;
+  /** A table that is `inPlace`, with its types and its count as this connection's queries see them. */
+  describe?(table: Table): Promise<Table>;
   /** The table with a `relation` in this dialect. That throws a `DriftlineError` for what the engine cannot read exactly. */
   open(table: Table): OpenTable;
   /** An open table's rows for which a user's condition is true: `rows` counts them, and `position` numbers them anew. */

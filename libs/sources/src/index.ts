@@ -19,3 +19,4 @@ export * from './table-versions.js';
 export * from './versions.js';
 export { rangeOver } from './stored/integer-range.js';
 export { storedType, toStored } from './database/extract.js';
+export { tableInPlace } from './database/in-place.js';

@@ -31,6 +31,16 @@ export function openTable(engine: Engine, pin: TablePin): Promise<Table> {
   return sourceOf(pin).open(engine, pin);
 }
 
+/** As `openTable`, but a server's table is left `inPlace`. Unless it is `counted`, only its columns' names are sure. */
+export async function describeTable(engine: Engine, pin: TablePin, counted: boolean = true): Promise<Table> {
+  return (pin.files ? undefined : await sourceOf(pin).describe?.(engine, pin, counted)) ?? openTable(engine, pin);
+}
+
+/** The table, ready for the local engine: one that is `inPlace` is copied. */
+export function withRows(engine: Engine, table: Table): Promise<Table> {
+  return table.inPlace ? openTable(engine, table.pin) : Promise.resolve(table);
+}
+
 /** Every object that the pin is read from: with copies of them as its `files`, it opens without the table. */
 export async function filesOf(engine: Engine, pin: TablePin): Promise<PinnedFile[]> {
   return pin.files ?? (await sourceOf(pin).files?.(engine, pin)) ?? [];

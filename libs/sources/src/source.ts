@@ -28,6 +28,11 @@ export interface Source<Pin extends TablePin = TablePin> {
   pin?(engine: Engine, reference: string, options: PinOptions): Promise<Pin | undefined>;
   /** When the pin lists its `files`, nothing else is read. */
   open(engine: Engine, pin: Pin): Promise<Table>;
+  /**
+   * Set for a server that runs queries: the table `inPlace`, or undefined where this server cannot tell it so. Unless it
+   * is `counted`, nothing need be scanned: `rows` may be 0, and a type that hangs on the values may be a guess.
+   */
+  describe?(engine: Engine, pin: Pin, counted: boolean): Promise<Table | undefined>;
   /** The objects of a pin that lists no `files`. With copies of them as its `files`, it opens without the table. */
   files?(engine: Engine, pin: Pin): Promise<PinnedFile[]>;
   /** Whether an equal pin stands for the same rows. Absent where it always does. */

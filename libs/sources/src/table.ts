@@ -5,6 +5,8 @@ import type { ByteRange } from '#storage';
 /** One state of a table, ready to be queried on the engine that opened it. */
 export interface Table {
   pin: TablePin;
+  /** The rows are still on their server, so `relation` throws. An engine that `holds` the table reads it; for others, see `withRows`. */
+  inPlace?: true;
   columns: Column[];
   /** In the byte order of their paths. */
   files: DataFile[];

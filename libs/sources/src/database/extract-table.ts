@@ -50,7 +50,7 @@ function valueOf({ type, digits }: ExtractColumn, index: number): Sql {
 }
 
 /** A number with no declared precision takes its namesake's type where it fits. Text is how a NaN is held. */
-function typeFacing({ name, type, digits }: ExtractColumn, others: Column[]): DataType {
+export function typeFacing({ name, type, digits }: ExtractColumn, others: Column[]): DataType {
   const other = others.find((column) => column.name === name && !column.untyped)?.type;
   if (!digits || !other || depthOf(other) !== depthOf(type)) return type;
   return fits(digits, elementOf(other)) || elementOf(other).kind === 'text' ? other : type;

@@ -4,12 +4,14 @@ import type { Source } from '../../source.js';
 import { POSTGRES_SCHEMA, postgresTables } from './postgres-catalog.js';
 import type { PostgresPin } from './postgres-download.js';
 import { isPostgresUrl, splitUrl, useCredentials, withPostgres } from './postgres-session.js';
+import { describePostgres } from './postgres-survey.js';
 import { extractPostgres, pinPostgres } from './postgres-table.js';
 
 export const postgres: Source<PostgresPin> = {
   ...databaseSource(extractPostgres, 'in PostgreSQL'),
   format: 'postgres',
   pin: pinPostgres,
+  describe: describePostgres,
   tellsRows: ({ stamp }) => stamp !== undefined,
   server: { owns: isPostgresUrl, useCredentials },
   catalog: {

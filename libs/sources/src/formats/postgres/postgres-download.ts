@@ -79,18 +79,20 @@ async function withDepths(
   columns: PostgresColumn[],
 ): Promise<DownloadedColumn[]> {
   const arrays = columns.filter(({ isArray }) => isArray);
-  const depths = arrays.map((column, index) => {
-    const array = sql`source.${name(column.name)}`;
-    const dimensions = sql`pg_catalog.array_ndims(${array})`;
-    return sql`case
-      when min(${dimensions}) < max(${dimensions}) or bool_or(pg_catalog.array_dims(${array}) ~ '\\[(?!1:)') then 0
-      else coalesce(max(${dimensions}), 1) end as ${columnAt(index)}`;
-  });
+  const depths = arrays.map((column, index) => sql`${depthOf(sql`source.${name(column.name)}`)} as ${columnAt(index)}`);
   const [found = {}] =
     arrays.length > 0
       ? await session.rows<Record<string, number>>(sql`select ${join(depths)} from ${table} source`)
       : [];
   return columns.map((column) => ({ ...column, depth: found[`c${arrays.indexOf(column)}`] ?? 0 }));
+}
+
+/** The aggregate that gives a `DownloadedColumn`'s depth. */
+export function depthOf(array: Sql): Sql {
+  const dimensions = sql`pg_catalog.array_ndims(${array})`;
+  return sql`case
+    when min(${dimensions}) < max(${dimensions}) or bool_or(strpos(replace(pg_catalog.array_dims(${array}), '[1:', ''), '[') > 0) then 0
+    else coalesce(max(${dimensions}), 1) end`;
 }
 
 class LineMeter {

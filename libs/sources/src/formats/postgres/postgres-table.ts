@@ -1,26 +1,17 @@
 import { rm } from 'node:fs/promises';
 import { join, name, sql, type Engine, type Sql } from '#engine';
-import type { DataType, Problem } from '#model';
 import { columnAt } from '../../types/engine-type.js';
 import { withoutCredentials } from '../../database/credentials.js';
 import { requireNoVersion } from '../../database/database-source.js';
 import type { PinOptions } from '../../source.js';
-import { toStored, writeExtract, type ExtractColumn } from '../../database/extract.js';
-import { freeNumericType, withoutTrailingZeros } from '../../database/free-numeric.js';
+import { toStored, writeExtract } from '../../database/extract.js';
+import { withoutTrailingZeros } from '../../database/free-numeric.js';
 import { mapElements, maxOfElements } from '../../database/lists.js';
 import { POSTGRES_SCHEMA, postgresTables } from './postgres-catalog.js';
 import { downloadRows, type DownloadedColumn, type PostgresPin } from './postgres-download.js';
 import { isPostgresUrl, requireAllowed, splitUrl, useCredentials, withPostgres } from './postgres-session.js';
-import { declaredType, parseValue } from './postgres-types.js';
+import { declaredType, parseValue, typedColumn, type Survey, type TypedColumn } from './postgres-types.js';
 import { findTable, joinName, splitName, tableNotNamed } from '../../database/table-name.js';
-
-/** What a column's values turned out to be. */
-interface Survey {
-  /** Some value is beyond the declared type: a numeric NaN, an infinite interval, a year past 294,246. */
-  unfit?: boolean | null;
-  whole?: number | null;
-  fraction?: number | null;
-}
 
 /** Finds the table. PostgreSQL keeps no past states, so its rows are those at the time the pin is opened. */
 export async function pinPostgres(
@@ -52,7 +43,7 @@ export async function extractPostgres(engine: Engine, pin: PostgresPin, output: 
     const { columns, source } = await downloadRows(engine, pin, download);
     const surveys = await survey(engine, columns, source);
     const read = columns.map((column, index) => reading(column, textsAt(index), surveys[`c${index}`] ?? {}));
-    const warnings = read.flatMap(({ column, asText }) => (asText ? [textWarning(column.name, asText)] : []));
+    const warnings = read.flatMap(({ warning }) => warning ?? []);
     const manifest = { columns: read.map(({ column }) => column), ordered: false, warnings };
     await writeExtract(engine, output, manifest, read, source);
   } finally {
@@ -81,42 +72,13 @@ async function survey(engine: Engine, columns: DownloadedColumn[], source: Sql):
   return found;
 }
 
-function reading(
-  source: DownloadedColumn,
-  texts: Sql,
-  { unfit, whole, fraction }: Survey,
-): { column: ExtractColumn; stored: Sql; asText?: string } {
+function reading(source: DownloadedColumn, texts: Sql, found: Survey): TypedColumn & { stored: Sql } {
+  const typed = typedColumn(source, found);
   const { depth } = source;
-  const columnOf = (element: DataType): ExtractColumn => ({ name: source.name, type: listsOf(element, depth) });
-  const text = columnOf({ kind: 'text' });
-  if (source.isArray && depth === 0) {
-    return {
-      column: text,
-      stored: texts,
-      asText: 'arrays whose dimensions vary or whose subscripts do not start at 1',
-    };
-  }
   const type = declaredType(source);
-  const spelt = type ? texts : mapElements(texts, depth, withoutTrailingZeros);
-  if (unfit) return { column: text, stored: spelt, asText: 'NaN, an infinity or a value out of range' };
-  if (!type) {
-    const digits = { whole: whole ?? 0, fraction: fraction ?? 0 };
-    return { column: { ...columnOf(freeNumericType(digits)), digits }, stored: spelt };
-  }
-  const column = columnOf(type);
-  return {
-    column,
-    stored: toStored(
-      mapElements(texts, depth, (element) => parseValue(element, type)),
-      column.type,
-    ),
-  };
-}
-
-function listsOf(element: DataType, depth: number): DataType {
-  return depth === 0 ? element : { kind: 'list', element: listsOf(element, depth - 1) };
-}
-
-function textWarning(column: string, holds: string): Problem {
-  return { code: 'compared_as_text', message: `The column "${column}" holds ${holds}, so it is compared as text.` };
+  if (source.isArray && depth === 0) return { ...typed, stored: texts };
+  if (!type) return { ...typed, stored: mapElements(texts, depth, withoutTrailingZeros) };
+  if (found.unfit) return { ...typed, stored: texts };
+  const values = mapElements(texts, depth, (element) => parseValue(element, type));
+  return { ...typed, stored: toStored(values, typed.column.type) };
 }

@@ -1,5 +1,7 @@
 import { literal, sql, type Sql } from '#engine';
-import type { DataType } from '#model';
+import type { DataType, Problem } from '#model';
+import type { ExtractColumn } from '../../database/extract.js';
+import { freeNumericType } from '../../database/free-numeric.js';
 import { engineType } from '../../types/engine-type.js';
 import type { PostgresColumn } from './postgres-catalog.js';
 
@@ -26,6 +28,43 @@ export function declaredType({ baseType, modifier }: PostgresColumn): DataType |
   // The scale has eleven bits and a sign. Since PostgreSQL 15 it may be negative, or exceed the precision.
   const [precision, scale] = [(modifier - 4) >> 16, (((modifier - 4) & 0x7ff) ^ 1024) - 1024];
   return { kind: 'decimal', precision: Math.max(precision, precision - scale, scale), scale: Math.max(scale, 0) };
+}
+
+/** What a column's values turned out to be. */
+export interface Survey {
+  /** Some value is beyond the declared type: a numeric NaN, an infinite interval, a year past 294,246. */
+  unfit?: boolean | null;
+  whole?: number | null;
+  fraction?: number | null;
+}
+
+export interface TypedColumn {
+  column: ExtractColumn;
+  warning?: Problem;
+}
+
+/** A column under the type that holds all its values. They lie `depth` deep in lists. */
+export function typedColumn(
+  source: PostgresColumn & { depth: number },
+  { unfit, whole, fraction }: Survey,
+): TypedColumn {
+  const { name, depth } = source;
+  const columnOf = (element: DataType): ExtractColumn => ({ name, type: listsOf(element, depth) });
+  const asText = (holds: string): TypedColumn => ({
+    column: columnOf({ kind: 'text' }),
+    warning: { code: 'compared_as_text', message: `The column "${name}" holds ${holds}, so it is compared as text.` },
+  });
+  if (source.isArray && depth === 0)
+    return asText('arrays whose dimensions vary or whose subscripts do not start at 1');
+  if (unfit) return asText('NaN, an infinity or a value out of range');
+  const type = declaredType(source);
+  if (type) return { column: columnOf(type) };
+  const digits = { whole: whole ?? 0, fraction: fraction ?? 0 };
+  return { column: { ...columnOf(freeNumericType(digits)), digits } };
+}
+
+function listsOf(element: DataType, depth: number): DataType {
+  return depth === 0 ? element : { kind: 'list', element: listsOf(element, depth - 1) };
 }
 
 /** From the text that a session gives for a value to the `engineType` of `type`. */
