@@ -83,7 +83,7 @@ export function LineageGraph({ nodes, chosen, path, hrefOf }: GraphProps): React
         preventScrolling={false}
       >
         {edges.length > MOST_EDGES && <Panel position="top-right">Choose a node to see its edges.</Panel>}
-        <Controls showInteractive={false} />
+        <Controls orientation="horizontal" showInteractive={false} />
         {!isFew && (
           <MiniMap
             style={{ width: 96, height: 300 }}

@@ -38,7 +38,7 @@ export function NodeDetail({ node, findings, profiles, links, rows }: NodeDetail
           </div>
           <div className="row">{links}</div>
         </div>
-        <p className="muted">{factsOf(node).join(' ')}</p>
+        <p className="muted facts">{factsOf(node).join(' ')}</p>
       </div>
       <Columns node={node} />
       <Clues clues={editClues(node)} />

@@ -66,18 +66,24 @@ function Chart({ before, after }: { before: ColumnSide; after: ColumnSide }): Re
   if (found === null) return <p className="muted">This column is masked, or has no common values or ranges to draw.</p>;
   // Every value needs its label, where a range can be told from its neighbours.
   const room = Math.max(3, Math.floor((Math.min(innerWidth, 640) - 110) / 7 / found.bins.length));
+  const isSlanted = found.isExact && found.bins.some(({ label }) => label.length > room);
   return (
     <figure>
-      <BarChart responsive height={190} data={found.bins} barGap={1} title={`Distribution of ${after.column.name}`}>
+      <BarChart
+        responsive
+        height={isSlanted ? 240 : 190}
+        data={found.bins}
+        barGap={1}
+        title={`Distribution of ${after.column.name}`}
+      >
         <CartesianGrid vertical={false} stroke="var(--line)" />
         <XAxis
           dataKey="label"
           {...AXIS}
           minTickGap={14}
           interval={found.isExact ? 0 : 'preserveStartEnd'}
-          tickFormatter={(label: string) =>
-            found.isExact && label.length > room ? `${label.slice(0, room - 1)}…` : label
-          }
+          {...(isSlanted && { angle: -55, textAnchor: 'end', height: 80 })}
+          tickFormatter={(label: string) => (isSlanted && label.length > 12 ? `${label.slice(0, 11)}…` : label)}
         />
         <YAxis {...AXIS} width={44} tickFormatter={formatPercent} />
         <Tooltip {...TOOLTIP} formatter={(share) => formatPercent(Number(share))} />
