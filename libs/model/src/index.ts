@@ -55,3 +55,4 @@ export * from './access.js';
 export * from './config-status.js';
 export * from './this-machine.js';
 export * from './declared.js';
+export * from './diff/cell-pair.js';
