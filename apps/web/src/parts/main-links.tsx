@@ -10,7 +10,7 @@ export function MainLinks({ current }: { current: string }): ReactNode {
       {Object.entries(SECTIONS).map(([view, word]) => (
         <a
           key={view}
-          href={`${isApart ? './' : ''}#${view === 'pipelines' ? '' : `view=${view}`}`}
+          href={`${isApart ? './' : ''}${view === 'pipelines' ? '' : `#view=${view}`}` || '#'}
           aria-current={view === current ? 'page' : undefined}
         >
           {word}
