@@ -28,7 +28,7 @@ trino_configure() {
   openssl rand -base64 48 >jwt.key
   local hash
   hash=$(openssl kdf -keylen 32 -kdfopt digest:SHA1 -kdfopt pass:test-password -kdfopt hexsalt:5a17 -kdfopt iter:1000 PBKDF2)
-  echo "driftline:1000:5a17:${hash//:/}" >passwords
+  echo "driftline:1000:5a17:${hash//:/}" | tr A-F a-f >passwords
   printf 'password-authenticator.name=file\nfile.password-file=passwords\n' >etc/password-authenticator.properties
   cat >etc/config.properties <<PROPERTIES
 node.environment=test

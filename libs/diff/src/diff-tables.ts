@@ -108,7 +108,9 @@ export function sideCalled(reference: string, side: TableSide): TableSide {
 
 /** `orders` for `lake/orders.parquet`, `lake/orders@v3` and `shop.duckdb#main.orders`. */
 export function tableNameOf(reference: string): string {
-  const inDatabase = /(?:\.(?:duckdb|ddb|db)|^postgres(?:ql)?:\/\/.*)#(?:.*\.)?"?([^"]+)"?$/.exec(reference)?.[1];
+  const inDatabase = /(?:\.(?:duckdb|ddb|db)|^(?:postgres(?:ql)?|trino):\/\/.*)#(?:.*\.)?"?([^"]+)"?$/.exec(
+    reference,
+  )?.[1];
   return inDatabase ?? parse(withoutCredentials(reference).replace(VERSION_SUFFIX, '').replace(/\.gz$/, '')).name;
 }
 

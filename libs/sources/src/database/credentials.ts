@@ -14,12 +14,14 @@ function hasLaterAt(url: string): boolean {
 export const isWellFormedUrl = (url: string): boolean =>
   WELL_FORMED.test(url) && !LATER_HOST.test(url) && !hasLaterAt(url);
 
-/** A reference that is safe to store and show: a URL loses its passwords and keeps its user. A path is unchanged. */
+/** A reference that is safe to store and show: a URL loses its passwords and tokens, and keeps its user. A path is unchanged. */
 export function withoutCredentials(reference: string): string {
   if (!/^(jdbc:)?[a-z][a-z\d+.-]*:\/\//i.test(reference)) return reference;
   const password = isWellFormedUrl(reference) ? /^([^/]+\/\/[^:/?#]*):[^/?#]*@/ : /^([^/]+\/\/[^:]*):.*@/s;
   return reference.replace(password, '$1@').replace(/^([^?#]*)\?([^#]*)/, (_, address: string, query: string) => {
-    const kept = query.split('&').filter((pair) => !/password$/i.test([...new URLSearchParams(pair).keys()].join('')));
+    const kept = query
+      .split('&')
+      .filter((pair) => !/(password|token)$/i.test([...new URLSearchParams(pair).keys()].join('')));
     return kept.length > 0 ? `${address}?${kept.join('&')}` : address;
   });
 }

@@ -38,9 +38,10 @@ export function writeExtract(
 
 /** DuckDB would write a 128-bit integer as a double, and cut an interval to milliseconds. Text keeps them. */
 export function storedType(type: DataType): DataType {
-  return mapLeaves(type, (leaf) =>
-    leaf.kind === 'interval' || (leaf.kind === 'integer' && leaf.bits === 128) ? { kind: 'text' } : leaf,
-  );
+  return mapLeaves(type, (leaf) => (leaf.kind === 'interval' || is128Bits(leaf) ? { kind: 'text' } : leaf));
 }
+
+const is128Bits = (leaf: DataType): boolean =>
+  leaf.kind === 'timestamp' ? leaf.wide === true : leaf.kind === 'integer' && leaf.bits === 128;
 
 export const toStored = (value: Sql, type: DataType): Sql => convert(value, type, storedType(type));

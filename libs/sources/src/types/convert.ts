@@ -66,7 +66,7 @@ function convertScalar(value: Sql, from: DataType, to: DataType): Sql | undefine
     // DuckDB writes a decimal that is all fraction as ".5".
     return sql`(regexp_replace((${value})::varchar, '^(-?)[.]', '\\10.') || ${literal(padding)})`;
   }
-  if (to.kind === 'timestamp' && to.wide && !(from.kind === 'timestamp' && from.wide)) {
+  if (to.kind === 'timestamp' && to.wide && from.kind !== 'text' && !(from.kind === 'timestamp' && from.wide)) {
     const isNanos = from.kind === 'timestamp' && from.unit === 'ns';
     const nanos = isNanos ? sql`epoch_ns(${value})::hugeint` : sql`epoch_us(${value})::hugeint * 1000`;
     // The infinities have no epoch. They take the place just past every finite timestamp.
