@@ -58,8 +58,8 @@ module.exports = {
       to: { path: `^libs/(${layers.slice(0, index + 1).join('|')})/` },
     })),
     ...seam('format-outside-its-folder', FORMATS, {
-      // SQLMesh keeps its state in a DuckDB file.
-      list: ['^libs/sources/src/sources\\.ts$', '^libs/sources/src/environments/sqlmesh-'],
+      // Other tools keep their state and their tables in these databases.
+      list: ['^libs/sources/src/sources\\.ts$', '^libs/sources/src/environments/(sqlmesh|postgres)-'],
     }),
     ...seam('engine-outside-its-folder', ENGINES, {
       // The local engine parses users' SQL for every engine, and the index exports it for work that is always local.

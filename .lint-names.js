@@ -12,9 +12,10 @@ const ALLOWED = {
   'apps/': ['csv'], // A format of output.
   'libs/history/': ['postgres'], // The history's own database.
   'libs/ingest/src/dbt/duckdb-profile.ts': ['duckdb'], // dbt's adapter.
+  'libs/ingest/src/dbt/postgres-profile.ts': ['postgres'], // dbt's adapter.
   'libs/ingest/src/odibi/locate.ts': ['csv', 'delta', 'parquet', 'spark'], // Odibi's settings.
   'libs/model/src/diff-options.ts': ['duckdb', 'spark', 'postgres', 'trino'], // The schema of the option `engine`.
-  'libs/sources/src/environments/sqlmesh-project.ts': ['duckdb'], // SQLMesh's connection.
+  'libs/sources/src/environments/sqlmesh-project.ts': ['duckdb', 'postgres'], // SQLMesh's connection.
   'libs/sources/src/folder/pin-files.ts': ['csv', 'parquet'], // One listing tells plain files apart.
   'libs/sources/src/formats/delta/log/replay.ts': ['parquet'], // The protocol's `format.provider`.
 };

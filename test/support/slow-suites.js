@@ -9,6 +9,7 @@ export const SLOW_SUITES = process.env.CI
       'test/diff/diff-values',
       'test/ingest/ingest-odibi',
       'test/ingest/ingest-openlineage-late',
+      'test/ingest/sqlmesh-projects',
       'test/pipeline/',
       'test/retention/retention',
       'test/rules/learned-thresholds',

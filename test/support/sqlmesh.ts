@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 
 export const SQLMESH = process.env.TEST_SQLMESH;
@@ -10,4 +11,10 @@ export async function planSqlmesh(folder: string, environment = 'prod', variable
   await promisify(execFile)(SQLMESH!, words, { cwd: folder, env }).catch((error) => {
     throw new Error(`${error.message}${error.stdout}`);
   });
+}
+
+/** Runs statements on a DuckDB file with SQLMesh's own DuckDB, which cannot open the files that ours makes. */
+export async function writeForSqlmesh(file: string, statements: string) {
+  const script = 'import duckdb, sys; duckdb.connect(sys.argv[1]).execute(sys.argv[2]).close()';
+  await promisify(execFile)(join(dirname(SQLMESH!), 'python'), ['-c', script, file, statements]);
 }

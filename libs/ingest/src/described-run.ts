@@ -14,6 +14,23 @@ export interface DescribedRun {
   maxNodes?: number;
   /** By node, once the patterns have been listed. */
   listings?: ReadonlyMap<string, Listing>;
+  /**
+   * By node, the tables that the project's own connection reaches, with its password. They are no part of `run`, which is
+   * stored and sent, and any table that the config gives wins over them.
+   */
+  references?: ReadonlyMap<string, string>;
+  /** What whoever named the run should hear of how it was read. */
+  notes?: string[];
+}
+
+export interface ReadOptions {
+  /** For a project that has no name of its own for these. */
+  pipeline?: string;
+  environment?: string;
+  /** A `history` copies the tables, and a `server` opens only the databases of its own config. */
+  purpose?: 'history' | 'server';
+  /** The folder of the dbt project, for artefacts that lie outside it. By default the working folder. */
+  project?: string;
 }
 
 export interface Listing {

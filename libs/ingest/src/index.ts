@@ -5,3 +5,4 @@ export * from './read-runs.js';
 export * from './openlineage/index.js';
 export { earlierSql } from './dbt/earlier-sql.js';
 export { withInlineMetaOf } from './dbt/inline-meta.js';
+export { readSqlmeshRun } from './sqlmesh/read-sqlmesh.js';

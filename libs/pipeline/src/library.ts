@@ -88,7 +88,7 @@ export async function openHistory(options: Omit<RunOptions, keyof EngineOptions>
 
 async function describe(run: RunInput, { config }: Context): Promise<DescribedRun[]> {
   if (typeof run === 'string') return [configuredRun(config, run)];
-  if ('path' in run) return readRuns(run.path, config);
+  if ('path' in run) return readRuns(run.path, config, { purpose: 'history' });
   return [
     {
       run: parseInput(Run, run, ({ message }) => new DriftlineError('invalid_run', `In the run, ${message}`)),

@@ -53,12 +53,17 @@ async function checkEach(
   pipeline: string | undefined,
   options: CheckOptions,
 ): Promise<RunDiff[]> {
-  const found = options.run === undefined ? [configuredRun(config, pipeline)] : await readRuns(options.run, config);
+  const server = serverFor(terminal, options);
+  const reading = { pipeline, environment: options.environment, purpose: server ? 'server' : 'history' } as const;
+  const found =
+    options.run === undefined ? [configuredRun(config, pipeline)] : await readRuns(options.run, config, reading);
+  if (!['silent', 'error'].includes(terminal.options.loglevel)) {
+    for (const note of found.flatMap(({ notes = [] }) => notes)) process.stderr.write(`warning  ${printable(note)}\n`);
+  }
   const ofPipeline = found.filter(({ run }) => run.pipeline === pipeline);
   const runs = (ofPipeline.length > 0 ? ofPipeline : found).map((run) =>
     withOverrides(run, { pipeline, environment: options.environment }),
   );
-  const server = serverFor(terminal, options);
   if (!server) {
     return withContext(terminal, { ...options, config }, async (context) => {
       const reports = await checkDescribedRuns(context, runs, (scope) => sendAlerts(terminal, context, scope));

@@ -22,7 +22,7 @@ export interface Tables {
   tableOf: (node: Resource) => string | undefined;
   /** Whether it is a view that can be queried only in dbt's own session. */
   isSessionView: (node: Resource) => boolean;
-  /** Whether Driftline's config says where the node's table is. */
+  /** Whether Driftline's config or the project's connection says where the node's table is. */
   isConfigured: (name: string, relation: string | undefined) => boolean;
 }
 
@@ -137,7 +137,7 @@ function liveInputsOf(node: Resource, { nodes }: Manifest, isSelected: (id: stri
   return [...inputs];
 }
 
-function relationOf(node: Resource): string | undefined {
+export function relationOf(node: Resource): string | undefined {
   if (isEphemeral(node)) return undefined;
   return node.relation_name || [node.database, node.schema, tableNameOf(node)].filter(Boolean).join('.');
 }

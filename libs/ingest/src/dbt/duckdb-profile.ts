@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, parse, resolve } from 'node:path';
+import { parse, resolve } from 'node:path';
 import { z } from 'zod';
-import { readDocument } from '#config';
 import type { Artefacts } from './artefacts.js';
-import { dbtSetting, projectAbove, Rendered, withEnvironment } from './project.js';
+import { readProfile } from './profile.js';
+import { projectAbove, Rendered, withEnvironment } from './project.js';
 
 export interface DuckdbProfile {
   /** Where relative paths start. */
@@ -21,7 +21,6 @@ const Output = z.object({
   external_root: z.string().default('.').transform(withEnvironment).catch(undefined),
   attach: z.array(z.object({ path: Rendered, alias: Rendered, type: Rendered })).catch([]),
 });
-const Profile = z.object({ target: Rendered, outputs: z.record(z.string(), z.unknown()) });
 
 /** The dbt-duckdb target that the artefacts were made with. Undefined unless they lie in their own project. */
 export async function readDuckdbProfile(artefacts: Artefacts, projectName: string): Promise<DuckdbProfile | undefined> {
@@ -29,17 +28,10 @@ export async function readDuckdbProfile(artefacts: Artefacts, projectName: strin
   const project = await projectAbove(artefacts.folder);
   if (project?.name !== projectName) return undefined;
 
-  const args = artefacts.results?.args;
-  const folders = [args?.profiles_dir, dbtSetting('PROFILES_DIR'), '.', join(homedir(), '.dbt')];
-  const file = folders
-    .flatMap((folder) => (folder ? resolve(project.folder, folder, 'profiles.yml') : []))
-    .find((candidate) => existsSync(candidate));
-  const name = args?.profile ?? project.profile;
-  if (file === undefined || name === undefined) return undefined;
-
-  const { value: profiles } = await readDocument(file, z.record(z.string(), z.unknown()), 'invalid_run');
-  const profile = Profile.safeParse(profiles[name]).data;
-  const output = Output.safeParse(profile?.outputs[args?.target ?? profile.target ?? 'default']).data;
+  const profile = await readProfile(project, artefacts);
+  const output = Output.safeParse(
+    profile?.outputs[artefacts.results?.args?.target ?? profile.target ?? 'default'],
+  ).data;
   if (output?.type !== 'duckdb') return undefined;
 
   const databases = [{ ...output, alias: output.database }, ...output.attach];

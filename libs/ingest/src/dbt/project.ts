@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { readDocument } from '#config';
+import { withEnvVars } from '#sources';
 
 export interface Project {
   folder: string;
@@ -51,13 +52,7 @@ export async function projectAbove(folder: string): Promise<Project | undefined>
   return (await readProject(folder)) ?? (dirname(folder) === folder ? undefined : projectAbove(dirname(folder)));
 }
 
-const ENV_VAR =
-  /\{\{-?\s*env_var\(\s*(["'])(\w+)\1\s*(?:,\s*(?:default\s*=\s*)?(["'])(.*?)\3\s*)?\)\s*(?:\|\s*(?:as_text|string)\s*)?-?\}\}/g;
-
 export function withEnvironment(template: string): string | undefined {
-  const text = template.replaceAll(
-    ENV_VAR,
-    (call, _quote, name: string, _otherQuote, fallback?: string) => process.env[name] ?? fallback ?? call,
-  );
+  const text = withEnvVars(template);
   return /\{[{%]/.test(text) ? undefined : text;
 }

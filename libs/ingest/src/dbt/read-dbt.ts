@@ -1,15 +1,21 @@
 import { createHash } from 'node:crypto';
 import { locate, nodeConfigOf, type Config } from '#config';
 import { DriftlineError, parseInput, Run } from '#model';
-import type { DescribedRun } from '../described-run.js';
+import type { DescribedRun, ReadOptions } from '../described-run.js';
+import { serverTables } from '../server-tables.js';
 import { timeOf, type Artefacts, type Manifest } from './artefacts.js';
-import { describeNodes } from './describe-nodes.js';
+import { describeNodes, relationOf } from './describe-nodes.js';
 import { readDuckdbProfile } from './duckdb-profile.js';
 import { duckdbTables } from './duckdb-tables.js';
+import { postgresTables } from './postgres-profile.js';
 import { readArtefacts } from './read-artefacts.js';
 
 /** The last invocation of dbt, from its project folder, its target folder, or the manifest or results in that. */
-export async function readDbtRuns(path: string, config: Config): Promise<DescribedRun[] | undefined> {
+export async function readDbtRuns(
+  path: string,
+  config: Config,
+  options: ReadOptions = {},
+): Promise<DescribedRun[] | undefined> {
   const artefacts = await readArtefacts(path);
   if (artefacts === undefined) return undefined;
   const { folder, manifest } = artefacts;
@@ -19,10 +25,21 @@ export async function readDbtRuns(path: string, config: Config): Promise<Describ
   }
 
   const profile = await readDuckdbProfile(artefacts, pipeline);
+  const isMapped = (name: string, relation: string | undefined): boolean =>
+    Boolean(nodeConfigOf(config, pipeline, name).table ?? (relation && locate(config, relation, pipeline)?.table));
+  // A config that maps some of the tables has also chosen which to leave out.
+  const hasMapping = Object.values({ ...manifest.nodes, ...manifest.sources }).some((node) =>
+    isMapped(node.unique_id, relationOf(node)),
+  );
+  const reached =
+    hasMapping || options.purpose === 'server' ? undefined : await postgresTables(artefacts, pipeline, options.project);
+  const server: Pick<DescribedRun, 'references' | 'notes'> | undefined =
+    reached && 'reason' in reached
+      ? { notes: [`The rows of ${pipeline}'s tables are not read. ${reached.reason}`] }
+      : reached && serverTables(reached.tables, { ...options, config, pipeline });
   const nodes = describeNodes(artefacts, {
     ...(profile ? duckdbTables(manifest, profile) : { tableOf: () => undefined, isSessionView: () => false }),
-    isConfigured: (name, relation) =>
-      Boolean(nodeConfigOf(config, pipeline, name).table ?? (relation && locate(config, relation, pipeline)?.table)),
+    isConfigured: (name, relation) => server?.references?.has(name) || isMapped(name, relation),
   });
   const id = manifest.metadata.invocation_id;
   const run = parseInput(
@@ -30,7 +47,7 @@ export async function readDbtRuns(path: string, config: Config): Promise<Describ
     { pipeline, id, startedAt: startOf(artefacts), commit: commitOf(artefacts), nodes },
     ({ message }) => new DriftlineError('invalid_run', `The dbt manifest in ${folder} cannot be checked: ${message}`),
   );
-  return [{ run, baseFolder: folder }];
+  return [{ run, baseFolder: folder, ...server }];
 }
 
 /** Old manifests have no name, only its MD5 as `project_id`. Installed packages have nodes too. */

@@ -113,7 +113,7 @@ function identifying(node: RunNode): RunNode {
   return { ...withoutSecrets(node), ...explaining, ...declarationsOf({}), keyFrom: undefined };
 }
 
-/** A mapping wins over the table that the run names, and the node's config fills in one that it does not. */
+/** A mapping wins over the table that the run names, and the node's config or else the project's connection fills in one that it does not. */
 function tableOf(
   node: RunNode,
   configured: string | undefined,
@@ -126,7 +126,8 @@ function tableOf(
   // What a `*` matched is the sender's text, so a mapped table stays within the roots.
   if (mapped !== undefined) return { table: mapped, baseFolder: config.folder, roots };
   if (node.table !== undefined) return { table: node.table, baseFolder: described.baseFolder, roots };
-  return { table: configured, baseFolder: config.folder, roots: configuredRootsOf(config, pipeline) };
+  const table = configured ?? described.references?.get(node.name);
+  return { table, baseFolder: config.folder, roots: configuredRootsOf(config, pipeline) };
 }
 
 /** The nodes of the latest run, which a partial one has not removed. */

@@ -47,6 +47,10 @@ export function findTable<T extends TableName>(
   const found = alike.length === 1 ? alike[0] : alike.find((table) => fullName(table) === wanted);
   if (found) return found;
 
+  if (tables.some(({ schema }) => joinName([schema]) === joinName(parts))) {
+    const message = `${joinName(parts)} is a schema of ${database}, not a table. Name one of its tables, or compare all with --dataset.`;
+    throw new DriftlineError('table_not_found', message);
+  }
   const namesakes = tables.filter(({ table }) => table === parts.at(-1));
   const candidates = (namesakes.length > 0 ? namesakes : tables).map(fullName);
   const advice = candidates.length > 0 ? `Did you mean ${closest(wanted, candidates)}?` : 'It has no tables at all.';

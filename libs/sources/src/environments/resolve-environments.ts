@@ -2,10 +2,10 @@ import { resolve } from 'node:path';
 import { variableIn, withVariables, type Config } from '#config';
 import { DriftlineError, listed } from '#model';
 import { exists, statObject } from '#storage';
-import { SOURCES } from '../sources.js';
-import { joinName, splitName } from '../database/table-name.js';
-import { sqlmeshCatalogs } from './sqlmesh-project.js';
-import { sqlmeshTables } from './sqlmesh-state.js';
+import { databaseOf } from '../database/schema-tables.js';
+import { findTable, joinName, splitName } from '../database/table-name.js';
+import { sqlmeshEnvironments, type SqlmeshEnvironment } from './sqlmesh-models.js';
+import { sqlmeshProject } from './sqlmesh-project.js';
 
 export interface EnvironmentTables {
   left: string;
@@ -15,38 +15,90 @@ export interface EnvironmentTables {
 
 const EXTENSIONS = ['.parquet', '.parq', '.pq', '.csv', '.tsv', '.csv.gz', '.tsv.gz'];
 
+/** An environment's root, which may hold `{table}`, or else its tables. */
+export type EnvironmentPlace = string | { name: string; tables: Map<string, { reference: string; key?: string[] }> };
+
+/** The two names in `prod:dev`. */
+export function environmentPair(pair: string): [string, string] {
+  const [, left, right] = /^([^:]+):([^:]+)$/.exec(pair) ?? [];
+  if (left !== undefined && right !== undefined) return [left, right];
+  throw new DriftlineError('invalid_option', `"${pair}" is not two environments. Write them as --env prod:dev.`);
+}
+
 /** The table `name` in each of two environments, such as `prod:dev`: those of the config, or else of SQLMesh. */
 export async function resolveEnvironments(config: Config, pair: string, name: string): Promise<EnvironmentTables> {
-  const [, left, right] = /^([^:]+):([^:]+)$/.exec(pair) ?? [];
-  if (left === undefined || right === undefined) {
-    throw new DriftlineError('invalid_option', `"${pair}" is not two environments. Write them as --env prod:dev.`);
-  }
+  const found = await findEnvironments(config, ...environmentPair(pair));
+  if ('roots' in found)
+    return { left: await tableIn(found.roots[0], name), right: await tableIn(found.roots[1], name) };
+  const parts = splitName(name);
+  const all = new Map(found.sqlmesh.flatMap(({ models }) => models).map((model) => [model.name, model]));
+  const models = [...all.values()]
+    .filter(({ path }) => parts.length < 3 || path[0] === parts[0])
+    .map((model) => ({ name: model.name, schema: model.path.at(-2) ?? '', table: model.path.at(-1) ?? '' }));
+  const [namesake, another] = models.filter(({ table }) => table === parts[0]);
+  const onlySchema = namesake && !another ? namesake.schema : 'main';
+  const wanted = findTable(models, parts.slice(-2), onlySchema, 'The SQLMesh project').name;
+  const sideIn = (environment: SqlmeshEnvironment): { reference: string; key?: string[] } => {
+    const { table, key } = environment.models.find((model) => model.name === wanted) ?? {};
+    if (table) return { reference: table.reference, key };
+    const message = `The SQLMesh environment "${environment.name}" has no table for ${wanted}. Plan it there first.`;
+    throw new DriftlineError('table_not_found', message);
+  };
+  const [left, right] = [sideIn(found.sqlmesh[0]), sideIn(found.sqlmesh[1])];
+  const key = right.key ?? left.key;
+  return { left: left.reference, right: right.reference, ...(key && { key }) };
+}
+
+/** Where the tables of two environments are. Those of SQLMesh are the models that it builds. */
+export async function environmentPlaces(
+  config: Config,
+  left: string,
+  right: string,
+): Promise<[EnvironmentPlace, EnvironmentPlace]> {
+  const found = await findEnvironments(config, left, right);
+  if ('roots' in found) return found.roots;
+  const placeOf = ({ name, models }: SqlmeshEnvironment): EnvironmentPlace => {
+    const built = models.filter(({ definition }) => definition.kind.name !== 'EXTERNAL');
+    const tables = built.flatMap(({ table, key, ...model }) =>
+      table ? [[model.name, { reference: table.reference, key }] as const] : [],
+    );
+    return { name, tables: new Map(tables) };
+  };
+  return [placeOf(found.sqlmesh[0]), placeOf(found.sqlmesh[1])];
+}
+
+async function findEnvironments(
+  config: Config,
+  left: string,
+  right: string,
+): Promise<{ roots: [string, string] } | { sqlmesh: [SqlmeshEnvironment, SqlmeshEnvironment] }> {
   const roots = new Map(Object.entries(config.environments ?? {}));
   const [leftRoot, rightRoot] = [roots.get(left), roots.get(right)];
-  if (leftRoot !== undefined && rightRoot !== undefined) {
-    const before = await tableIn(config, filledRoot(config, left, leftRoot), name);
-    return { left: before, right: await tableIn(config, filledRoot(config, right, rightRoot), name) };
+  if (leftRoot !== undefined && rightRoot !== undefined)
+    return { roots: [filledRoot(config, left, leftRoot), filledRoot(config, right, rightRoot)] };
+  const project = await sqlmeshProject(config.folder);
+  if (project?.data.length === 0) {
+    const message = `The SQLMesh project in ${project.folder} keeps its data in no DuckDB file or PostgreSQL.`;
+    throw new DriftlineError(
+      'invalid_config',
+      `${message} Name the environments under "environments" in driftline.yaml.`,
+    );
   }
+  const [before, after] = project ? await sqlmeshEnvironments(project, [left, right]) : [];
+  if (before && after) return { sqlmesh: [before, after] };
   const [known, missing] = [[...roots.keys()], leftRoot === undefined ? left : right];
-  const catalogs = await sqlmeshCatalogs(config.folder);
-  if (catalogs) return sqlmeshTables(catalogs, left, right, name);
   const advice = `Add it under "environments"${known.length > 0 ? `, or use one of ${listed(known)}` : ''}.`;
   const message = `${config.file ?? 'driftline.yaml'} names no environment "${missing}". ${advice}`;
   throw new DriftlineError('environment_not_found', message);
 }
 
-async function tableIn(config: Config, root: string, name: string): Promise<string> {
-  if (root.includes('{table}')) {
-    const reference = root.replaceAll('{table}', () => name);
-    return reference.includes('://') ? reference : resolve(config.folder, reference);
-  }
-  for (const { catalog } of SOURCES) {
-    const found = await catalog?.split(root, config.folder);
-    if (found) return inDatabase(found.database, found.tableName, name);
-  }
+async function tableIn(root: string, name: string): Promise<string> {
+  if (root.includes('{table}')) return root.replaceAll('{table}', () => name);
+  const found = await databaseOf(root);
+  if (found) return inDatabase(found.database, found.tableName, name);
   if (root.includes('://')) return `${root.replace(/\/$/, '')}/${name}`;
 
-  const path = resolve(config.folder, root, name);
+  const path = resolve(root, name);
   if (await exists(path)) return path;
   const files = [];
   for (const extension of EXTENSIONS) if (await statObject(path + extension)) files.push(path + extension);
@@ -63,7 +115,7 @@ function inDatabase(database: string, schema: string | undefined, name: string):
 function filledRoot(config: Config, environment: string, written: string): string {
   const root = withVariables(written);
   const variable = variableIn(root);
-  if (variable === undefined) return root;
+  if (variable === undefined) return root.includes('://') ? root : resolve(config.folder, root);
   const complaint = `environments.${environment} needs the environment variable ${variable}, which is not set. Set it.`;
   throw new DriftlineError('invalid_config', `${config.placeOf(['environments', environment])}: ${complaint}`);
 }
