@@ -57,10 +57,10 @@ export function buildProgram(execute: (action: Action, ...args: never[]) => Prom
     .argument('[sides...]', 'such as orders.parquet, orders.csv, orders@v12 or shop.duckdb#main.orders')
     .option('-l, --left <side>', 'the left side; with both sides given so, the arguments name tables')
     .option('-r, --right <side>', 'the right side')
-    .option('--dataset', 'the sides are folders of tables')
+    .option('--dataset', 'the sides are folders of tables, or schemas such as shop.duckdb#prod')
     .option('--table <name>', 'only this table of the dataset; repeat it for several', repeated)
     .option('--right-table <name>', "that table's name on the right")
-    .option('--env <left:right>', 'compare the named table across two environments')
+    .option('--env <left:right>', 'compare two environments, or the named table in them')
     .option('--key <column>', 'match rows by this column; repeat it for several', repeated)
     .addOption(new Option('--mode <mode>', 'how rows are matched').choices(DiffMode.options))
     .option('--rtol <number>', 'relative tolerance of floats (default: 1e-12, or 1e-6 in single precision)', amount)
@@ -96,7 +96,7 @@ export function buildProgram(execute: (action: Action, ...args: never[]) => Prom
     .argument('[pipeline]', 'a pipeline of the config')
     .option(
       '--run <path>',
-      'an Odibi or dbt project, its stories or target folder, OpenLineage events, or a description',
+      'an Odibi, dbt or SQLMesh project, its stories or target folder, OpenLineage events, or a description',
     );
 
   command('runs', () => import('./commands/runs.js'), environment, server)

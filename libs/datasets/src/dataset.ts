@@ -2,7 +2,16 @@ import { basename, posix } from 'node:path';
 import { Engine } from '#engine';
 import { DriftlineError, groupBy, type Root } from '#model';
 import { joinLocation, exists, isFolder, listEntries } from '#storage';
-import { catalogAt, isStagingFolder, isTableFile, kindOfFile, versionsAt, withoutCredentials } from '#sources';
+import {
+  catalogAt,
+  databaseOf,
+  schemaTables,
+  isStagingFolder,
+  isTableFile,
+  kindOfFile,
+  versionsAt,
+  withoutCredentials,
+} from '#sources';
 import { readDataPackage } from './data-package.js';
 
 export interface DatasetTable {
@@ -20,11 +29,15 @@ export const MAX_DEPTH = 8;
 /** As the files are named that are parts of one table. */
 export const PART_NAME = /^(part|data|chunk)?[-_.]?\d|[\da-f]{8}-[\da-f]{4}|^part[-_.]/i;
 
-/** The tables of a database, or undefined if `root` is none. */
-export async function databaseDataset(root: string): Promise<Dataset | undefined> {
+/** The tables of a database or, `withSchemas`, of `database#schema`. Undefined if `root` is neither. */
+export async function databaseDataset(root: string, withSchemas = false): Promise<Dataset | undefined> {
   const catalog = await catalogAt(root);
-  if (!catalog) return undefined;
-  const listed = await Engine.with({}, (engine) => catalog.tables(engine, root));
+  const schema = !catalog && withSchemas ? await databaseOf(root) : undefined;
+  const list = catalog
+    ? (engine: Engine) => catalog.tables(engine, root)
+    : schema && ((engine: Engine) => schemaTables(engine, schema));
+  if (!list) return undefined;
+  const listed = await Engine.with({}, list);
   const tables = new Map(listed.map(({ name, ...table }) => [name, table]));
   return { root: { uri: withoutCredentials(root), provenance: null }, tables };
 }

@@ -1,10 +1,12 @@
 import { basename } from 'node:path';
+import type { Config } from '#config';
 import { tableNameOf } from '#diff';
 import { DriftlineError, listed, suggestion, type Problem, type Root } from '#model';
 import { isRemote, joinLocation, parentOf, statObject } from '#storage';
 import { namesServer, withoutCredentials } from '#sources';
 import { DATA_PACKAGE, readDataPackage } from './data-package.js';
 import { databaseDataset, folderDataset, type Dataset, type DatasetTable } from './dataset.js';
+import { environmentDatasets } from './environment-datasets.js';
 
 /** A table to compare. In a dataset one side may be missing. */
 export interface Pair {
@@ -26,25 +28,33 @@ export interface Selection {
   dataset?: boolean;
   table?: string[];
   rightTable?: string;
+  /** The two sides are names of environments, which this config or the SQLMesh project beside it has. */
+  environmentsOf?: Config;
 }
 
 /** Decides what the two sides are, and which table is compared with which. */
 export async function pairTables(left: string, right: string, selection: Selection): Promise<Pairing> {
-  const databases = [await databaseDataset(left), await databaseDataset(right)];
+  const { environmentsOf: config } = selection;
+  if (config) return pairDatasets(...(await environmentDatasets(config, left, right)), selection);
+  const isAsked = Boolean(selection.dataset || selection.table || selection.rightTable);
+  const databases = [await databaseDataset(left, isAsked), await databaseDataset(right, isAsked)];
   // A side that cannot be looked at says why when it is opened.
   const packaged = await Promise.all(
     [left, right].map(async (side) =>
       namesServer(side) ? undefined : statObject(joinLocation(side, DATA_PACKAGE)).catch(() => undefined),
     ),
   );
-  const isDataset =
-    selection.dataset || selection.table || selection.rightTable || [...databases, ...packaged].some(Boolean);
-  if (!isDataset) {
+  if (!isAsked && ![...databases, ...packaged].some(Boolean)) {
     const [before, after] = [await loneTable(left), await loneTable(right)];
     const pairs = [{ name: tableNameOf(right), left: before.table, right: after.table }];
     return { dataset: false, left: before.root, right: after.root, pairs, error: null };
   }
-  const [before, after] = [databases[0] ?? (await folderDataset(left)), databases[1] ?? (await folderDataset(right))];
+  const datasetOf = async (root: string): Promise<Dataset> =>
+    (await databaseDataset(root, true)) ?? folderDataset(root);
+  return pairDatasets(databases[0] ?? (await datasetOf(left)), databases[1] ?? (await datasetOf(right)), selection);
+}
+
+function pairDatasets(before: Dataset, after: Dataset, selection: Selection): Pairing {
   const pairs = selectPairs(before, after, selection);
   const hasCommon = selection.table !== undefined || pairs.some((pair) => pair.left && pair.right);
   return {
