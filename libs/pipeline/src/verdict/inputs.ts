@@ -94,13 +94,14 @@ function tablesRead(lineage: Lineage<Linked>, node: Linked): Linked[] | undefine
   return !isOpen(node) && reached.every((one) => isSeen(one) && one.judged) && tables.length > 0 ? tables : undefined;
 }
 
-/** Counts the runs in which the node gained exactly an input's new rows. A failure does not end the count. */
+/** Counts the runs in which the node gained exactly an input's new rows. An edit ends the count, and a failure does not. */
 export function mirrorsAfter(
   lineage: Lineage<Linked>,
   node: Linked,
   last: NodeOutcome | null,
   verdicts: Verdict[],
 ): NodeOutcome['mirrors'] {
+  if (node.edit) return undefined;
   const own = node.record.change;
   if (!own?.rowsBefore || worstOf(verdicts) === 'fail') return last?.mirrors;
   const counts = (tablesRead(lineage, node) ?? []).map(({ name, record: { change } }) => {

@@ -100,7 +100,7 @@ export function brokenStates(states: States, { lessons }: Experience, isDerived:
     }
     // The first of something rare comes sooner or later. It is news where far more rows than this batch's had none.
     const nulls = newly('neverNull', column);
-    const isBlanked = nulls - change.added.rows >= Math.max(20, before.rows / 10);
+    const isBlanked = nulls - change.added.rows >= Math.max(20, before.rows / (isDerived ? 100 : 10));
     if (seen < Math.max(100, isBlanked ? 0 : 10 * batch)) continue;
     if (nulls >= Math.max(1, Math.min(3, batch)) && samples.every((sample) => sample.nulls === 0)) {
       const message = `${column} is NULL in ${counted(nulls, 'row')}, and never was`;
