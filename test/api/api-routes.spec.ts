@@ -239,8 +239,8 @@ describeDatabases('the API', (newDatabaseUrl) => {
           'driftline-truncated': 'false',
         },
         text:
-          'change,key,changedColumns,before.id,after.id,before.note,after.note,before.amount,after.amount\r\n' +
-          `changed,"{""id"":1}","[""note""]",1,1,"",'=1+1,-1.50,-1.50\r\n`,
+          'status,id,changedColumns,before.note,after.note,before.amount,after.amount\r\n' +
+          `changed,1,note,"",'=1+1,-1.50,-1.50\r\n`,
       });
       expect((await api.get(`${path}&from=2&to=3`)).text).toContain(`,'=1+1,"'-2,""x""",-1.50,\r\n`);
       expect(JSON.parse((await api.get(`${path}&from=1&to=2&format=jsonl`)).text)).toEqual({
@@ -271,6 +271,21 @@ describeDatabases('the API', (newDatabaseUrl) => {
       expect((await compare('right=right.parquet&key=id&wait=60')).json.rows).toMatchObject({ added: 2, changed: 10 });
       expect((await compare('right=right.parquet&key=id&key=price&wait=60')).json.rows.key).toEqual(['id', 'price']);
       expect(problemIn(await compare('right=right.parquet&key=nope&wait=60'))).toBe('422 missing_key_column');
+      const judged = async (query: string) => (await compare(`right=right.parquet&key=id&wait=60&${query}`)).json;
+      expect((await judged('rules=true')).findings).toContainEqual(
+        expect.objectContaining({ rule: 'rowCount', severity: 'warn' }),
+      );
+      expect((await judged('rowThreshold=5%25')).findings).toContainEqual(
+        expect.objectContaining({ rule: 'rowCount', severity: 'fail', threshold: 0.05 }),
+      );
+      expect(await judged('metadataOnly=true')).toMatchObject({
+        status: 'different',
+        basis: 'metadata',
+        rows: null,
+        right: { uri: 'right.parquet', rows: 12 },
+      });
+      expect((await judged('metadataOnly=true&rules=true')).code).toBe('invalid_option');
+      expect(problemIn(await compare('right=../x.parquet&metadataOnly=true'))).toBe('403 outside_roots');
       expect(problemIn(await compare('right=none.parquet'))).toBe('404 table_not_found');
       expect(problemIn(await compare('right=../x.parquet'))).toBe('403 outside_roots');
     });

@@ -116,10 +116,10 @@ test('the roots may come from flags or the config, and each table gets one align
   const { exit, stdout } = await driftline(['diff'], { cwd });
   const lines = stdout.split('\n').filter((line) => /^\S+ +(verdict|identical|different)/.test(line));
   expect([exit, lines.length, new Set(lines.map((line) => line.length)).size]).toEqual([2, 4, 1]);
-  expect(stdout).toMatch(/^orders +different +id +\+0 ~0 -0 +\+2 ~1 -1 +2% +[\d.]+ kB +[+-]\d+ B +\d/m);
+  expect(stdout).toMatch(/^orders +different +id +2 +\+0 ~0 -0 +200 +\+2 ~1 -1 +\+1% ~0.5% -0.5% /m);
   expect(stdout).toMatch(/^gold\/days +different +day /m);
   expect(stdout).toMatch(
-    /peak memory [\d.]+ MB\n\nSchema changed: gold\/days\nFailed: broken\nOnly on the left: dropped\nOnly on the right: fresh\n/,
+    /^ERROR +1 table could not be compared: broken\n +2 tables differ: gold\/days and orders\n.*left: dropped\n.*right: fresh\n/,
   );
   for (const args of [
     ['people'],
@@ -185,11 +185,9 @@ test('names and values stay text on the terminal, in Markdown and in CSV', async
   expect([...tags].sort((a, b) => a!.localeCompare(b!)).join(' ')).toBe(
     'code details h3 li p summary table tbody td th thead tr ul',
   );
-  expect(html).toContain('<td><code>a&#124;b&#92;&#124;c&#92;nd</code></td>');
-  const lines: any[] = parse(await print('csv'), { columns: true });
+  expect(html).toContain('<td><code>"a&#124;b&#92;&#92;&#124;c&#92;nd"</code></td>');
+  const lines: any[] = parse(await print('summary-csv'), { columns: true });
   expect(lines[0]).toMatchObject({ table: "'@b #[1]", record: 'table', status: 'different', changed: '5' });
-  expect(lines.filter(({ record }) => record === 'sample').map(({ after }) => after)).toEqual([
-    "'=1+1",
-    ...texts.slice(1),
-  ]);
+  const rows: any[] = parse(await print('csv'), { columns: true });
+  expect(rows.map((row) => row[`after.${column}`])).toEqual(["'=1+1", ...texts.slice(1)]);
 });

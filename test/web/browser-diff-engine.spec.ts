@@ -7,7 +7,7 @@ import { DiffReport, type TableDiff } from '#model';
 import { compareFiles } from '../../apps/web/src/file-diff/engine/compare-files.js';
 import { exportReport, reportOf } from '../../apps/web/src/file-diff/engine/export-report.js';
 import { openFile } from '../../apps/web/src/file-diff/engine/footer.js';
-import { overLimit, type Options } from '../../apps/web/src/file-diff/engine/limits.js';
+import { commandOf, overLimit, type Options } from '../../apps/web/src/file-diff/engine/limits.js';
 import { describeInBrowser } from '../support/browser.js';
 import { NAMES, queryOf, quoted, scenarios } from '../support/edited-tables.js';
 import { tempFolder } from '../support/folders.js';
@@ -88,8 +88,44 @@ test('an export holds every differing row, uncut and in order, and no masked val
   expect(samples.changed[0]!.after).toEqual({ text: 'x'.repeat(3000) });
   expect(samples.removed).toEqual([0, 1].map((id) => ({ id, text: 'a', pin: '***' })));
   const lines = parse<Record<string, string>>(await textOf('csv'), { columns: true });
-  expect(lines.map(({ record }) => record)).toEqual(['table', 'settings', 'column', ...Array(6002).fill('sample')]);
-  expect(lines[4]).toMatchObject({ key: '{"id":3}', column: 'text', before: 'a', after: "'=b" });
+  expect(lines.map(({ status }) => status)).toEqual([
+    ...Array(5998).fill('changed'),
+    'removed',
+    'removed',
+    'added',
+    'added',
+  ]);
+  expect(lines[1]).toEqual({
+    status: 'changed',
+    id: '3',
+    changedColumns: 'text',
+    'before.text': 'a',
+    'after.text': "'=b",
+    'before.pin': '***',
+    'after.pin': '***',
+  });
+});
+
+test('the sheet numbers rows that are matched by position, and starts with a byte order mark', async () => {
+  const [left, right] = [await parquetOf(`select 'a' as v`), await parquetOf(`select unnest(['é', 'c']) as v`)];
+  const comparison = await compareFiles(fileAt(left), fileAt(right), { mode: 'position' });
+  const sheet = exportReport(comparison, reportOf(comparison.diff, {}, '1.0.0', 5), 'csv', () => {});
+  expect(Buffer.from(await sheet.arrayBuffer()).toString()).toBe(
+    '\ufeffstatus,row,changedColumns,before.v,after.v\r\nchanged,1,v,a,é\r\nadded,2,,,c\r\n',
+  );
+});
+
+test('the command for two files of one name has two paths', () => {
+  expect(commandOf('o.parquet', 'o.parquet', {})).toBe('driftline diff BEFORE/o.parquet AFTER/o.parquet');
+});
+
+test.each([
+  ['a.CSV', 'id\n1\n', 'a.CSV is a CSV file'],
+  ['export', 'id;name\r\n1;Zoë\r\n', 'export is a CSV file'],
+  ['a.json', '{"a": 1, "b": 2}\n', 'a.json is not a sound Parquet file'],
+])('%s is called what it is', async (name, text, message) => {
+  const file = new File([text], name);
+  await expect(compareFiles(file, file, {})).rejects.toThrow(message);
 });
 
 test.each([

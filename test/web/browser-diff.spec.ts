@@ -63,7 +63,7 @@ describeInBrowser('the file diff', () => {
     expect(await barriersOf(page)).toEqual([]);
 
     expect(JSON.parse(await exported(page, 'JSON')).tables[0].samples.changed).toHaveLength(299);
-    expect((await exported(page, 'CSV')).match(/^b,sample,/gm)).toHaveLength(303);
+    expect((await exported(page, 'CSV')).match(/^(changed|removed|added),\d+,/gm)).toHaveLength(303);
     await button(page, 'Swap').click();
     expect(await result(page).count()).toBe(0);
     await button(page, 'Compare').click();
@@ -92,6 +92,20 @@ describeInBrowser('the file diff', () => {
     await page.getByLabel('After file').setInputFiles(join(folder, 'cut.parquet'));
     await page.getByText('cut.parquet is not a sound Parquet file: it has no footer').waitFor();
     expect(await barriersOf(page)).toEqual([]);
+  });
+
+  test('a tolerance that is not valid says so while it is folded away', async () => {
+    const file = await parquet('one.parquet', 'select 1 as id');
+    const { page } = await visit(PAGE);
+    await choose(page, file, file);
+    await tick(page, 'Key', 'id');
+    await page.locator('summary').click();
+    await page.getByLabel('Relative tolerance').fill('-1');
+    await page.locator('summary').click();
+    expect(await page.getByRole('alert').textContent()).toMatch(/^Relative tolerance of floats: .*0/);
+    await button(page, 'Compare').click();
+    await page.getByLabel('Relative tolerance').fill('0');
+    expect([await page.getByRole('alert').count(), await result(page).count()]).toEqual([0, 0]);
   });
 
   test('starts at the limit and can be cancelled; one row past it, gives the command', async () => {

@@ -4,7 +4,7 @@ import type { Response } from 'express';
 import { readDifferingRows } from '#pipeline';
 import type { History } from '#history';
 import { codeOf, type DifferingRows } from '#model';
-import { CSV_OPTIONS } from '#report';
+import { SHEET_OPTIONS, sheetOf } from '#report';
 import { streamObject } from '#storage';
 
 export const DOWNLOAD_TYPES = { csv: 'text/csv', jsonl: 'application/x-ndjson' };
@@ -30,7 +30,7 @@ export async function downloadRows(
     .type(DOWNLOAD_TYPES[format])
     .set({ 'Driftline-Total-Rows': String(kept.total), 'Driftline-Truncated': String(truncated) });
   try {
-    if (format === 'csv') await pipeline(recordsOf(history, kept), stringify(CSV_OPTIONS), response);
+    if (format === 'csv') await pipeline(recordsOf(history, kept), stringify(SHEET_OPTIONS), response);
     else await pipeline(streamObject(history.snapshots.locationOf(kept.hash), 0), response);
   } catch (error) {
     // The client left.
@@ -39,10 +39,7 @@ export async function downloadRows(
 }
 
 async function* recordsOf(history: History, kept: DifferingRows): AsyncGenerator<unknown[]> {
-  const { columns } = kept;
-  yield ['change', 'key', 'changedColumns', ...columns.flatMap((column) => [`before.${column}`, `after.${column}`])];
-  for await (const { row } of readDifferingRows(history, kept)) {
-    const cells = columns.flatMap((column) => [row.before?.[column], row.after?.[column]]);
-    yield [row.change, row.key, row.changedColumns, ...cells];
-  }
+  const sheet = sheetOf([kept.layout]);
+  yield sheet.header;
+  for await (const { row } of readDifferingRows(history, kept)) yield sheet.record(row);
 }

@@ -23,9 +23,11 @@ export function wholeNumber(value: string): number {
   return Number(value);
 }
 
+export const HTML_NAME = /\.html?$/i;
+
 /** The ending keeps a slip such as `diff --html a.parquet b.parquet` from overwriting a table. */
 export function htmlFile(value: string): string {
-  if (!/\.html?$/i.test(value)) throw new InvalidArgumentError('It must name a file that ends in .html.');
+  if (!HTML_NAME.test(value)) throw new InvalidArgumentError('It must name a file that ends in .html.');
   return value;
 }
 

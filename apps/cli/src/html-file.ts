@@ -1,7 +1,9 @@
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { PAGES_FOLDER } from '#config';
 import { DriftlineError, messageOf, type SavedView } from '#model';
+import { HTML_NAME } from './arguments.js';
 
 const SLOT = /(?<=<script id="saved-view" type="application\/json">)(?=<\/script>)/;
 
@@ -17,4 +19,15 @@ export async function writeHtml(file: string, view: SavedView): Promise<void> {
     const message = `Cannot write ${file} (${messageOf(cause)}). Give --html another path.`;
     throw new DriftlineError('output_failed', message, { cause });
   }
+}
+
+/**
+ * Removes the page that `--html` names, which after a failure would pass for this command's. It reads the words
+ * itself, as the parser stops at the first mistake.
+ */
+export async function removeOldHtml(args: string[]): Promise<void> {
+  const options = { html: { type: 'string' }, help: { type: 'boolean', short: 'h' } } as const;
+  const { html, help } = parseArgs({ args, options, strict: false }).values;
+  // A path that cannot be removed cannot be written either, and that error names it.
+  if (!help && typeof html === 'string' && HTML_NAME.test(html)) await rm(html, { force: true }).catch(() => undefined);
 }

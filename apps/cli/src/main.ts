@@ -1,6 +1,7 @@
 import { CommanderError } from 'commander';
 import { DriftlineError } from '#model';
 import { usage } from './arguments.js';
+import { removeOldHtml } from './html-file.js';
 import { buildProgram } from './program.js';
 import { Terminal } from './terminal.js';
 
@@ -23,13 +24,15 @@ const program = buildProgram(async (command, ...args) => {
   process.exitCode = await command(terminal, ...args).finally(() => terminal.endProgress());
 });
 
-program.parseAsync().catch((error: unknown) => {
-  if (error instanceof CommanderError && error.exitCode === 0) return;
-  // Parsing may have stopped before it reached --json.
-  const terminal = new Terminal({ ...program.opts(), json: process.argv.includes('--json') }, interruption.signal);
-  terminal.fail(error instanceof CommanderError ? usageError(error) : error);
-  process.exitCode = interruption.signal.aborted ? Number(interruption.signal.reason.cause) : 2;
-});
+removeOldHtml(process.argv.slice(2))
+  .then(() => program.parseAsync())
+  .catch((error: unknown) => {
+    if (error instanceof CommanderError && error.exitCode === 0) return;
+    // Parsing may have stopped before it reached --json.
+    const terminal = new Terminal({ ...program.opts(), json: process.argv.includes('--json') }, interruption.signal);
+    terminal.fail(error instanceof CommanderError ? usageError(error) : error);
+    process.exitCode = interruption.signal.aborted ? Number(interruption.signal.reason.cause) : 2;
+  });
 
 function usageError({ code, message }: CommanderError): DriftlineError {
   const cause = code === 'commander.help' ? 'Name a command' : message.replace(/^error: /, '').replace('\n', ' ');

@@ -86,14 +86,24 @@ export function buildProgram(execute: (action: Action, ...args: never[]) => Prom
       amount,
     )
     .option('--rules', 'judge the difference by the drift rules, which then set the exit code')
+    .option('--row-threshold <percent>', 'apply the rules, and fail a table whose row count moved more, such as 5%')
     .addOption(failOn)
     .option('-o, --output <folder>', 'write report.json and every differing row there')
-    .option('--from-report <file>', 'print a saved report again')
-    .addOption(new Option('--format <format>', 'how to print the report').choices(['text', 'json', 'markdown', 'csv']));
+    .option('--from-report <file>', 'print a saved report of diff or check again')
+    .addOption(
+      new Option('--format <format>', 'how to print the report; csv is every differing row').choices([
+        'text',
+        'json',
+        'markdown',
+        'csv',
+        'summary-csv',
+      ]),
+    );
 
   command('check', () => import('./commands/check.js'), environment, failOn, memoryLimit, server, html, runFormat)
     .description('after a run: snapshot its tables, compare them with the baseline and apply the rules')
     .argument('[pipeline]', 'a pipeline of the config')
+    .option('--from-report <file>', 'print again what --json saved')
     .option(
       '--run <path>',
       'an Odibi, dbt or SQLMesh project, its stories or target folder, OpenLineage events, or a description',

@@ -39,6 +39,16 @@ export class Terminal {
     process.stdout.write(text);
   }
 
+  /** As `write`, for output that may be larger than memory. */
+  writeInTurn(text: string): Promise<void> {
+    return new Promise((resolve) => process.stdout.write(text, () => resolve()));
+  }
+
+  /** A remark for which stdout's format has no place. */
+  note(text: string): void {
+    if (this.options.loglevel !== 'silent') process.stderr.write(`${printable(text)}\n`);
+  }
+
   /** Says what is being worked on: with a spinner on a terminal, and as a line of its own at the level `debug`. */
   progress(text: string): void {
     if (this.options.loglevel === 'debug') process.stderr.write(`${printable(text)}\n`);

@@ -2,10 +2,11 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '#config';
 import { compareMetadata, compareReferences, namedSide, openReferences, sideCalled, summarySide } from '#diff';
-import { writeDifferences, type Inspector } from '#diff';
+import { differingRows, writeDifferences, type Inspector } from '#diff';
 import { Engine, type EngineOptions } from '#engine';
 import { engineFor } from '#engines';
 import { problemOf, tableDiffOf, type DiffOptions, type Finding, type TableDiff, type TableSide } from '#model';
+import type { DifferingRow, RuleLevel } from '#model';
 import { reopenWithNulls, summarizeTables } from '#sources';
 import { judgeTable, requireJudgeable } from './judge-table.js';
 import type { Pair } from './pairs.js';
@@ -17,7 +18,11 @@ export interface PairContext extends EngineOptions {
   options: DiffOptions;
   dataset: boolean;
   rules?: boolean;
+  /** Rules that win over the config's. */
+  levels: RuleLevel[];
   output?: string;
+  /** Is given every differing row in batches, where the engine can give them. */
+  onRows?: (table: string, rows: DifferingRow[]) => Promise<void>;
 }
 
 export interface PairResult {
@@ -61,7 +66,7 @@ async function compare(engine: Engine, pair: Pair, context: PairContext): Promis
   }
   const tables = [left.table, right.table] as const;
   if (context.rules) requireJudgeable(settings.options);
-  const diff = await compareReferences(engine, name, left, right, settings.options, writerFor(name, context.output));
+  const diff = await compareReferences(engine, name, left, right, settings.options, writerFor(name, context));
   const table = { ...diff, warnings: [...settings.warnings, ...diff.warnings] };
   const { title, can } = engineFor(settings.options);
   if (!can.exportRows && context.output !== undefined && diff.status === 'different') {
@@ -85,12 +90,16 @@ function oneSided({ name, left }: Pair, side: TableSide): TableDiff {
 
 function settingsOf(pair: Pair, tables: Described[], context: PairContext): TableOptions {
   const given = context.dataset ? withColumnsOf(context.options, tables) : context.options;
-  return optionsOfTable(context.config, pair, tables, given);
+  const settings = optionsOfTable(context.config, pair, tables, given);
+  return { ...settings, levels: [...settings.levels, ...context.levels] };
 }
 
-function writerFor(table: string, folder: string | undefined): Inspector | undefined {
-  if (folder === undefined) return undefined;
+function writerFor(table: string, { output, onRows }: PairContext): Inspector | undefined {
+  if (output === undefined && !onRows) return undefined;
   const { leftOnly, rightOnly } = rowFilesOf(table);
-  return (differences) =>
-    writeDifferences(differences, { leftOnly: join(folder, leftOnly), rightOnly: join(folder, rightOnly) });
+  return async (differences) => {
+    if (output !== undefined)
+      await writeDifferences(differences, { leftOnly: join(output, leftOnly), rightOnly: join(output, rightOnly) });
+    if (onRows) for await (const rows of differingRows(differences, Infinity)) await onRows(table, rows);
+  };
 }

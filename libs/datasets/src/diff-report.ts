@@ -1,20 +1,23 @@
+import { resolve } from 'node:path';
 import { defaultConfig, VERSION, type Config } from '#config';
 import { openReferences, requireNoRowsNeeded, validateOptions } from '#diff';
 import { Engine, type EngineOptions } from '#engine';
 import {
   DriftlineError,
   problemOf,
-  rankOf,
-  TableDiff,
-  worstOf,
+  passes,
+  totalsOfTables,
+  type Root,
+  type TableDiff,
   type DiffOptions,
   type DiffReport,
   type ReportOptions,
 } from '#model';
-import { summarizeTables, withoutCredentials } from '#sources';
-import { diffPair, type PairResult } from './diff-pair.js';
+import { namesServer, summarizeTables, withoutCredentials } from '#sources';
+import { diffPair, type PairContext, type PairResult } from './diff-pair.js';
 import { pairTables, type Pair, type Pairing } from './pairs.js';
 import { prepareFolder, saveReport } from './report-folder.js';
+import { rowThresholdLevels } from './judge-table.js';
 import { unknownColumnIn } from './table-options.js';
 
 export interface DiffRequest extends ReportOptions, EngineOptions {
@@ -26,13 +29,14 @@ export interface DiffRequest extends ReportOptions, EngineOptions {
   output?: string;
   config?: Config;
   onProgress?: (table: string, done: number, total: number) => void;
+  onRows?: PairContext['onRows'];
 }
 
 /** Compares two tables, or every table under two roots. Faults are in the report; only an abort or a bug rejects. */
 export async function diffReport(left: string, right: string, request: DiffRequest = {}): Promise<DiffReport> {
-  const { dataset, name, output, config: given, onProgress, memoryLimit, signal, ...reportOptions } = request;
+  const { dataset, name, output, config: given, onProgress, onRows, memoryLimit, signal, ...reportOptions } = request;
   const config = given ?? defaultConfig();
-  const { table, rightTable, rules, failOn: _, ...options } = reportOptions;
+  const { table, rightTable, rowThreshold, rules = rowThreshold !== undefined, failOn: _, ...options } = reportOptions;
   const start = performance.now();
   const roots = {
     left: { uri: withoutCredentials(left), provenance: null },
@@ -44,12 +48,13 @@ export async function diffReport(left: string, right: string, request: DiffReque
   if (folder !== undefined) await prepareFolder(folder);
   try {
     validateOptions(options);
+    const levels = rowThresholdLevels(rowThreshold);
     if (options.metadataOnly) requireNoRowsNeeded({ where: options.where, rules, output });
     pairing = await pairTables(left, right, { dataset, table, rightTable });
     if (pairing.dataset) await checkColumns(pairing.pairs, options, { memoryLimit, signal });
     for (const pair of pairing.pairs) {
       onProgress?.(pair.name, results.length, pairing.pairs.length);
-      const context = { config, options, dataset: pairing.dataset, rules, output, memoryLimit, signal };
+      const context = { config, options, dataset: pairing.dataset, rules, levels, output, onRows, memoryLimit, signal };
       results.push(await diffPair(pairing.dataset ? pair : { ...pair, name: name ?? pair.name }, context));
     }
   } catch (error) {
@@ -61,11 +66,11 @@ export async function diffReport(left: string, right: string, request: DiffReque
     reportVersion: 1,
     status: pairing.error ? 'error' : statusOf(tables),
     dataset: pairing.dataset,
-    left: pairing.left,
-    right: pairing.right,
+    left: located(pairing.left),
+    right: located(pairing.right),
     options: reportOptions,
     tables,
-    totals: totalsOf(tables),
+    totals: totalsOfTables(tables),
     findings: rules ? results.flatMap(({ findings }) => findings) : undefined,
     error: pairing.error,
     driftlineVersion: VERSION,
@@ -77,12 +82,12 @@ export async function diffReport(left: string, right: string, request: DiffReque
   return report;
 }
 
-/** Under the rules, a table may differ as long as no finding is grave enough. */
-export function exitCodeOfReport({ status, tables, findings, options }: DiffReport): number {
-  if (status === 'error') return 2;
-  if (findings === undefined) return status === 'identical' ? 0 : 1;
-  const allJudged = tables.every((table) => table.status === 'identical' || table.status === 'different');
-  return allJudged && rankOf(worstOf(findings)) < rankOf(options.failOn ?? 'fail') ? 0 : 1;
+export function exitCodeOfReport(report: DiffReport): number {
+  return report.status === 'error' ? 2 : Number(!passes(report));
+}
+
+function located(root: Root): Root {
+  return root.uri.includes('://') || namesServer(root.uri) ? root : { ...root, path: resolve(root.uri) };
 }
 
 /** A column that no table has is a typo. It is found before any diff, as a misspelt mask would hide nothing. */
@@ -107,14 +112,4 @@ function statusOf(tables: TableDiff[]): DiffReport['status'] {
   if (statuses.has('error')) return 'error';
   if (statuses.has('different') || statuses.has('leftOnly') || statuses.has('rightOnly')) return 'different';
   return statuses.has('skipped') ? 'skipped' : 'identical';
-}
-
-function totalsOf(tables: TableDiff[]): DiffReport['totals'] {
-  const sum = (kind: 'added' | 'removed' | 'changed'): number =>
-    tables.reduce((total, { rows }) => total + (rows?.[kind] ?? 0), 0);
-  const counts = TableDiff.shape.status.options.map((status) => [
-    status,
-    tables.filter((table) => table.status === status).length,
-  ]);
-  return { tables: Object.fromEntries(counts), added: sum('added'), removed: sum('removed'), changed: sum('changed') };
 }

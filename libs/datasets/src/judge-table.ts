@@ -6,12 +6,14 @@ import type { Engine } from '#engine';
 import { engineFor, notOn } from '#engines';
 import {
   DriftlineError,
+  Percent,
   subjectOf,
   suggestion,
   type DiffOptions,
   type Finding,
   type NodeState,
   type Profile,
+  type RuleLevel,
   type TableDiff,
 } from '#model';
 import type { Table } from '#sources';
@@ -54,9 +56,24 @@ export async function judgeTable(
   const findings = verdicts.map((verdict) => {
     const { byChange: _, ...observation } = verdict;
     const id = createHash('sha256').update(subjectOf(observation)).digest('hex').slice(0, 20);
-    return { id, incidentId: null, ...observation, source: diff.name };
+    const thresholdSource = observation.thresholdSource.startsWith(ROW_THRESHOLD)
+      ? ROW_THRESHOLD
+      : observation.thresholdSource;
+    return { id, incidentId: null, ...observation, thresholdSource, source: diff.name };
   });
   return { table: table.error ? { ...table, status: 'error' } : table, findings };
+}
+
+const ROW_THRESHOLD = '--row-threshold';
+
+/** What a threshold such as `5%` adds to the config's rules: `rowCount` fails past it, and is silent up to it. */
+export function rowThresholdLevels(given: string | undefined): RuleLevel[] {
+  if (given === undefined) return [];
+  const value = Percent.safeParse(given).data;
+  if (value === undefined)
+    throw new DriftlineError('invalid_option', `The row threshold must be a percentage such as 5%, and is "${given}".`);
+  const rowCount = { warn: 'off', fail: { value, unit: 'share' }, minChange: 0, direction: 'both' } as const;
+  return [{ path: ROW_THRESHOLD, rules: { rowCount } }];
 }
 
 /** Rules on a column that neither side has would pass without having looked. */

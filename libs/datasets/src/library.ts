@@ -14,7 +14,7 @@ import { diffReport, type DiffRequest } from './diff-report.js';
 
 // The diffs as the package exports them.
 
-export type DiffDatasetsOptions = Omit<DiffRequest, 'config' | 'dataset' | 'name'> & {
+export type DiffDatasetsOptions = Omit<DiffRequest, 'config' | 'dataset' | 'name' | 'onRows'> & {
   /** A config file, for its keys, masks and rules. None is read unless it is named. */
   config?: string;
 };

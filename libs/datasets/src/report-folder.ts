@@ -1,7 +1,17 @@
 import { mkdir, readFile, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { z } from 'zod';
 import { readText } from '#config';
-import { DiffReport, DriftlineError, messageOf, parseInput, type TableDiff } from '#model';
+import {
+  DiffReport,
+  DriftlineError,
+  messageOf,
+  parseInput,
+  Problem,
+  RunDiff,
+  RunSummary,
+  type TableDiff,
+} from '#model';
 import { isFolder, putObject } from '#storage';
 
 const REPORT = 'report.json';
@@ -38,11 +48,23 @@ export function saveReport(folder: string, report: DiffReport): Promise<void> {
   return putObject(join(folder, REPORT), Buffer.from(`${JSON.stringify(report, null, 2)}\n`));
 }
 
-/** A saved report, given as its file or its folder. */
-export async function loadReport(path: string): Promise<DiffReport> {
+const SavedCheck = RunDiff.extend({
+  otherRuns: z.array(RunSummary.pick({ pipeline: true, id: true, status: true, summary: true })).optional(),
+});
+export type SavedCheck = z.infer<typeof SavedCheck>;
+
+/** What a command prints under --json when it gets to no report. */
+const SavedFailure = z.strictObject({ reportVersion: z.literal(1), status: z.literal('error'), error: Problem });
+
+/** A saved report of `diff`, `check` or `compare`, given as its file or its folder. */
+export async function loadReport(path: string): Promise<DiffReport | SavedCheck> {
   const file = (await isFolder(path)) ? join(path, REPORT) : path;
   const invalid = (reason: string, cause?: unknown): DriftlineError =>
-    new DriftlineError('invalid_report', `${file} is not a report of "driftline diff": ${reason}`, { cause });
+    new DriftlineError(
+      'invalid_report',
+      `${file} is not a report of "driftline diff" or "driftline check": ${reason}`,
+      { cause },
+    );
   const text = await readText(file, 'invalid_report', MAX_REPORT_BYTES);
   let report: unknown;
   try {
@@ -50,7 +72,10 @@ export async function loadReport(path: string): Promise<DiffReport> {
   } catch (cause) {
     throw invalid(`it is not JSON (${messageOf(cause)}). Save one with -o or --json.`, cause);
   }
+  const failure = SavedFailure.safeParse(report).data?.error;
+  if (failure) throw new DriftlineError(failure.code, failure.message);
+  const isCheck = typeof report === 'object' && report !== null && 'run' in report;
   // The parsed copy would lack a column named `__proto__`, and the fields of later releases.
-  parseInput(DiffReport, report, ({ message }) => invalid(message));
-  return report as DiffReport;
+  parseInput<unknown>(isCheck ? SavedCheck : DiffReport, report, ({ message }) => invalid(message));
+  return report as DiffReport | SavedCheck;
 }

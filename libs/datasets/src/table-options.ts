@@ -22,7 +22,7 @@ export interface TableOptions {
  */
 export function optionsOfTable(config: Config, pair: Pair, tables: Described[], given: DiffOptions): TableOptions {
   const has = hasColumn(tables);
-  const judging = nodeOf(config, tables);
+  const judging = judgingOf(config, tables);
   const { node } = judging;
   const configured = new Map(Object.entries(config.diff.tables)).get(pair.name) ?? {};
   const named = [...(given.mask ?? []), ...(configured.mask ?? [])];
@@ -79,7 +79,11 @@ export function unknownColumnIn(options: DiffOptions, known: ReadonlySet<string>
   return undefined;
 }
 
-function nodeOf(config: Config, tables: Described[]): Pick<TableOptions, 'node' | 'levels' | 'placeOf'> {
+/** The rules of the pipeline's node that has one of the tables, or else the config's own. */
+export function judgingOf(
+  config: Config,
+  tables: Pick<Table, 'pin'>[],
+): Pick<TableOptions, 'node' | 'levels' | 'placeOf'> {
   for (const { pin } of tables.toReversed()) {
     for (const [pipeline, { nodes }] of Object.entries(config.pipelines)) {
       const found = Object.entries(nodes).find(

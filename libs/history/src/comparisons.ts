@@ -1,5 +1,5 @@
 import { LessThan } from 'typeorm';
-import type { Comparison, DiffOptions, TablePin } from '#model';
+import type { Comparison, DiffOptions, RuleLevel, TablePin } from '#model';
 import { entity, integer, json, primary, text } from './columns.js';
 import { updateRows, type Db } from './database.js';
 import type { Scope } from './records.js';
@@ -8,7 +8,15 @@ import { select } from './select.js';
 export type ComparisonRequest =
   | (Scope & { kind: 'runs'; from: string; to: string; node?: string })
   | (Scope & { kind: 'rows'; from: string; to: string; node: string })
-  | { kind: 'tables'; left: PinnedReference; right: PinnedReference; options: DiffOptions; roots: string[] };
+  | {
+      kind: 'tables';
+      left: PinnedReference;
+      right: PinnedReference;
+      options: DiffOptions;
+      roots: string[];
+      /** Set where the rules judge the diff: those that win over the config's. */
+      rules?: RuleLevel[];
+    };
 
 interface PinnedReference {
   /** As the request gave it. */

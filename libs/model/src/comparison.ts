@@ -18,11 +18,19 @@ export const DifferingRow = z
   .meta({ id: 'DifferingRow' });
 export type DifferingRow = z.infer<typeof DifferingRow>;
 
+/** The columns of a table's differing rows, each with the name of its type on the left and on the right. */
+export interface RowLayout {
+  table: string;
+  key: { name: string; types: [string, string] }[];
+  values: RowLayout['key'];
+}
+
 /** A table's differing rows, kept in the snapshot store as lines of JSON. */
 export interface DifferingRows {
   hash: string;
   bytes: number;
   columns: string[];
+  layout: RowLayout;
   /** How many are kept, which is fewer than `total` past the limit. */
   rows: number;
   total: number;

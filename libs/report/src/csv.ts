@@ -22,7 +22,7 @@ type Line = Partial<Record<(typeof COLUMNS)[number], unknown>>;
 
 const SCHEMA_STATUSES = { '+': 'added', '-': 'removed', '~': 'changed', '=': 'storage' };
 
-/** The header, then a line for each table, each followed by its evidence. `record` says which kind a line is. */
+/** The header, then a line for each table, each followed by what is known of it but its rows. `record` says which kind a line is. */
 export function diffReportRecords({ tables, findings = [], error }: DiffReport): unknown[][] {
   const lines: Line[] = [
     ...(error ? [{ record: 'report', status: 'error', message: error.message }] : []),
@@ -33,7 +33,7 @@ export function diffReportRecords({ tables, findings = [], error }: DiffReport):
 }
 
 function linesOf(diff: TableDiff): Line[] {
-  const { status, left, right, rows, samples, warnings, error, skippedReason } = diff;
+  const { status, left, right, rows, warnings, error, skippedReason } = diff;
   const sizes = { leftRows: left?.rows, rightRows: right?.rows };
   return [
     { ...rows, ...sizes, record: 'table', status, key: keyOf(diff) || null, message: error?.message ?? skippedReason },
@@ -53,17 +53,5 @@ function linesOf(diff: TableDiff): Line[] {
       message: detail,
     })),
     ...Object.entries(rows?.changedByColumn ?? {}).map(([column, changed]) => ({ record: 'column', column, changed })),
-    ...samples.changed.flatMap(({ key, before, after }) =>
-      Object.keys(after).map((column) => ({
-        record: 'sample',
-        status: 'changed',
-        key,
-        column,
-        before: before[column],
-        after: after[column],
-      })),
-    ),
-    ...samples.removed.map((before) => ({ record: 'sample', status: 'removed', before })),
-    ...samples.added.map((after) => ({ record: 'sample', status: 'added', after })),
   ];
 }

@@ -1,15 +1,4 @@
-import {
-  certainRenames,
-  counted,
-  formatDuration,
-  formatNumber,
-  formatPercent,
-  listed,
-  schemaChanged,
-  type DiffReport,
-  type TableDiff,
-  type Work,
-} from '#model';
+import { certainRenames, counted, formatNumber, formatPercent, listed, type TableDiff, type Work } from '#model';
 
 // What the terminal and Markdown both say of a report. Names in it are the user's text, still to be escaped.
 
@@ -22,70 +11,9 @@ export const STATUS_WORDS: Record<TableDiff['status'], string> = {
   error: 'error',
 };
 
-export const OVERVIEW_TITLES = [
-  'table',
-  'verdict',
-  'key',
-  'columns +/~/-',
-  'rows +/~/-',
-  'differ',
-  'size',
-  'change',
-  'time',
-];
-
-/** A table's line in a dataset's overview, after its name, verdict and key. */
-export function overviewFigures({ left, right, schema, rows, durationMs }: TableDiff): string[] {
-  const triple = (...counts: number[]): string =>
-    counts.map((count, index) => `${'+~-'[index]}${formatNumber(count)}`).join(' ');
-  const differing = rows ? rows.added + rows.changed + rows.removed : 0;
-  const size = (right ?? left)?.bytes;
-  return [
-    left && right
-      ? triple(schema.added.length, schema.retyped.length + certainRenames(schema).length, schema.removed.length)
-      : '',
-    rows ? triple(rows.added, rows.changed, rows.removed) : '',
-    rows ? formatPercent(differing / (differing + rows.unchanged || 1)) : '',
-    size ? formatBytes(size) : '',
-    left?.bytes && right?.bytes
-      ? `${right.bytes < left.bytes ? '-' : '+'}${formatBytes(Math.abs(right.bytes - left.bytes))}`
-      : '',
-    durationMs === undefined ? '' : formatDuration(durationMs),
-  ];
-}
-
 export function keyOf({ rows }: TableDiff): string {
   if (rows === null) return '';
   return rows.mode === 'keyed' ? rows.key.join(', ') : rows.mode === 'position' ? 'position' : 'none';
-}
-
-/** Such as `5 tables: 3 identical, 2 different`, then the rows and the cost. */
-export function totalsOf({ tables, totals, durationMs, peakMemoryBytes }: DiffReport): string[] {
-  const statuses = Object.entries(STATUS_WORDS).flatMap(([status, word]) => {
-    const count = totals.tables[status as TableDiff['status']];
-    return count > 0 ? `${formatNumber(count)} ${word}` : [];
-  });
-  const tolerated = tables.reduce((sum, { rows }) => sum + (rows?.withinTolerance ?? 0), 0);
-  const rows = (['added', 'changed', 'removed'] as const).map((kind) => `${formatNumber(totals[kind])} ${kind}`);
-  return [
-    `${counted(tables.length, 'table')}: ${statuses.join(', ') || 'none compared'}`,
-    `Rows: ${rows.join(', ')}${tolerated > 0 ? `, ${formatNumber(tolerated)} within tolerance` : ''}`,
-    `${formatDuration(durationMs)}, peak memory ${formatBytes(peakMemoryBytes)}`,
-  ];
-}
-
-/** The tables that need a look, by the reason. */
-export function noteworthy({ tables }: DiffReport): [title: string, names: string[]][] {
-  const groups: [string, (table: TableDiff) => boolean][] = [
-    ['Schema changed', ({ schema }) => schemaChanged(schema)],
-    ['Failed', ({ status }) => status === 'error'],
-    ['Skipped', ({ status }) => status === 'skipped'],
-    ['Only on the left', ({ status }) => status === 'leftOnly'],
-    ['Only on the right', ({ status }) => status === 'rightOnly'],
-  ];
-  return groups
-    .map(([title, belongs]): [string, string[]] => [title, tables.filter(belongs).map(({ name }) => name)])
-    .filter(([, names]) => names.length > 0);
 }
 
 export interface SchemaLine {

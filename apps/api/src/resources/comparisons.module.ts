@@ -5,7 +5,16 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import { pageOfDifferingRows, requestDifferingRows, requestRunComparison, requestTableComparison } from '#pipeline';
 import { requireRuns, type RunRecord, type Scope, type History } from '#history';
-import { DifferingRow, DiffMode, DriftlineError, Name, requireRole, RunDiff, TableDiff, type Comparison } from '#model';
+import {
+  DifferingRow,
+  DiffMode,
+  DriftlineError,
+  Name,
+  requireRole,
+  RunDiff,
+  JudgedTableDiff,
+  type Comparison,
+} from '#model';
 import type { DifferingRows } from '#model';
 import { Part, reading, useCase, type UseCase } from '../../../core/src/index.js';
 import { DOWNLOAD_TYPES, downloadRows } from '../download-rows.js';
@@ -26,6 +35,10 @@ const DownloadQuery = NodeQuery.extend({ format: z.enum(['csv', 'jsonl']).defaul
 const RowsPage = pageOf(DifferingRow).extend({ columns: z.array(z.string()), total: z.int(), truncated: z.boolean() });
 
 const table = z.string().min(1).describe('A table under the roots, such as lake/orders@v12.');
+const flag = z
+  .enum(['true', 'false'])
+  .transform((word) => word === 'true')
+  .optional();
 const TablesQuery = z.object({
   left: table,
   right: table,
@@ -33,6 +46,13 @@ const TablesQuery = z.object({
   mode: DiffMode.optional(),
   exclude: repeatable,
   mask: repeatable,
+  rules: flag.describe('Judge the difference by the drift rules, and give their "findings".'),
+  rowThreshold: z
+    .string()
+    .regex(/^\d+(\.\d+)?%$/, 'must be a percentage such as 5%')
+    .optional()
+    .describe('Apply the rules, and fail a change in rows past this.'),
+  metadataOnly: flag.describe('Answer from Delta logs and Parquet footers, and read no rows.'),
   wait,
 });
 
@@ -96,14 +116,14 @@ class ComparisonsController {
   }
 
   @Get('tables/compare')
-  @Route('rows', 'Compare two tables, or two versions of one', { 200: TableDiff, 202: Pending })
+  @Route('rows', 'Compare two tables, or two versions of one', { 200: JudgedTableDiff, 202: Pending })
   async compareTables(
     @Query({ schema: TablesQuery }) { left, right, wait: seconds, ...options }: z.infer<typeof TablesQuery>,
     @Res({ passthrough: true }) response: Response,
-  ): Promise<TableDiff | Pending> {
+  ): Promise<JudgedTableDiff | Pending> {
     // A table under the roots may be any pipeline's.
     requireRole(callerOf(response), 'rows');
-    const ask = (): Promise<Comparison<TableDiff>> => this.inTurn(() => this.ofTables(left, right, options));
+    const ask = (): Promise<Comparison<JudgedTableDiff>> => this.inTurn(() => this.ofTables(left, right, options));
     return (await this.resultOf(ask, seconds, response)) ?? PENDING;
   }
 

@@ -1,16 +1,20 @@
 import { checkDescribedRuns, nodeProfile } from '#pipeline';
 import { loadConfig, nodeConfigOf, pipelineConfigOf, type Config } from '#config';
+import { loadReport } from '#datasets';
 import { configuredRun, readRuns, withOverrides } from '#ingest';
 import { DriftlineError, ERROR_RULES, runLabel, type Run, type RunDiff, type Severity } from '#model';
-import { aligned, commandLine, indented, printable, runDiffMarkdown, runDiffText, spaced, type Paint } from '#report';
+import { commandLine, printable, runDiffMarkdown, runDiffText, spaced, type Paint } from '#report';
 import { sendAlerts } from '../alerts.js';
+import { usage } from '../arguments.js';
 import { exitCodeOf, withContext } from '../context.js';
 import { saveRunAsHtml } from '../run-html.js';
+import { otherRunLines, printSavedCheck } from '../saved-check.js';
 import { serverFor, type ServerOptions } from '../server-client.js';
 import type { Terminal } from '../terminal.js';
 
 interface CheckOptions extends ServerOptions {
   run?: string;
+  fromReport?: string;
   html?: string;
   format?: 'text' | 'markdown';
   failOn: Severity;
@@ -22,6 +26,13 @@ export default async function check(
   pipeline: string | undefined,
   options: CheckOptions,
 ): Promise<number> {
+  if (options.fromReport !== undefined) {
+    if ((pipeline ?? options.run) !== undefined)
+      throw usage('--from-report checks nothing. Leave out the pipeline and --run');
+    const saved = await loadReport(options.fromReport);
+    if ('run' in saved) return printSavedCheck(terminal, saved, options);
+    throw usage(`${options.fromReport} is the report of a diff. Print it with "driftline diff --from-report"`);
+  }
   const config = await loadConfig(terminal.options.config);
   const server = serverFor(terminal, options);
   const isServersOwn =
@@ -35,10 +46,9 @@ export default async function check(
     // A stories folder holds every earlier run, which is no news.
     const told = otherRuns.filter((run, index) => !others[index]?.stored || newest.get(run.pipeline) === others[index]);
     if (options.format === 'markdown') return [runDiffMarkdown(report, told), ...(report.stored ? ['', STORED] : [])];
-    const otherLines = aligned(told.map((run) => [runLabel(run), run.status, run.summary].map(printable)));
     return spaced(
       runDiffText(report, paint),
-      told.length > 0 ? [paint.bold('Also checked'), ...indented(otherLines)] : [],
+      otherRunLines(told, paint),
       report.stored ? [paint.dim(printable(storedNote(report)))] : [],
       pipelineConfigOf(config, report.run.pipeline)?.baseline === undefined ? acceptHint(report, paint) : [],
     );

@@ -6,6 +6,7 @@ import { CSV_OPTIONS, diffReportMarkdown, diffReportRecords, diffReportText } fr
 import { resolveEnvironments } from '#sources';
 import { usage } from '../arguments.js';
 import { writeHtml } from '../html-file.js';
+import { printSavedCheck } from '../saved-check.js';
 import type { Terminal } from '../terminal.js';
 
 interface DiffFlags extends DiffRequest {
@@ -14,7 +15,7 @@ interface DiffFlags extends DiffRequest {
   env?: string;
   fromReport?: string;
   html?: string;
-  format?: 'text' | 'json' | 'markdown' | 'csv';
+  format?: 'text' | 'json' | 'markdown' | 'csv' | 'summary-csv';
 }
 
 type Sides = DiffRequest & { left: string; right: string };
@@ -22,9 +23,19 @@ type Sides = DiffRequest & { left: string; right: string };
 export default async function diff(terminal: Terminal, words: string[], flags: DiffFlags): Promise<number> {
   const { fromReport, html, format = 'text', ...rest } = flags;
   if (fromReport !== undefined && words.length > 0) throw usage('--from-report compares nothing. Leave out the tables');
-  const report = fromReport === undefined ? await compare(terminal, words, rest) : await loadReport(fromReport);
-  if (html !== undefined) await writeHtml(html, { kind: 'diff', report });
+  const saved = fromReport === undefined ? undefined : await loadReport(fromReport);
+  if (saved && 'run' in saved) return printSavedCheck(terminal, saved, flags);
+  const reportOf = async (onRows?: DiffRequest['onRows']): Promise<DiffReport> => {
+    const report = saved ?? (await compare(terminal, words, { ...rest, onRows }));
+    if (html !== undefined) await writeHtml(html, { kind: 'diff', report });
+    return report;
+  };
   if (format === 'csv' && !terminal.options.json) {
+    const { printSheet } = await import('../rows-sheet.js');
+    return exitCodeOfReport(await printSheet(terminal, reportOf));
+  }
+  const report = await reportOf();
+  if (format === 'summary-csv' && !terminal.options.json) {
     const { stringify } = await import('csv-stringify/sync');
     terminal.write(stringify(diffReportRecords(report), CSV_OPTIONS));
   } else {

@@ -19,6 +19,7 @@ export function Command({ text, children }: { text: string; children: ReactNode 
     <div className="command">
       <p className="muted">{children}</p>
       <code>{text}</code>
+      {/ '?BEFORE\//.test(text) && <p className="muted">Put the two files' folders in place of BEFORE and AFTER.</p>}
     </div>
   );
 }

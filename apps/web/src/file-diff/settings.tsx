@@ -1,5 +1,6 @@
-import type { ReactNode } from 'react';
+import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { typeName, type DiffMode, type Field } from '#model';
+import { Failure } from '../parts/states.js';
 import type { Options } from './engine/limits.js';
 
 type Choice = 'key' | 'exclude' | 'mask';
@@ -54,6 +55,14 @@ export function SettingsFields(props: SettingsProps): ReactNode {
   const { columns, settings, onChange } = props;
   const { key, exclude, mask, rtol, atol, decimals } = optionsOf(settings, columns);
   const inUse = [exclude, mask, rtol, atol, decimals].filter((option) => option !== undefined).length;
+  const folded = useRef<HTMLDetailsElement>(null);
+  const [mistake, setMistake] = useState<string>();
+  // Text that is no number has the value '', so only the input knows of it.
+  const findMistake = (): void => {
+    const input = folded.current?.querySelector<HTMLInputElement>('input:invalid');
+    setMistake(input ? `${input.labels?.[0]?.textContent}: ${input.validationMessage}` : undefined);
+  };
+  useEffect(findMistake, [settings]);
   const amount = (name: Amount, title: string, limits: object): ReactNode => (
     <label>
       {title}
@@ -84,7 +93,8 @@ export function SettingsFields(props: SettingsProps): ReactNode {
         ))}
       </div>
       {key && <ColumnPicker {...props} choice="key" title="Key" hint="the columns that identify a row" />}
-      <details>
+      {/* The browser cannot point at a mistake that is folded away. */}
+      <details ref={folded} onInput={findMistake} onInvalidCapture={({ currentTarget }) => (currentTarget.open = true)}>
         <summary>Tolerance, and columns to leave out or mask{inUse > 0 && ` (${inUse} set)`}</summary>
         <div className="settings">
           <div className="amounts">
@@ -102,6 +112,7 @@ export function SettingsFields(props: SettingsProps): ReactNode {
           <ColumnPicker {...props} choice="mask" title="Mask" hint="compared, but never shown or exported" />
         </div>
       </details>
+      {mistake && <Failure error={mistake} />}
     </>
   );
 }

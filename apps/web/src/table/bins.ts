@@ -1,5 +1,5 @@
 import { formatNumber, type ColumnProfile } from '#model';
-import { valueText } from './value-text.js';
+import { valueText } from '#report';
 
 /** A bar of each side, as shares of that side's rows. */
 export interface Bin {

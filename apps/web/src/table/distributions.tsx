@@ -1,11 +1,11 @@
 import { useState, type ReactNode } from 'react';
 import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from 'recharts';
 import { formatNumber, formatPercent, type ProfilePair } from '#model';
+import { valueText } from '#report';
 import { AXIS, TOOLTIP } from '../parts/chart-style.js';
 import { DataTable } from '../parts/data-table.js';
 import { Section } from '../parts/section.js';
 import { binsOf, type ColumnSide } from './bins.js';
-import { valueText } from './value-text.js';
 
 /** One column's values before and after. It opens on the first of `suspects` that both sides have. */
 export function Distributions({ profiles, suspects }: { profiles: ProfilePair; suspects: string[] }): ReactNode {

@@ -1,7 +1,16 @@
 import { Lightbulb } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { counted, formatNumber, formatPercent, type RowDiff, type TableDiff, type TableSide } from '#model';
-import { formatBytes, rtolHints, schemaLines, settingsLines, workSummary } from '#report';
+import {
+  columnShapes,
+  formatBytes,
+  netChangeLines,
+  rtolHints,
+  schemaLines,
+  settingsLines,
+  workSummary,
+  type SchemaLine,
+} from '#report';
 import { DataTable, type Column } from '../parts/data-table.js';
 import { Remarks } from '../parts/remarks.js';
 import { Section } from '../parts/section.js';
@@ -9,6 +18,7 @@ import { Failure, Warning } from '../parts/states.js';
 import { Time } from '../parts/time.js';
 import '../styles/table.css';
 import { SampleRows } from './rows-table.js';
+import { ColumnShapes } from './value.js';
 
 interface TableViewProps {
   diff: TableDiff;
@@ -30,7 +40,7 @@ export function TableView({ diff, logic, distributions, rows }: TableViewProps):
         <Warning key={message}>{message}</Warning>
       ))}
       <Counts diff={diff} />
-      <Remarks lines={[...settingsLines([diff]), ...rtolHints(diff)]} />
+      <Remarks lines={[...netChangeLines(diff), ...settingsLines([diff]), ...rtolHints(diff)]} />
       {diff.explanations.length > 0 && (
         <ul className="explanations" aria-label="What happened">
           {diff.explanations.map(({ message }) => (
@@ -45,7 +55,9 @@ export function TableView({ diff, logic, distributions, rows }: TableViewProps):
       <SchemaChanges diff={diff} />
       {diff.rows && <ChangedColumns rows={diff.rows} />}
       {distributions}
-      {rows ?? (diff.rows && <SampleRows samples={diff.samples} counts={diff.rows} />)}
+      <ColumnShapes value={columnShapes(diff)}>
+        {rows ?? (diff.rows && <SampleRows samples={diff.samples} counts={diff.rows} />)}
+      </ColumnShapes>
       <Sides diff={diff} />
     </>
   );
@@ -96,23 +108,21 @@ const SCHEMA_MARKS = {
   '=': ['muted', '= storage'],
 };
 
+export const SCHEMA_COLUMNS: Column<SchemaLine>[] = [
+  {
+    title: 'Change',
+    cell: ({ mark }) => <span className={`mark ${SCHEMA_MARKS[mark][0]}`}>{SCHEMA_MARKS[mark][1]}</span>,
+  },
+  { title: 'Column', kind: 'value', cell: ({ name }) => name },
+  { title: 'Type', kind: 'wide', cell: ({ detail }) => detail },
+];
+
 function SchemaChanges({ diff }: { diff: TableDiff }): ReactNode {
   const lines = schemaLines(diff);
   if (lines.length === 0) return null;
   return (
     <Section title="Schema">
-      <DataTable
-        label="Schema changes"
-        items={lines}
-        columns={[
-          {
-            title: 'Change',
-            cell: ({ mark }) => <span className={`mark ${SCHEMA_MARKS[mark][0]}`}>{SCHEMA_MARKS[mark][1]}</span>,
-          },
-          { title: 'Column', kind: 'value', cell: ({ name }) => name },
-          { title: 'Type', kind: 'wide', cell: ({ detail }) => detail },
-        ]}
-      />
+      <DataTable label="Schema changes" items={lines} columns={SCHEMA_COLUMNS} />
     </Section>
   );
 }

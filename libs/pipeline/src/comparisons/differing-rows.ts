@@ -8,6 +8,7 @@ import type { Engine } from '#engine';
 import { engineFor } from '#engines';
 import { pageOf, readCursor, type History, type PageRequest, type SnapshottedNode } from '#history';
 import { DriftlineError, type DifferingRow, type DifferingRows, type Page } from '#model';
+import { layoutOf } from '#report';
 import { statObject, streamObject } from '#storage';
 import { diffPaired } from '../names/pair-rows.js';
 import { openRows } from '../steps/compare-snapshots.js';
@@ -40,7 +41,7 @@ export async function storeDifferingRows(
   const location = join(engine.scratchFolder, 'rows.jsonl');
   let [columns, total]: [string[], number] = [[], 0];
   await writeFile(location, '');
-  await diffPaired(engine, history, [before, after], [left, right], (options) =>
+  const diff = await diffPaired(engine, history, [before, after], [left, right], (options) =>
     compareTables(engine, after.name, left, right, options, {
       inspect: async (differences) => {
         const { added, removed, changed } = differences.counts;
@@ -55,7 +56,14 @@ export async function storeDifferingRows(
     [],
     engine.signal,
   );
-  return { hash: stored!.hash, bytes: stored!.bytes, columns, rows: Math.min(total, MAX_DIFFERING_ROWS), total };
+  return {
+    hash: stored!.hash,
+    bytes: stored!.bytes,
+    columns,
+    layout: layoutOf(diff),
+    rows: Math.min(total, MAX_DIFFERING_ROWS),
+    total,
+  };
 }
 
 async function* linesOf(differences: Differences): AsyncGenerator<string> {

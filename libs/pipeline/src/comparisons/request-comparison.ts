@@ -1,12 +1,22 @@
 import { createHash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
 import { masksOf, maskTerms, pipelineConfigOf, rootsOf } from '#config';
+import { judgingOf, rowThresholdLevels } from '#datasets';
+import { compareMetadata, requireNoRowsNeeded, sideCalled } from '#diff';
 import { Engine } from '#engine';
 import { enqueue, comparisonState, scopeOf, startComparison, type ComparisonRequest, type RunRecord } from '#history';
-import type { Comparison, DifferingRows, DiffOptions, RunDiff, TableDiff } from '#model';
+import type {
+  Comparison,
+  DifferingRows,
+  DiffOptions,
+  JudgedTableDiff,
+  ReportOptions,
+  RunDiff,
+  TableDiff,
+} from '#model';
 import { DEFAULT_RTOL } from '#model';
-import { withinRoots } from '#storage';
-import { pinTable } from '#sources';
+import { resolveLocation, withinRoots } from '#storage';
+import { namesServer, pinTable, summarizeTables, withoutParameters } from '#sources';
 import type { Context } from '../context.js';
 import { carriersElsewhere } from '../masks/carried-masks.js';
 import { stillMasked } from '../masks/mask-node.js';
@@ -40,10 +50,15 @@ export async function requestTableComparison(
   context: Context,
   left: string,
   right: string,
-  options: DiffOptions,
-): Promise<Comparison<TableDiff>> {
+  asked: DiffOptions & Pick<ReportOptions, 'rules' | 'rowThreshold'>,
+): Promise<Comparison<JudgedTableDiff>> {
+  const { rowThreshold, rules = rowThreshold !== undefined, ...options } = asked;
   const { config } = await withDeclaredMasks(context);
   const roots = rootsOf(config);
+  if (options.metadataOnly) {
+    requireNoRowsNeeded({ rules });
+    return { status: 'done', result: await byMetadata(context, roots, left, right, options) };
+  }
   const sides = await Engine.with(context, (engine) =>
     withinRoots(roots, async () => ({
       left: { reference: left, pin: await pinTable(engine, left, { baseFolder: config.folder }) },
@@ -59,12 +74,35 @@ export async function requestTableComparison(
     ...carried,
     ...Object.values(config.diff.tables).flatMap(({ mask = [] }) => mask),
   ];
-  return request(context, {
-    kind: 'tables',
-    ...sides,
-    options: { ...options, mask: [...new Set([...masked, ...(options.mask ?? [])])] },
-    roots,
-  });
+  const mask = [...new Set([...masked, ...(options.mask ?? [])])];
+  const wanted = { kind: 'tables', ...sides, options: { ...options, mask }, roots } as const;
+  if (!rules) return request(context, wanted);
+  const { node, levels } = judgingOf(config, [sides.left, sides.right]);
+  return request(context, { ...wanted, rules: rowThresholdLevels(rowThreshold) }, [node, levels]);
+}
+
+/** This reads no more than pinning does, so it needs no worker. It does without the data files, which a pin cannot. */
+function byMetadata(
+  context: Context,
+  roots: string[],
+  left: string,
+  right: string,
+  options: DiffOptions,
+): Promise<TableDiff> {
+  const located = [left, right].map((side) =>
+    namesServer(side) ? side : resolveLocation(context.config.folder, side),
+  );
+  return Engine.with(context, (engine) =>
+    withinRoots([...roots, engine.scratchFolder], async () => {
+      const diff = await compareMetadata(engine, right, located, await summarizeTables(engine, located), options);
+      return {
+        ...diff,
+        left: diff.left && sideCalled(left, diff.left),
+        right: diff.right && sideCalled(right, diff.right),
+        operations: withoutParameters(diff.operations),
+      };
+    }),
+  );
 }
 
 async function requestBetween<T>(
@@ -77,7 +115,9 @@ async function requestBetween<T>(
   // Rules and masks shape the result, and a pruned run's id may be used again.
   const { config } = await withDeclaredMasks(context);
   const settings = [config.rules, pipelineConfigOf(config, to.pipeline), maskTerms(config)];
-  return request(context, wanted, [from.pk, to.pk, ...settings]);
+  // Rows that were kept without their layout make no sheet.
+  const form = wanted.kind === 'rows' ? ['layout'] : [];
+  return request(context, wanted, [from.pk, to.pk, ...settings, ...form]);
 }
 
 async function request<T>(

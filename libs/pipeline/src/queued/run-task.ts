@@ -1,3 +1,5 @@
+import type { Config } from '#config';
+import { judgeTable, judgingOf } from '#datasets';
 import { compareTables } from '#diff';
 import { Engine } from '#engine';
 import {
@@ -10,7 +12,7 @@ import {
   type ComparisonRequest,
 } from '#history';
 import { assertStillPinned, type NodeRecord, type RunRecord, type SnapshottedNode } from '#history';
-import { DriftlineError, maskedColumns, runLabel, type Comparison, type TableDiff, type Task } from '#model';
+import { DriftlineError, maskedColumns, runLabel, type Comparison, type JudgedTableDiff, type Task } from '#model';
 import { withinRoots } from '#storage';
 import { openTable, operationsBetween } from '#sources';
 import { compareRuns } from '../comparisons/compare-runs.js';
@@ -44,7 +46,7 @@ async function comparisonTask(context: Context, id: string): Promise<void> {
 
 async function compute(context: Context, { id, request }: ComparisonRecord): Promise<unknown> {
   const { history, config } = context;
-  if (request.kind === 'tables') return Engine.with(context, (engine) => comparePinned(engine, request));
+  if (request.kind === 'tables') return Engine.with(context, (engine) => comparePinned(engine, config, request));
   const [from, to] = await history.read((db) => requireRuns(db, request, request.from, request.to));
   if (request.kind === 'runs') return compareRuns(context, from, to, request.node);
   const nodesIn = (run: RunRecord): Promise<NodeRecord[]> =>
@@ -68,18 +70,27 @@ function snapshotted(run: RunRecord, node: string, records: readonly NodeRecord[
 
 async function comparePinned(
   engine: Engine,
+  config: Config,
   request: Extract<ComparisonRequest, { kind: 'tables' }>,
-): Promise<TableDiff> {
-  const { left, right, options, roots } = request;
+): Promise<JudgedTableDiff> {
+  const { left, right, options, roots, rules } = request;
   try {
     const tables = await withinRoots(
       [...roots, engine.scratchFolder],
       async () => [await openTable(engine, left.pin), await openTable(engine, right.pin)] as const,
     );
     const mask = tables.flatMap(({ columns }) => maskedColumns(options.mask ?? [], columns));
-    const diff = await compareTables(engine, right.reference, ...tables, { ...options, mask });
+    const masked = { ...options, mask };
+    const compared = await compareTables(engine, right.reference, ...tables, masked);
+    const { levels, ...judging } = judgingOf(config, [left, right]);
+    const settings = { ...judging, levels: [...levels, ...(rules ?? [])], options: masked, warnings: [] };
+    const { table: diff, findings } =
+      rules && compared.status === 'different'
+        ? await judgeTable(engine, compared, ...tables, settings)
+        : { table: compared, findings: [] };
     return {
       ...diff,
+      ...(rules && { findings }),
       left: diff.left && { ...diff.left, uri: left.reference },
       right: diff.right && { ...diff.right, uri: right.reference },
       operations: await operationsBetween(engine, left.pin, right.pin),

@@ -1,17 +1,28 @@
-import { worstOf, type DiffReport } from '#model';
-import { keyOf, noteworthy, OVERVIEW_TITLES, overviewFigures, STATUS_WORDS, totalsOf } from '../diff-facts.js';
+import { listed, worstOf, type DiffReport } from '#model';
+import {
+  costText,
+  datasetTotals,
+  datasetVerdict,
+  netChangeLines,
+  OVERVIEW_TITLES,
+  overviewFigures,
+  schemaChangesOf,
+} from '../dataset-facts.js';
+import { keyOf, STATUS_WORDS } from '../diff-facts.js';
 import { settingsLines } from '../settings-facts.js';
-import { code, comment, folded, MAX_LINES, plain, table } from './blocks.js';
+import { code, comment, folded, plain, table } from './blocks.js';
 import { tableEvidence } from './table-evidence.js';
+
+const MAX_NAMED = 20;
 
 /** For a pull request's comment: the overview, then each table's evidence, folded, for as many as fit. */
 export function diffReportMarkdown(report: DiffReport): string {
-  const { status, left, right, tables, findings, error } = report;
+  const { status, left, right, tables, findings, error, dataset } = report;
   const verdict = findings && status !== 'error' ? `, ${worstOf(findings) ?? 'ok'} under the rules` : '';
   const telling = tables.toSorted((a, b) => Number(a.status === 'identical') - Number(b.status === 'identical'));
   return comment([
-    `### Driftline: ${STATUS_WORDS[status]}${verdict}`,
-    `${code(left.uri)} → ${code(right.uri)}`,
+    ...(dataset ? leadOf(report) : [`### Driftline: ${STATUS_WORDS[status]}${verdict}`]),
+    [left, right].map(({ uri, path = uri }) => code(dataset ? path : uri)).join(' → '),
     error ? code(error.message) : '',
     ...settingsLines(tables).map(code),
     table(
@@ -27,15 +38,24 @@ export function diffReportMarkdown(report: DiffReport): string {
         ...overviewFigures(diff).map(plain),
       ]),
     ),
-    totalsOf(report)
-      .map((line) => `- ${line}`)
+    (dataset ? datasetTotals(report).map((line) => line.join(': ')) : tables.flatMap(netChangeLines))
+      .concat(costText(report))
+      .map((line) => `- ${plain(line)}`)
       .join('\n'),
-    noteworthy(report)
-      .map(
-        ([title, names]) =>
-          `- ${title}: ${names.slice(0, MAX_LINES).map(code).join(', ')}${names.length > MAX_LINES ? ', …' : ''}`,
-      )
-      .join('\n'),
+    table(
+      ['schema of', '', 'column', 'type'],
+      (tables.length > 1 ? schemaChangesOf(report) : []).map((line) =>
+        [line.table, line.mark, line.name, line.detail].map(code),
+      ),
+    ),
     ...telling.map((diff) => folded(diff.name, tableEvidence(diff), tables.length === 1)),
   ]);
+}
+
+function leadOf(report: DiffReport): string[] {
+  const { word, reasons } = datasetVerdict(report);
+  const lines = reasons.map(({ text, tables }) =>
+    tables.length > 0 ? `- ${text}: ${listed(tables.map(code), MAX_NAMED)}` : `- ${text}`,
+  );
+  return [`### Driftline: ${word}`, lines.join('\n')];
 }

@@ -1,17 +1,16 @@
-import { formatNumber, type Row, type TableDiff } from '#model';
+import { formatNumber, type TableDiff } from '#model';
 import { changedColumns, schemaLines, workSummary } from '../diff-facts.js';
 import { rtolHints } from '../settings-facts.js';
-import { cellPairText, cellText } from '../terminal/text.js';
+import { sampleText } from '../values/sample-text.js';
 import { code, plain, table } from './blocks.js';
 
 const MAX_COLUMNS = 12;
 
 /** What differs between two tables, as blocks that may be empty. */
 export function tableEvidence(diff: TableDiff): string[] {
-  const { samples, warnings, error, skippedReason, explanations, rows } = diff;
-  const changes = samples.changed.flatMap(({ key, before, after }) =>
-    Object.keys(after).map((name) => [keyText(key), name, ...cellPairText(before[name], after[name])].map(code)),
-  );
+  const { warnings, error, skippedReason, explanations, rows } = diff;
+  const samples = sampleText(diff);
+  const changes = samples.changed.flatMap(({ key, fields }) => fields.map((field) => [key, ...field].map(code)));
   const remarks = [
     error?.message,
     skippedReason,
@@ -31,20 +30,15 @@ export function tableEvidence(diff: TableDiff): string[] {
       changedColumns(diff).map(([name, count, matching]) => [code(name), count, plain(matching)]),
     ),
     table(['key', 'column', 'before', 'after'], changes),
-    rowTable('removed', samples.removed),
-    rowTable('added', samples.added),
+    rowTable('removed', samples.columns, samples.removed),
+    rowTable('added', samples.columns, samples.added),
   ];
 }
 
-function rowTable(title: string, rows: Row[]): string {
-  const names = Object.keys(rows[0] ?? {}).slice(0, MAX_COLUMNS);
+function rowTable(title: string, columns: string[], rows: string[][]): string {
+  const shown = (cells: string[]): string[] => cells.slice(0, MAX_COLUMNS).map(code);
   return table(
-    [title, ...names.map(code)],
-    rows.map((row) => ['', ...names.map((name) => code(cellText(row[name])))]),
+    [title, ...shown(columns)],
+    rows.map((row) => ['', ...shown(row)]),
   );
 }
-
-const keyText = (key: Row): string =>
-  Object.entries(key)
-    .map(([name, cell]) => `${name}=${cellText(cell)}`)
-    .join(' ');

@@ -1,5 +1,6 @@
 import { counted, type TableDiff, type TableSide } from '#model';
 import { shellWord } from '../command-line.js';
+import { netChangeLines } from '../dataset-facts.js';
 import { formatBytes, STATUS_WORDS, workSummary } from '../diff-facts.js';
 import { settingsLines } from '../settings-facts.js';
 import { countLines, tableEvidence } from './table-evidence.js';
@@ -25,6 +26,7 @@ export function tableDiffText(diff: TableDiff, paint: Paint): string[] {
     [
       `${badge(STATUS_WORDS[status], TABLE_TONES[status], paint)}  ${paint.bold(printable(name))}`,
       ...countLines(rows, paint),
+      ...netChangeLines(diff),
       ...keylessLines(diff, paint),
       ...settingsLines([diff]).map((line) => paint.dim(printable(line))),
       ...(reason ? [printable(reason)] : []),

@@ -1,9 +1,10 @@
-import { formatNumber, type NodeKey, type Row, type RowDiff, type TableDiff } from '#model';
+import { formatNumber, type NodeKey, type RowDiff, type TableDiff } from '#model';
 import { changedColumns, schemaLines, capitalized } from '../diff-facts.js';
 import { keyFact } from '../run-facts.js';
 import { rtolHints } from '../settings-facts.js';
+import { sampleText, type SampleText } from '../values/sample-text.js';
 import { metricsText } from './table-log.js';
-import { aligned, cellPairText, cellText, indented, moreLines, printable, spaced, type Paint } from './text.js';
+import { aligned, indented, moreLines, printable, spaced, type Paint } from './text.js';
 
 const MAX_LISTED = 20;
 const MAX_SAMPLE_COLUMNS = 8;
@@ -12,7 +13,8 @@ const MAX_SAMPLE_COLUMNS = 8;
 export function tableEvidence(diff: TableDiff, paint: Paint): string[] {
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [paint.bold(title), ...indented(lines)] : [];
-  const { rows, samples } = diff;
+  const { rows } = diff;
+  const samples = sampleText(diff);
   const sampled = (kind: 'changed' | 'added' | 'removed'): string => {
     const part =
       rows && samples[kind].length < rows[kind] ? ` (${samples[kind].length} of ${formatNumber(rows[kind])})` : '';
@@ -40,9 +42,9 @@ export function tableEvidence(diff: TableDiff, paint: Paint): string[] {
       ),
     ),
     capped(rtolHints(diff).map((hint) => [printable(hint)])),
-    section(sampled('changed'), changedLines(diff, paint)),
-    section(sampled('removed'), rowLines(samples.removed, paint.red('-'), paint)),
-    section(sampled('added'), rowLines(samples.added, paint.green('+'), paint)),
+    section(sampled('changed'), changedLines(samples, paint)),
+    section(sampled('removed'), rowLines(samples.columns, samples.removed, paint.red('-'), paint)),
+    section(sampled('added'), rowLines(samples.columns, samples.added, paint.green('+'), paint)),
   );
 }
 
@@ -68,28 +70,30 @@ function schemaTable(diff: TableDiff, paint: Paint): string[] {
   );
 }
 
-function changedLines({ samples }: TableDiff, paint: Paint): string[] {
+function changedLines({ changed }: SampleText, paint: Paint): string[] {
   return aligned(
-    samples.changed.flatMap(({ key, before, after }) => {
-      const label = Object.entries(key).map(([name, cell]) => `${printable(name)}=${cellText(cell)}`);
-      const names = Object.keys(after);
-      const shown = names.slice(0, MAX_SAMPLE_COLUMNS).map((name, index) => {
-        const [was, now] = cellPairText(before[name], after[name]);
-        return [index === 0 ? label.join(' ') : '', printable(name), paint.red(was), '→', paint.green(now)];
-      });
-      const hidden = names.length - shown.length;
+    changed.flatMap(({ key, fields }) => {
+      const shown = fields
+        .slice(0, MAX_SAMPLE_COLUMNS)
+        .map(([name, was, now], index) => [
+          index === 0 ? printable(key) : '',
+          printable(name),
+          paint.red(was),
+          '→',
+          paint.green(now),
+        ]);
+      const hidden = fields.length - shown.length;
       return hidden > 0 ? [...shown, ['', paint.dim(`${hidden} more`), '', '', '']] : shown;
     }),
   );
 }
 
-function rowLines(rows: readonly Row[], mark: string, paint: Paint): string[] {
-  if (!rows[0]) return [];
-  const all = Object.keys(rows[0]);
+function rowLines(all: string[], rows: string[][], mark: string, paint: Paint): string[] {
+  if (rows.length === 0) return [];
   const names = all.slice(0, MAX_SAMPLE_COLUMNS);
   const more = all.length > names.length ? `${all.length - names.length} more` : '';
   const header = ['', ...names.map(printable), more].map((title) => title && paint.dim(title));
-  return aligned([header, ...rows.map((row) => [mark, ...names.map((name) => cellText(row[name])), more && '…'])]);
+  return aligned([header, ...rows.map((row) => [mark, ...row.slice(0, names.length), more && '…'])]);
 }
 
 function capped(rows: string[][], aligns?: string): string[] {

@@ -1,6 +1,8 @@
 import Table from 'cli-table3';
 import picocolors from 'picocolors';
 import { formatNumber, type Cell } from '#model';
+import type { Shape, Shapes } from '../values/shape.js';
+import { changeText, unitsOf, valueText } from '../values/value-text.js';
 
 export type Paint = ReturnType<typeof picocolors.createColors>;
 
@@ -17,22 +19,26 @@ export function printable(text: string): string {
 
 const MAX_CELL_LENGTH = 48;
 
-/** A value, quoted where it would be mistaken for another: empty text, outer spaces, the word NULL. */
-export function cellText(cell: Cell | undefined, from = 0): string {
-  if (cell === null || cell === undefined) return 'NULL';
-  const isPlain = typeof cell === 'string' && cell !== '' && cell !== 'NULL' && cell === cell.trim();
-  const text = isPlain ? cell : JSON.stringify(cell);
-  const end = from + MAX_CELL_LENGTH;
-  return printable(`${from > 0 ? '…' : ''}${text.slice(from, end)}${text.length > end ? '…' : ''}`);
+const LEAD_LENGTH = 12;
+
+/** A value, cut to fit a table's cell. */
+export function cellText(cell: Cell | undefined, shape?: Shape): string {
+  return excerpt(unitsOf(valueText(cell, shape)), 0);
 }
 
 /** Two values, cut so that the place where they part stays in view. */
-export function cellPairText(before: Cell | undefined, after: Cell | undefined): [string, string] {
-  const [left, right] = [JSON.stringify(before ?? null), JSON.stringify(after ?? null)];
-  let same = 0;
-  while (same < left.length && left[same] === right[same]) same++;
-  const from = same < MAX_CELL_LENGTH - 8 || left === right ? 0 : same - 12;
-  return [cellText(before, from), cellText(after, from)];
+export function cellPairText(before: Cell | undefined, after: Cell | undefined, shapes: Shapes = []): [string, string] {
+  const [was, now] = changeText(before, after, shapes, MAX_CELL_LENGTH);
+  const same = unitsOf(was[0]).length;
+  const reach = same + Math.max(...[was, now].map(([, differing]) => unitsOf(differing).length));
+  const from =
+    (reach <= MAX_CELL_LENGTH && same < MAX_CELL_LENGTH) || reach === same ? 0 : Math.max(0, same - LEAD_LENGTH);
+  return [excerpt(unitsOf(was.join('')), from), excerpt(unitsOf(now.join('')), from)];
+}
+
+function excerpt(units: string[], from: number): string {
+  const end = from + MAX_CELL_LENGTH;
+  return `${from > 0 ? '…' : ''}${units.slice(from, end).join('')}${units.length > end ? '…' : ''}`;
 }
 
 const BORDERS = ['top', 'bottom', 'left', 'right', 'mid', 'top-mid', 'top-left', 'top-right', 'bottom-mid'];

@@ -65,11 +65,10 @@ export async function compareFiles(
   );
   const { counts, repeatedKeys, multiplicityChanged } = differences;
   const rows = rowDiffOf(plan, counts, left.rows - counts.removed - counts.changed, multiplicityChanged);
-  const first = { limit: plan.samples };
   const samples = {
-    added: [...samplesOf(tables, differences, 'added', first)],
-    removed: [...samplesOf(tables, differences, 'removed', first)],
-    changed: [...samplesOf(tables, differences, 'changed', first)],
+    added: [...samplesOf(tables, differences, 'added', plan.samples)],
+    removed: [...samplesOf(tables, differences, 'removed', plan.samples)],
+    changed: [...samplesOf(tables, differences, 'changed', plan.samples)],
   };
   const repeats = repeatedKeys.left + repeatedKeys.right > 0 ? [duplicateKeys(rows.key, repeatedKeys)] : [];
   const compared: TableDiff = {

@@ -1,41 +1,44 @@
 import { stringify } from 'csv-stringify/browser/esm/sync';
-import { STATUS_WORDS, CSV_OPTIONS, diffReportRecords } from '#report';
-import type { DiffReport, Samples, TableDiff } from '#model';
+import { CSV_OPTIONS, layoutOf, SHEET_OPTIONS, sheetOf } from '#report';
+import { totalsOfTables, type DifferingRow, type DiffReport, type Samples, type TableDiff } from '#model';
 import type { Comparison } from './compare-files.js';
 import type { Progress } from './groups.js';
 import type { Options } from './limits.js';
-import { samplesOf } from './samples.js';
+import { differingRowsOf, samplesOf } from './samples.js';
 
 export type Format = 'json' | 'csv';
 
-type Batch = Samples[keyof Samples];
-
 const BATCH_ROWS = 5000;
 
-/** The report that `driftline diff` writes in this format, with every differing row among its samples, and uncut. */
+/** What `driftline diff` writes in this format, with every differing row, uncut. In JSON they are the samples. */
 export function exportReport(comparison: Comparison, report: DiffReport, format: Format, progress: Progress): Blob {
   const { added, removed, changed } = report.totals;
   let done = 0;
-  function* batches(change: keyof Samples): Generator<Batch> {
+  function* batches<Row>(
+    change: keyof Samples,
+    rowsOf: (...given: Parameters<typeof differingRowsOf>) => Iterable<Row>,
+  ): Generator<Row[]> {
     if (!comparison.found) return;
     const { tables, differences } = comparison.found;
     const batch = [];
-    for (const sample of samplesOf(tables, differences, change, { limit: Infinity, maxCellLength: Infinity })) {
+    for (const sample of rowsOf(tables, differences, change)) {
       if (batch.length === BATCH_ROWS) yield batch.splice(0);
       if (++done % BATCH_ROWS === 0) progress(done / (added + removed + changed));
       batch.push(sample);
     }
     yield batch;
   }
+  const texts =
+    format === 'json'
+      ? jsonParts(report, (change) => batches(change, samplesOf))
+      : csvParts(comparison.diff, (change) => batches(change, differingRowsOf));
   // As blobs, the parts need not stay in the worker's memory.
-  const parts = Array.from((format === 'json' ? jsonParts : csvParts)(report, batches), (text) => new Blob([text]));
+  const parts = Array.from(texts, (text) => new Blob([text]));
   return new Blob(parts, { type: format === 'json' ? 'application/json' : 'text/csv' });
 }
 
 export function reportOf(diff: TableDiff, options: Options, driftlineVersion: string, durationMs: number): DiffReport {
-  const { status, left, right, rows } = diff;
-  const { added = 0, removed = 0, changed = 0 } = rows ?? {};
-  const tables = Object.fromEntries(Object.keys(STATUS_WORDS).map((one) => [one, Number(one === status)]));
+  const { status, left, right } = diff;
   return {
     reportVersion: 1,
     status,
@@ -44,7 +47,7 @@ export function reportOf(diff: TableDiff, options: Options, driftlineVersion: st
     right: { uri: right!.uri, provenance: null },
     options: { ...options, samples: undefined },
     tables: [diff],
-    totals: { tables: tables as DiffReport['totals']['tables'], added, removed, changed },
+    totals: totalsOfTables([diff]),
     error: null,
     driftlineVersion,
     createdAt: new Date().toISOString(),
@@ -54,10 +57,10 @@ export function reportOf(diff: TableDiff, options: Options, driftlineVersion: st
   };
 }
 
-type Batches = (change: keyof Samples) => Iterable<Batch>;
+type Batches<Row> = (change: keyof Samples) => Iterable<Row[]>;
 
 // The whole text can be longer than a string may be, so the samples come last and are written a batch at a time.
-function* jsonParts({ tables, ...report }: DiffReport, batches: Batches): Generator<string> {
+function* jsonParts({ tables, ...report }: DiffReport, batches: Batches<unknown>): Generator<string> {
   const opened = (object: object): string => JSON.stringify(object, null, 2).slice(0, -2);
   yield `${opened(report)},\n"tables": [${opened({ ...tables[0], samples: undefined })},\n"samples": {`;
   for (const change of ['added', 'removed', 'changed'] as const) {
@@ -71,20 +74,14 @@ function* jsonParts({ tables, ...report }: DiffReport, batches: Batches): Genera
   }
 }
 
-function* csvParts(report: DiffReport, batches: Batches): Generator<string> {
-  const recordsWith = (samples: Partial<Samples>): unknown[][] =>
-    diffReportRecords({
-      ...report,
-      tables: report.tables.map((table) => ({
-        ...table,
-        samples: { added: [], removed: [], changed: [], ...samples },
-      })),
-    });
-  const summary = recordsWith({});
-  yield stringify(summary, CSV_OPTIONS);
+function* csvParts(diff: TableDiff, batches: Batches<DifferingRow>): Generator<string> {
+  const sheet = sheetOf([layoutOf(diff)]);
+  yield stringify([sheet.header], SHEET_OPTIONS);
   for (const change of ['changed', 'removed', 'added'] as const) {
-    for (const batch of batches(change)) {
-      yield stringify(recordsWith({ [change]: batch }).slice(summary.length), CSV_OPTIONS);
-    }
+    for (const batch of batches(change))
+      yield stringify(
+        batch.map((row) => sheet.record(row)),
+        CSV_OPTIONS,
+      );
   }
 }

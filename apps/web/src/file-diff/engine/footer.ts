@@ -40,6 +40,7 @@ export interface ParquetFile extends FileFacts {
 export async function openFile(content: File): Promise<ParquetFile> {
   const { name: uri, size: bytes } = content;
   const tail = (length: number): Promise<Uint8Array> => bytesOf(content.slice(-length), uri);
+  await refuseCsv(content);
   const metadata = await checkedFooter(uri, bytes, tail, (footer) => parquetMetadata(footer, { geoparquet: false }));
   const arrow = arrowFields(metadata);
   const fields = parquetFields(withDurations(metadata.schema, arrow), uri, AS_WRITTEN);
@@ -72,6 +73,15 @@ export async function openFile(content: File): Promise<ParquetFile> {
   if (counter) columns.push({ name: counter.name, type: COUNTER_TYPE });
   const facts = { uri, bytes, rows, rowGroups: groups.length, columns, sizes };
   return { ...facts, content, metadata, storage: storageOf(fields, arrow, []), warnings, spans, counter };
+}
+
+/** By its name or its first line. A Parquet file may have any name. */
+async function refuseCsv(file: File): Promise<void> {
+  const start = new TextDecoder().decode(await bytesOf(file.slice(0, 4096), file.name));
+  const isDelimited = /^(?![{[<])[^\0\n]*[,;\t|][^\0\n]*\n[^\0]*$/.test(start);
+  if (/^PAR[1E]/.test(start) || !(isDelimited || /\.[ct]sv(\.gz)?$/i.test(file.name))) return;
+  const message = `${file.name} is a CSV file, and this page compares only Parquet. Compare it with "driftline diff".`;
+  throw new DriftlineError('unsupported_table', message);
 }
 
 export async function bytesOf(part: Blob, uri: string): Promise<Uint8Array> {

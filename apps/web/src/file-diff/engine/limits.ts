@@ -28,13 +28,16 @@ export function overLimit(left: FileFacts, right: FileFacts, options: Options): 
   return undefined;
 }
 
-/** The same diff on the command line, in the folder of the files. */
+/** The same diff on the command line, in the folder of the files. A browser does not tell a file's folder, so namesakes get one each. */
 export function commandOf(left: string, right: string, options: Options): string {
   const flags = (['key', 'mode', 'exclude', 'mask', 'rtol', 'atol', 'decimals'] as const).flatMap((name) =>
     name === 'mode' && options.mode === 'keyed'
       ? []
       : [options[name] ?? []].flat().flatMap((value) => [`--${name}`, String(value)]),
   );
-  const paths = [left, right].map((name) => (name.startsWith('-') ? `./${name}` : name));
+  const paths =
+    left === right
+      ? [`BEFORE/${left}`, `AFTER/${right}`]
+      : [left, right].map((name) => (name.startsWith('-') ? `./${name}` : name));
   return commandLine(['diff', ...paths, ...flags], DEFAULT_ENVIRONMENT);
 }

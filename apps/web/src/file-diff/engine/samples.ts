@@ -1,28 +1,63 @@
-import { cellOf, formOf, isWideDecimal, MASKED, withPoint } from '#model';
-import type { Cell, Form, Row, Samples } from '#model';
+import { cellOf, changedCellsOf, formOf, isWideDecimal, MASKED, withPoint } from '#model';
+import type { Cell, DifferingRow, Form, Row, Samples, Side } from '#model';
 import { canonical } from './canonical.js';
 import { isChangedIn, type Column, type Differences, type Tables } from './pair-rows.js';
 import { compareRows, decoded, hexOf, uuidOf, type Value, partOf } from './value.js';
 
 type Change = keyof Samples;
 
-/** Up to `limit` rows of one kind as a report shows them: by key or position, and then by value. */
+/** Up to `limit` rows of one kind as a report shows them. With no limit, their values are not cut either. */
 export function* samplesOf<Kind extends Change>(
   tables: Tables,
-  { rows, partnerOf }: Differences,
+  differences: Differences,
   change: Kind,
-  { limit, maxCellLength }: { limit: number; maxCellLength?: number },
+  limit = Infinity,
 ): Generator<Samples[Kind][number]> {
+  for (const { key, changed, side } of pairsOf(tables, differences, change, limit)) {
+    if (change !== 'changed')
+      yield side(tables.columns, change === 'removed' ? 'left' : 'right', limit === Infinity ? limit : undefined);
+    else if (limit === Infinity)
+      yield { key: key(limit), before: side(changed, 'left', limit), after: side(changed, 'right', limit) };
+    else yield { key: key(), ...changedCellsOf((which, maxLength) => side(changed, which, maxLength)) };
+  }
+}
+
+/** Every row of one kind, whole. */
+export function* differingRowsOf(tables: Tables, differences: Differences, change: Change): Generator<DifferingRow> {
+  for (const { key, changed, side } of pairsOf(tables, differences, change, Infinity)) {
+    yield {
+      change,
+      key: key(Infinity),
+      before: change === 'added' ? null : side(tables.columns, 'left', Infinity),
+      after: change === 'removed' ? null : side(tables.columns, 'right', Infinity),
+      changedColumns: changed.map(({ name }) => name),
+    };
+  }
+}
+
+interface Pair {
+  changed: Column[];
+  key: (maxLength?: number) => Row;
+  side: (columns: Column[], side: Side, maxLength?: number) => Row;
+}
+
+/** By key or position, and then by value. */
+function* pairsOf(tables: Tables, { rows, partnerOf }: Differences, change: Change, limit: number): Generator<Pair> {
   const { mode, key, values, columns } = tables;
-  const [before, after] = [rowReader(columns, 'left', maxCellLength), rowReader(columns, 'right', maxCellLength)];
-  const order = sampleOrder(tables, change === 'changed' ? partnerOf : undefined);
+  const readers = { left: rowReader(columns, 'left'), right: rowReader(columns, 'right') };
+  const isPaired = change === 'changed';
+  const order = sampleOrder(tables, isPaired ? partnerOf : undefined);
   for (const row of mode === 'position' ? rows[change].slice(0, limit) : firstOf(rows[change], limit, order)) {
-    if (change === 'changed') {
-      const partner = partnerOf(row);
-      const changed = columns.filter((column) => values.includes(column) && isChangedIn(column, row, partner));
-      const keyCells = mode === 'position' ? { row: row + 1 } : after(key, partner);
-      yield { key: keyCells, before: before(changed, row), after: after(changed, partner) };
-    } else yield (change === 'removed' ? before : after)(columns, row);
+    const at = { left: row, right: isPaired ? partnerOf(row) : row };
+    const side: Pair['side'] = (shown, which, maxLength) => readers[which](shown, at[which], maxLength);
+    // The right file's rows are numbered on from the left one's.
+    const position = row + 1 - (change === 'added' ? tables.rows.left : 0);
+    yield {
+      changed: columns.filter((column) => isPaired && values.includes(column) && isChangedIn(column, row, at.right)),
+      key: (maxLength) =>
+        mode === 'position' ? { row: position } : side(key, change === 'removed' ? 'left' : 'right', maxLength),
+      side,
+    };
   }
 }
 
@@ -55,16 +90,18 @@ function firstOf(rows: number[], limit: number, order: (one: number, other: numb
 }
 
 /** Shows a side's values in their own types. */
-function rowReader(all: Column[], side: 'left' | 'right', maxLength?: number): (columns: Column[], row: number) => Row {
+function rowReader(all: Column[], side: Side): (columns: Column[], row: number, maxLength?: number) => Row {
   const shows = new Map(
-    all.map((column): [Column, (row: number) => Cell] => {
+    all.map((column): [Column, (row: number, maxLength?: number) => Cell] => {
       const form = formOf(column[side].type);
       const convert = canonical(column[side].type, form);
-      return [column, (row) => cellOf(plain(convert(column.stored(row)), form), form, maxLength)];
+      return [column, (row, maxLength) => cellOf(plain(convert(column.stored(row)), form), form, maxLength)];
     }),
   );
-  return (columns, row) =>
-    Object.fromEntries(columns.map((column) => [column.name, column.masked ? MASKED : shows.get(column)!(row)]));
+  return (columns, row, maxLength) =>
+    Object.fromEntries(
+      columns.map((column) => [column.name, column.masked ? MASKED : shows.get(column)!(row, maxLength)]),
+    );
 }
 
 /** A canonical value as `cellOf` takes it. */
