@@ -23,6 +23,8 @@ import { unknownColumnIn } from './table-options.js';
 export interface DiffRequest extends ReportOptions, EngineOptions {
   /** The two sides are folders of tables. A `datapackage.json`, a whole database or `table` implies it. */
   dataset?: boolean;
+  /** The two sides are names of environments: the config's, or those of the SQLMesh project beside it. */
+  environments?: boolean;
   /** What to call the table, where there is one. */
   name?: string;
   /** A folder for `report.json` and the differing rows. */
@@ -34,7 +36,18 @@ export interface DiffRequest extends ReportOptions, EngineOptions {
 
 /** Compares two tables, or every table under two roots. Faults are in the report; only an abort or a bug rejects. */
 export async function diffReport(left: string, right: string, request: DiffRequest = {}): Promise<DiffReport> {
-  const { dataset, name, output, config: given, onProgress, onRows, memoryLimit, signal, ...reportOptions } = request;
+  const {
+    dataset,
+    environments,
+    name,
+    output,
+    config: given,
+    onProgress,
+    onRows,
+    memoryLimit,
+    signal,
+    ...reportOptions
+  } = request;
   const config = given ?? defaultConfig();
   const { table, rightTable, rowThreshold, rules = rowThreshold !== undefined, failOn: _, ...options } = reportOptions;
   const start = performance.now();
@@ -50,7 +63,12 @@ export async function diffReport(left: string, right: string, request: DiffReque
     validateOptions(options);
     const levels = rowThresholdLevels(rowThreshold);
     if (options.metadataOnly) requireNoRowsNeeded({ where: options.where, rules, output });
-    pairing = await pairTables(left, right, { dataset, table, rightTable });
+    pairing = await pairTables(left, right, {
+      dataset,
+      table,
+      rightTable,
+      environmentsOf: environments ? config : undefined,
+    });
     if (pairing.dataset) await checkColumns(pairing.pairs, options, { memoryLimit, signal });
     for (const pair of pairing.pairs) {
       onProgress?.(pair.name, results.length, pairing.pairs.length);
@@ -66,8 +84,8 @@ export async function diffReport(left: string, right: string, request: DiffReque
     reportVersion: 1,
     status: pairing.error ? 'error' : statusOf(tables),
     dataset: pairing.dataset,
-    left: located(pairing.left),
-    right: located(pairing.right),
+    left: environments ? pairing.left : located(pairing.left),
+    right: environments ? pairing.right : located(pairing.right),
     options: reportOptions,
     tables,
     totals: totalsOfTables(tables),

@@ -3,7 +3,7 @@ import { loadConfig, type Config } from '#config';
 import { diffReport, exitCodeOfReport, loadReport, type DiffRequest } from '#datasets';
 import type { DiffReport } from '#model';
 import { CSV_OPTIONS, diffReportMarkdown, diffReportRecords, diffReportText } from '#report';
-import { resolveEnvironments } from '#sources';
+import { environmentPair, resolveEnvironments } from '#sources';
 import { usage } from '../arguments.js';
 import { writeHtml } from '../html-file.js';
 import { printSavedCheck } from '../saved-check.js';
@@ -58,9 +58,20 @@ async function compare(terminal: Terminal, words: string[], flags: DiffFlags): P
 /** The words are the sides that no flag gives. Where flags or the config give both, they are names of tables. */
 async function sidesOf(words: string[], { env, ...flags }: DiffFlags, config: Config): Promise<Sides> {
   if (env !== undefined) {
-    const [name, ...others] = [...words, ...(flags.table ?? [])];
-    if (name === undefined || others.length > 0 || flags.left || flags.right)
-      throw usage('--env A:B compares one table. Give its name alone');
+    if (flags.left || flags.right) throw usage('--env A:B names both sides. Leave out --left and --right');
+    const table = [...words, ...(flags.table ?? [])];
+    const [name] = table;
+    if (name === undefined || table.length > 1 || flags.dataset) {
+      const [left, right] = environmentPair(env);
+      return {
+        ...flags,
+        left,
+        right,
+        table: name === undefined ? undefined : table,
+        dataset: true,
+        environments: true,
+      };
+    }
     const { key, ...sides } = await resolveEnvironments(config, env, name);
     return { ...flags, ...sides, table: undefined, name, key: flags.key ?? key };
   }
