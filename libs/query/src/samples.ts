@@ -1,5 +1,5 @@
 import { join, literal, name, sql, type Sql } from '#engine';
-import { cellOf, formOf, MASKED } from '#model';
+import { cellOf, changedCellsOf, formOf, MASKED } from '#model';
 import type { Cell, Counts, DifferingRow, Form, Plan, PlannedColumn, Row, Samples, Side } from '#model';
 import type { Connection, Exportable } from './connection.js';
 import type { Dialect } from './dialect.js';
@@ -22,8 +22,7 @@ export async function takeSamples(connection: Connection, plan: Plan, table: Sql
     removed: (await first('removed')).map(({ row }) => row(plan.columns, 'left')),
     changed: (await first('changed')).map(({ key, changed, row }) => ({
       key: key('right'),
-      before: row(changed, 'left'),
-      after: row(changed, 'right'),
+      ...changedCellsOf((side, maxLength) => row(changed, side, maxLength)),
     })),
   };
 }
@@ -81,14 +80,14 @@ function firstPairs(plan: Plan, table: Sql, change: Change, limit: number, diale
 interface Pair {
   changed: PlannedColumn[];
   key: (side: Side) => Row;
-  row: (columns: PlannedColumn[], side: Side) => Row;
+  row: (columns: PlannedColumn[], side: Side, maxLength?: number) => Row;
 }
 
 function pairOf(plan: Plan, values: Row, maxCellLength?: number): Pair {
-  const cell = (column: PlannedColumn, side: Side): Cell =>
-    column.masked ? MASKED : cellOf(values[`${side}${column.id}`] ?? null, shownForm(column, side), maxCellLength);
-  const row: Pair['row'] = (columns, side) =>
-    Object.fromEntries(columns.map((column) => [column.name, cell(column, side)]));
+  const cell = (column: PlannedColumn, side: Side, maxLength?: number): Cell =>
+    column.masked ? MASKED : cellOf(values[`${side}${column.id}`] ?? null, shownForm(column, side), maxLength);
+  const row: Pair['row'] = (columns, side, maxLength = maxCellLength) =>
+    Object.fromEntries(columns.map((column) => [column.name, cell(column, side, maxLength)]));
   return {
     changed: plan.columns.filter((column) => values[`flag${column.id}`] === true),
     key: (side) => (plan.mode === 'position' ? { row: Number(values['position']) + 1 } : row(plan.key, side)),
