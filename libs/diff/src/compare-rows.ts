@@ -1,7 +1,7 @@
 import { explain } from '#explain';
 import { duplicateKeys, rowDiffOf } from '#model';
 import type { Explanation, Plan, Problem, RowDiff, Samples, Work } from '#model';
-import { both, comparedRows, countDifferences, findByValue, indexesOf, takeSamples } from '#query';
+import { both, comparedRows, countDifferences, findByValue, indexesOf, Miscount, takeSamples } from '#query';
 import type { Both, Connection, Differences, Handling, OpenTable, Search } from '#query';
 import { forgivingRtols } from './hints/forgiving-rtol.js';
 
@@ -35,7 +35,7 @@ export async function compareRows(
   const { added, removed, changed } = counts;
   const unchanged = sources.left.rows - removed - changed;
   if (unchanged !== sources.right.rows - added - changed) {
-    throw new Error(
+    throw new Miscount(
       `${added} added and ${removed} removed rows do not lead from ${sources.left.rows} rows to ${sources.right.rows}.`,
     );
   }
@@ -65,5 +65,6 @@ async function searchAll(connection: Connection, plan: Plan, tables: Both<OpenTa
   }));
   connection.vet?.(plan);
   const rows = both((side) => comparedRows(connection.dialect, plan, side, sources[side].relation));
-  return { sources, found: await findByValue(connection, plan, rows) };
+  const key = plan.mode === 'keyed' ? await connection.keyFacts?.(plan, tables) : undefined;
+  return { sources, found: await findByValue(connection, plan, rows, key?.isUnique, key?.neverNull) };
 }

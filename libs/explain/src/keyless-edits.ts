@@ -1,6 +1,6 @@
 import { join, literal, sql, type Sql } from '#engine';
 import type { PlannedColumn, Side } from '#model';
-import { all, both, changedIn, countEach, same, sideValueOf, valueOf, type Both } from '#query';
+import { both, boundOf, changedIn, countEach, joinedOn, matching, same, sideValueOf, valueOf, type Both } from '#query';
 import { isNearlyAll, MIN_ROWS, type Edits, type Evidence } from './claim.js';
 import type { Unpaired } from './row-claims.js';
 
@@ -17,21 +17,26 @@ export async function keylessEdits(
   const edited = await likeliestColumn(evidence, unpaired);
   if (!edited) return undefined;
 
+  const { dialect } = connection;
   const others = plan.columns.filter((column) => column !== edited);
   const groupsOf = (side: Side): Sql => {
     const value = sideValueOf(edited, side);
+    const [least, most] = [boundOf(dialect, 'min', value, edited.form), boundOf(dialect, 'max', value, edited.form)];
     return sql`(
       select ${join(others.map((column) => sql`${sideValueOf(column, side)} as ${valueOf(column)}`))},
-        count(*) as copies, min(${value}) as edited,
-        count(${value}) in (0, count(*)) and ${same(sql`min(${value})`, sql`max(${value})`)} as is_one
-      from ${unpaired[side].relation} group by all)`;
+        count(*) as copies, ${least} as edited,
+        count(${value}) in (0, count(*)) and ${same(least, most)} as is_one
+      from ${unpaired[side].relation} group by ${join(others.map((column) => sideValueOf(column, side)))})`;
   };
   const groups = await connection.store(
     'keyless_pairs',
     sql`select ${join(others.map((column) => sql`l.${valueOf(column)}`))}, l.edited as before, r.edited as after,
           least(l.copies, r.copies) as copies, l.is_one and r.is_one and l.copies = r.copies as is_certain
         from ${groupsOf('left')} l join ${groupsOf('right')} r
-        on ${all(others.map(valueOf).map((value) => same(sql`l.${value}`, sql`r.${value}`)))}`,
+        on ${joinedOn(
+          dialect,
+          others.map((column) => [sql`l.${valueOf(column)}`, sql`r.${valueOf(column)}`, column.form]),
+        )}`,
   );
   const sums = { changed: sql`sum(copies)`, paired: sql`sum(copies) filter (where is_certain)` };
   const { changed, paired } = await countEach(connection, sums, groups);
@@ -44,13 +49,18 @@ export async function keylessEdits(
   );
   const relation = sql`(
     select ${join(values)}, before as ${sideValueOf(edited, 'left')}, after as ${sideValueOf(edited, 'right')},
-      true as ${changedIn(edited)}, ${connection.dialect.copies(sql`copies`)} as copy_number
+      true as ${changedIn(edited)}, ${dialect.copies(sql`copies`)} as copy_number
     from ${certain})`;
-  const rest = both((side) => ({
-    relation: sql`(select * from ${unpaired[side].relation} anti join ${certain}
-      on ${all(others.map((column) => same(sideValueOf(column, side), valueOf(column))))})`,
-    rows: unpaired[side].rows - paired,
-  }));
+  const rest = both((side) => {
+    const isPaired = joinedOn(
+      dialect,
+      others.map((column) => [sideValueOf(column, side), valueOf(column), column.form]),
+    );
+    return {
+      relation: sql`(select * from ${matching(dialect, unpaired[side].relation, 'anti', certain, isPaired)})`,
+      rows: unpaired[side].rows - paired,
+    };
+  });
   return { edits: { relation, columns: [{ column: edited, changed }] }, rest };
 }
 
@@ -69,11 +79,12 @@ async function likeliestColumn(
     return sql`(
       select place, total - part as rest from (
         select ${dialect.eachHash(sql`parts`)}
-        from (select ${dialect.list(hashes)} as parts from ${unpaired[side].relation} ${limit})))`;
+        from (select parts from (select ${dialect.list(hashes)} as parts from ${unpaired[side].relation}) ${limit})))`;
   };
+  const some = rests('left', sql`order by ${dialect.hash([sql`parts`])} limit ${literal(SAMPLE_ROWS)}`);
+  const isSame = sql`l.place = r.place and l.rest = r.rest`;
   const [best] = await connection.values(sql`
-    select place from ${rests('left', sql`order by ${dialect.hash([sql`parts`])} limit ${literal(SAMPLE_ROWS)}`)}
-    semi join ${rests('right', sql``)} using (place, rest)
+    select place from ${matching(dialect, sql`${some} l`, 'semi', sql`${rests('right', sql``)} r`, isSame)}
     group by place order by count(*) desc, count(distinct rest) desc, place limit 1`);
   return best && plan.columns[Number(best['place'])];
 }

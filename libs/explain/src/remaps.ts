@@ -1,6 +1,6 @@
 import { join, literal, sql, type Sql } from '#engine';
 import { cellOf, listed, type PlannedColumn } from '#model';
-import { aggregateEach, both, changedIn, same, sideValueOf, valueOf } from '#query';
+import { aggregateEach, both, changedIn, matching, same, sideValueOf, valueOf } from '#query';
 import { isNearlyAll, MIN_ROWS, type Claim, type Edits, type Evidence } from './claim.js';
 import { isQuotable, type Segment } from './segments.js';
 import { shown } from './wording.js';
@@ -11,6 +11,7 @@ export interface Remap extends Claim {
   mapping: Sql;
 }
 
+const HASH = { kind: 'integer', bits: 64, signed: false } as const;
 const MAX_COLUMNS = 8;
 const MAX_ENTRIES = 30;
 const MAX_SHOWN_LENGTH = 50;
@@ -21,7 +22,7 @@ export async function findRemaps({ connection }: Evidence, { relation, columns }
   const { dialect } = connection;
   // An estimate is enough to spare a column of mostly different values from being grouped.
   const estimateOf = ({ column }: Edits['columns'][number]): Sql =>
-    sql`approx_count_distinct(${dialect.hash([sideValueOf(column, 'left'), sideValueOf(column, 'right')])})
+    sql`${dialect.aggregates.estimate(dialect.hash([sideValueOf(column, 'left'), sideValueOf(column, 'right')]), HASH)}
       filter (where ${changedIn(column)})`;
   const likely = (await aggregateEach(connection, quotable, estimateOf, relation)).filter(
     ([{ changed }, pairs]) => Number(pairs) <= Math.min(changed / 2, 2 * MAX_ENTRIES + changed / 7),
@@ -49,11 +50,11 @@ export async function findRemaps({ connection }: Evidence, { relation, columns }
         .map((value) => shown(cellOf(value, column.form, MAX_SHOWN_LENGTH), column.form.kind === 'text'))
         .join(' became '),
     );
+    const isMapped = sql`${changedIn(column)} and ${left} = before and ${same(right, sql`after`)}`;
     remaps.push({
       pattern: 'remapped',
       columns: [column],
-      relation: sql`(select * from ${relation} semi join ${mapping}
-        on ${changedIn(column)} and ${left} = before and ${same(right, sql`after`)})`,
+      relation: sql`(select * from ${matching(dialect, relation, 'semi', mapping, isMapped)})`,
       rows,
       side: 'left',
       text: `${column.name} was remapped${column.masked ? '' : ` (${listed(changes)})`}`,

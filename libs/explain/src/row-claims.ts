@@ -1,6 +1,6 @@
 import { sql, type Sql } from '#engine';
 import { counted, formatNumber, type Side } from '#model';
-import { all, countEach, same, sideValueOf, valueOf, type Both } from '#query';
+import { countEach, joinedOn, matching, sideValueOf, valueOf, type Both } from '#query';
 import { MIN_ROWS, type Claim, type Evidence } from './claim.js';
 
 /** Rows of one side with no partner, in the shape of a table of `differences`. */
@@ -31,10 +31,11 @@ async function findCopies(
   // By position, a row inserted near the top pushes an old row off the end, and that is no copy.
   const mayHaveCopies = plan.mode === 'position' ? counts.changed === 0 : hasRepeats;
   if (added.rows === 0 || !mayHaveCopies) return undefined;
-  const isCopy = all(plan.columns.map((column) => same(sideValueOf(column, 'right'), valueOf(column))));
+  const { dialect } = connection;
+  const isCopy = joinedOn(dialect, plan.columns.map((column) => [sideValueOf(column, 'right'), valueOf(column), column.form]));
   const relation = await connection.store(
     'copies',
-    sql`select * from ${added.relation} semi join ${compared.left} on ${isCopy}`,
+    sql`select * from ${matching(dialect, added.relation, 'semi', compared.left, isCopy)}`,
   );
   const { rows } = await countEach(connection, { rows: sql`count(*)` }, relation);
   // With no key, a few new rows may equal old ones by chance.
@@ -49,13 +50,13 @@ async function findCopies(
         ? 'the added row'
         : `all ${counted(rows, 'added row')}`;
   const text = `${share} ${rows === 1 ? 'is a copy of an existing row' : 'are copies of existing rows'}`;
-  const isSame = all(
-    plan.columns.map((column) => sideValueOf(column, 'right')).map((one) => same(sql`a.${one}`, sql`c.${one}`)),
+  const isSame = joinedOn(dialect,
+    plan.columns.map((one) => [sql`a.${sideValueOf(one, 'right')}`, sql`c.${sideValueOf(one, 'right')}`, one.form]),
   );
   return {
     claim: { pattern: 'duplicated', columns: [], relation, rows, side: 'right', text },
     rest: {
-      relation: sql`(select a.* from ${added.relation} a anti join ${relation} c on ${isSame})`,
+      relation: sql`(select a.* from ${matching(dialect, sql`${added.relation} a`, 'anti', sql`${relation} c`, isSame)})`,
       rows: added.rows - rows,
     },
   };

@@ -1,6 +1,6 @@
 import { join, literal, name, sql, zip, type Sql } from '#engine';
 import { cellOf, isWideDecimal, type Cell, type Plan, type PlannedColumn } from '#model';
-import { aggregateEach, same, sideValueOf, valueOf, type FileSplit } from '#query';
+import { aggregateEach, boundOf, same, sideValueOf, valueOf, type FileSplit } from '#query';
 import { MIN_ROWS, type Claim, type Evidence } from './claim.js';
 
 /** The rows of a table that have one value in a column. */
@@ -83,9 +83,10 @@ async function sharedValues(
     const parts = columns.map((column) => {
       const value = sideValueOf(column, claim.side);
       const isKept = same(sideValueOf(column, 'left'), sideValueOf(column, 'right'));
-      const isOne = sql`(count(${value}) = 0 or (count(${value}) = count(*) and min(${value}) = max(${value})))`;
+      const bound = (end: 'min' | 'max'): Sql => boundOf(connection.dialect, end, value, column.form);
+      const isOne = sql`(count(${value}) = 0 or (count(${value}) = count(*) and ${bound('min')} = ${bound('max')}))`;
       const isShared = claim.columns.length > 0 ? sql`${isOne} and bool_and(${isKept})` : isOne;
-      return sql`min(${value}) as ${valueOf(column)}, ${isShared} as ${name(`shared${column.id}`)}`;
+      return sql`${bound('min')} as ${valueOf(column)}, ${isShared} as ${name(`shared${column.id}`)}`;
     });
     return sql`select ${literal(index)} as claim, ${join(parts)} from ${widen(claim.relation, claim.side, columns)}`;
   });

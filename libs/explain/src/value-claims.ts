@@ -1,6 +1,6 @@
 import { join, literal, sql, type Sql } from '#engine';
 import type { PlannedColumn } from '#model';
-import { aggregateEach, both, changedIn, same, sideValueOf, type Connection } from '#query';
+import { aggregateEach, both, changedIn, same, sideValueOf, type Connection, type Dialect } from '#query';
 import { isNearlyAll, type Claim, type Edits, type Guess } from './claim.js';
 import { sampleMoves, type Move } from './measures.js';
 import { quantityGuesses } from './quantity-guesses.js';
@@ -21,7 +21,7 @@ export async function valueClaims(connection: Connection, edits: Edits): Promise
   const { dialect } = connection;
   const movesOf = (column: PlannedColumn): Move[] => moves.filter(({ id }) => id === column.id);
   const singles = edits.columns.flatMap(({ column, changed }) =>
-    [...plainGuesses(column), ...quantityGuesses(column, movesOf(column), dialect)].map(
+    [...plainGuesses(column, dialect), ...quantityGuesses(column, movesOf(column), dialect)].map(
       ({ pattern, holds, text, maskedText = text }): Candidate => ({
         pattern,
         columns: [column],
@@ -62,22 +62,24 @@ const SEPARATORS = literal(
 );
 const SPACE = literal(' \t\n\r\u00a0');
 
-function plainGuesses(column: PlannedColumn): Guess[] {
+function plainGuesses(column: PlannedColumn, { recase }: Dialect): Guess[] {
   const { left, right } = both((side) => sideValueOf(column, side));
   const nulls = [
     { pattern: 'nulled', holds: sql`${right} is null`, text: 'became NULL' },
     { pattern: 'filled', holds: sql`${left} is null`, text: 'went from NULL to a value' },
   ];
   if (column.form.kind !== 'text') return nulls;
+  const upper = (text: Sql): Sql => recase?.('upper', text) ?? sql`upper(${text})`;
+  const lower = (text: Sql): Sql => recase?.('lower', text) ?? sql`lower(${text})`;
   const recased = { pattern: 'caseChanged', maskedText: 'changed case' };
   const trims = [sql`both ${SPACE}`, sql`leading ${SPACE}`, sql`trailing ${SPACE}`, sql`both ${SEPARATORS}`].map(
     (ends) => sql`trim(${ends} from ${left})`,
   );
   return [
     ...nulls,
-    { ...recased, holds: sql`${right} = upper(${left})`, text: 'was changed to upper case' },
-    { ...recased, holds: sql`${right} = lower(${left})`, text: 'was changed to lower case' },
-    { ...recased, holds: sql`lower(${right}) = lower(${left})`, text: 'changed case' },
+    { ...recased, holds: sql`${right} = ${upper(left)}`, text: 'was changed to upper case' },
+    { ...recased, holds: sql`${right} = ${lower(left)}`, text: 'was changed to lower case' },
+    { ...recased, holds: sql`${lower(right)} = ${lower(left)}`, text: 'changed case' },
     { pattern: 'trimmed', holds: sql`${right} in (${join(trims)})`, text: 'was trimmed' },
   ];
 }

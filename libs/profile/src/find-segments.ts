@@ -1,6 +1,6 @@
 import { join, literal, name, sql, type Sql } from '#engine';
 import { cellOf, segmentKey, type Row } from '#model';
-import { all, same, type Connection, type OpenTable } from '#query';
+import { joinedOn, type Connection, type OpenTable } from '#query';
 import { profiledColumns } from './columns.js';
 import type { Groups } from './groups.js';
 
@@ -73,7 +73,7 @@ export async function findSegments(
   );
 
   const own = columns.map(({ index }) => index);
-  const matches: Sql = all(columns.map(({ value, label }) => same(value, label)));
+  const matches: Sql = joinedOn(dialect, columns.map(({ value, label, form }) => [value, label, form]));
   return {
     segmented: true,
     relation: (options) =>

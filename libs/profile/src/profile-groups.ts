@@ -1,6 +1,6 @@
 import { literal, only, sql, zip, type Sql } from '#engine';
 import { cellOf, isNumeric, type Cell, type ColumnProfile, type Row, type RowsProfile } from '#model';
-import type { Connection, Dialect, OpenTable } from '#query';
+import { boundOf, type Connection, type Dialect, type OpenTable } from '#query';
 import { readError, type Table } from '#sources';
 import { inBatches, MAX_COUNTED_VALUES, MAX_TEXT_LENGTH, MAX_TOP_VALUES } from './columns.js';
 import { profiledColumns, showsValues, SMALL_TABLE_ROWS } from './columns.js';
@@ -107,10 +107,10 @@ async function inTwoScans(
 }
 
 function basics(dialect: Dialect, column: ProfiledColumn): Aggregates {
-  const bound = (end: Sql): Sql => dialect.readable(sql`${end}(${column.value})`, column.form);
+  const bound = (end: 'min' | 'max'): Sql => dialect.readable(boundOf(dialect, end, column.value, column.form), column.form);
   return {
     present: sql`count(${column.value})`,
-    ...(showsValues(column) && { min: bound(sql`min`), max: bound(sql`max`) }),
+    ...(showsValues(column) && { min: bound('min'), max: bound('max') }),
   };
 }
 

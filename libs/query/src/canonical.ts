@@ -51,7 +51,7 @@ function canonicalLeaf(value: Sql, type: ScalarType, form: Leaf, dialect: Dialec
   if (form.kind === 'decimal' && isWideDecimal(form) && isExactNumber(type))
     return dialect.unscaled(value, type, form.scale);
   if (form.kind === 'timestamp' && form.wide) return dialect.nanos(value, type);
-  if (form.kind === 'interval') return intervalParts(value);
+  if (form.kind === 'interval') return dialect.intervalParts?.(value) ?? intervalParts(value);
   const target = dialect.scalarType(form);
   return target.compile().text === dialect.scalarType(type).compile().text ? value : sql`${value}::${target}`;
 }

@@ -87,17 +87,17 @@ export function isNear(left: Measure, right: Measure, gauge: Gauge): boolean {
 function near(left: Sql, right: Sql, gauge: Gauge, dialect: Dialect): Sql {
   const within =
     gauge.kind === 'float'
-      ? sql`${dialect.isFinite(left)} and ${dialect.isFinite(right)} and ${floatsNear(left, right, gauge)}`
+      ? sql`${dialect.isFinite(left)} and ${dialect.isFinite(right)} and ${floatsNear(left, right, gauge, dialect)}`
       : dialect.within(left, right, gauge.limit);
   return sql`coalesce(${same(left, right)} or (${within}), false)`;
 }
 
 /** `areNear`, in SQL. */
-function floatsNear(left: Sql, right: Sql, gauge: FloatGauge): Sql {
-  const gap = sql`abs(${left} - ${right})`;
+function floatsNear(left: Sql, right: Sql, gauge: FloatGauge, dialect: Dialect): Sql {
+  const gap = dialect.gap?.(left, right) ?? sql`abs(${left} - ${right})`;
   const within = sql`${gap} <= ${limitOf(right, gauge)}`;
   if (!gauge.noiseOf) return within;
-  const isWhole = (float: Sql): Sql => sql`abs(${float}) < ${double(EXACT_WHOLES)} and ${float} % 1 = 0`;
+  const isWhole = (float: Sql): Sql => sql`abs(${float}) < ${double(EXACT_WHOLES)} and ${float} = floor(${float})`;
   return sql`${within} and (${gap} <= ${double(gauge.atol)} or not (${isWhole(left)} and ${isWhole(right)}))`;
 }
 

@@ -25,6 +25,8 @@ export interface Connection {
   tuples(query: Sql): Promise<Cell[][]>;
   /** Refuses a plan that the engine cannot follow exactly. */
   vet?(plan: Plan): void;
+  /** Set where it pays to know this before the rows of a keyed plan are joined. */
+  keyFacts?(plan: Plan, tables: Both<OpenTable>): Promise<KeyFacts>;
   shortcuts?: Shortcuts;
   exporter?: Exporter;
 }
@@ -32,6 +34,12 @@ export interface Connection {
 export interface OpenTable extends Table {
   /** Every engine takes `files` and `position`. Given the indexes of the `columns` that are wanted, it may leave out others. */
   relation: (options?: RelationOptions & { columns?: number[] }) => Sql;
+}
+
+/** What is sure of the key on both sides. */
+export interface KeyFacts {
+  isUnique: boolean;
+  neverNull: boolean;
 }
 
 export interface FilterOptions {

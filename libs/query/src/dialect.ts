@@ -34,7 +34,22 @@ export interface Dialect {
   /** A float or a decimal to so many places, halves away from zero. */
   round(number: Sql, leaf: Leaf, decimals: number): Sql;
   /** The aggregate that gives some value other than NULL. */
-  anyValue(value: Sql): Sql;
+  anyValue(value: Sql, form: Form): Sql;
+  /** Set where `min` and `max` do not take every type. */
+  bound?(end: 'min' | 'max', value: Sql, form: Form): Sql;
+  /** Set where an overflow is an error: how far apart two finite doubles are, which may be infinitely. */
+  gap?(left: Sql, right: Sql): Sql;
+  /** Set where `upper` and `lower` change other letters than DuckDB's. */
+  recase?: (to: 'upper' | 'lower', text: Sql) => Sql;
+  /** Set where a relation's interval is not DuckDB's: the list of its months, days and microseconds. */
+  intervalParts?(interval: Sql): Sql;
+  /** Set where there is no `semi join` or `anti join`, and a join cannot hash `is not distinct from`. */
+  plainJoins?: {
+    /** `same`, for two values of one type. Those with no `form` are never NULL. */
+    equate(left: Sql, right: Sql, form?: Form): Sql;
+    /** Set where it costs less than a join on values that never agree: the condition of a full join that pairs no rows. */
+    never?: Sql;
+  };
   /** In a select list: repeats the row, and numbers its copies from 0. */
   copies(count: Sql): Sql;
   /** The rows of two queries. Both have the `shared` columns, and each has NULL in the other's `own`. */

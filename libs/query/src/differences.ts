@@ -4,6 +4,7 @@ import { close } from './closeness.js';
 import type { Connection } from './connection.js';
 import type { Dialect } from './dialect.js';
 import { all, same } from './expressions.js';
+import { joinedOn } from './joins.js';
 import type { Pairing } from './pairing.js';
 import { both, originalOf, POSITION, valueOf } from './rows.js';
 
@@ -69,7 +70,8 @@ export function allClose(dialect: Dialect, columns: readonly PlannedColumn[]): S
   );
 }
 
-function unequalPairs(dialect: Dialect, plan: Plan, { left, right, on, inStep }: Pairing, addressed: boolean): Sql {
+function unequalPairs(dialect: Dialect, plan: Plan, pairing: Pairing, addressed: boolean): Sql {
+  const { left, right, inStep } = pairing;
   const columns = plan.columns.flatMap((column) => [
     sql`l.${valueOf(column)} as ${sideValueOf(column, 'left')}`,
     sql`${inStep && plan.key.includes(column) ? sql`l` : sql`r`}.${valueOf(column)} as ${sideValueOf(column, 'right')}`,
@@ -86,6 +88,13 @@ function unequalPairs(dialect: Dialect, plan: Plan, { left, right, on, inStep }:
   return sql`
     select in_left, in_right, ${join(columns)}
     from (select *, true as in_left from ${left}) l
-    full join (select *, true as in_right from ${right}) r on ${all(on.map((column) => same(sql`l.${column}`, sql`r.${column}`)))}
+    full join (select *, true as in_right from ${right}) r on ${conditionOf(dialect, plan, pairing)}
     where case when in_left and in_right then not ${allSame(plan.values)} else true end`;
+}
+
+function conditionOf(dialect: Dialect, { key }: Plan, { on, known }: Pairing): Sql {
+  if (known === 'neverNull') return all(on.map((column) => sql`l.${column} = r.${column}`));
+  if (known === 'neverEqual' && dialect.plainJoins?.never) return dialect.plainJoins.never;
+  // Any key comes first.
+  return joinedOn(dialect, on.map((column, index) => [sql`l.${column}`, sql`r.${column}`, key[index]?.form]));
 }

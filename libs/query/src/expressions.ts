@@ -1,4 +1,5 @@
 import { literal, sql, type Sql } from '#engine';
+import type { Form } from '#model';
 import type { Dialect } from './dialect.js';
 
 /** True when all conditions are. It nests as a balanced tree, so any number stays within DuckDB's depth limit. */
@@ -24,6 +25,11 @@ export function unlessNull(source: Sql, result: Sql): Sql {
 /** A bare literal would be read as a decimal, and rounded twice. */
 export function double(constant: number): Sql {
   return sql`${literal(String(constant))}::double`;
+}
+
+/** The aggregate that gives the least or the greatest of some canonical values. */
+export function boundOf(dialect: Dialect, end: 'min' | 'max', value: Sql, form: Form): Sql {
+  return dialect.bound?.(end, value, form) ?? (end === 'min' ? sql`min(${value})` : sql`max(${value})`);
 }
 
 /** A double, or NULL where it is NaN or infinite. */

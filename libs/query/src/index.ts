@@ -5,6 +5,7 @@ export type * from './connection.js';
 export * from './dialect.js';
 export * from './differences.js';
 export * from './expressions.js';
+export * from './joins.js';
 export * from './pairing.js';
 export * from './reference.js';
 export * from './rows.js';

@@ -28,7 +28,7 @@ export async function mergeWithinTolerance(connection: Connection, plan: Plan, r
     'candidates',
     sql`select ${join([sql`place, outline_group, side`, ...lists.map((list, index) => sql`${list} as measures${literal(index)}`)])}
         from ${sorted}
-        where outline_group in (select outline_group from ${sorted} group by all having min(side) <> max(side))
+        where outline_group in (select outline_group from ${sorted} group by outline_group having min(side) <> max(side))
         order by place`,
   );
 

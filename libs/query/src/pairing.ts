@@ -1,15 +1,17 @@
 import { join, literal, sql, type Sql } from '#engine';
-import { isExact, type Plan } from '#model';
+import { formOf, isExact, type Plan } from '#model';
 import { countEach } from './ask.js';
 import type { Connection } from './connection.js';
 import type { Dialect } from './dialect.js';
-import { all, same } from './expressions.js';
+import { joinedOn, matching } from './joins.js';
 import { mergeWithinTolerance } from './merge.js';
 import { both, originalOf, POSITION, valueOf, valueOrder, type Both } from './rows.js';
 
 /** Rows of the two sides, and the columns on which they join. No two rows of a side agree on all of those. */
 export interface Pairing extends Both<Sql> {
   on: Sql[];
+  /** What else is known of `on`: it holds no NULL, or no two rows agree on it. */
+  known?: 'neverNull' | 'neverEqual';
   /** The nth rows of the two sides are known to agree on `on`, and their addresses lie `shift` apart. */
   inStep?: { shift: bigint };
 }
@@ -40,14 +42,15 @@ export async function pairRows(connection: Connection, plan: Plan, rows: Both<Sq
   const { multiplicityChanged, left, total } = await countEach(connection, counts, unequal);
   const mayBeClose = left > 0 && left < total && !plan.values.every((column) => isExact(column.tolerance));
   // Rows of different sides never agree on `side`, so that pairs none.
-  const pairing = mayBeClose
+  const pairing: Pairing = mayBeClose
     ? { ...bySide(await mergeWithinTolerance(connection, plan, unequal)), on: [sql`pair`] }
-    : { ...bySide(unequal), on: [sql`side`] };
+    : { ...bySide(unequal), on: [sql`side`], known: 'neverEqual' };
   return { pairings: [pairing], repeatedKeys, multiplicityChanged };
 }
 
-export function pairByUniqueKey({ key }: Plan, rows: Both<Sql>): Pairings {
-  return { pairings: [{ ...rows, on: key.map(valueOf) }], repeatedKeys: { left: 0, right: 0 } };
+export function pairByUniqueKey({ key }: Plan, rows: Both<Sql>, neverNull: boolean = false): Pairings {
+  const pairing: Pairing = { ...rows, on: key.map(valueOf), ...(neverNull && { known: 'neverNull' }) };
+  return { pairings: [pairing], repeatedKeys: { left: 0, right: 0 } };
 }
 
 async function pairByKey(connection: Connection, plan: Plan, rows: Both<Sql>): Promise<Pairings> {
@@ -55,19 +58,21 @@ async function pairByKey(connection: Connection, plan: Plan, rows: Both<Sql>): P
   const { repeated, repeatedKeys } = await findRepeatedKeys(connection, plan, rows);
   if (repeatedKeys.left + repeatedKeys.right === 0) return pairByUniqueKey(plan, rows);
 
-  const sameKey = all(key.map((column) => same(sql`candidate.${column}`, sql`repeated.${column}`)));
-  const joined = (kind: Sql): Both<Sql> =>
-    both(
-      (side) => sql`(select candidate.* from ${rows[side]} candidate ${kind} join ${repeated} repeated on ${sameKey})`,
-    );
-  const order = valueOrder([...plan.values, ...plan.key], connection.dialect);
+  const { dialect } = connection;
+  const sameKey = joinedOn(dialect, plan.key.map((column) => [sql`candidate.${valueOf(column)}`, sql`repeated.${valueOf(column)}`, column.form]));
+  const joined = (kind: 'semi' | 'anti'): Both<Sql> =>
+    both((side) => {
+      const found = matching(dialect, sql`${rows[side]} candidate`, kind, sql`${repeated} repeated`, sameKey);
+      return sql`(select candidate.* from ${found})`;
+    });
+  const order = valueOrder([...plan.values, ...plan.key], dialect);
   const ranked = await connection.store(
     'ranked',
     sql`select *, row_number() over (partition by side, ${join(key)} order by ${order}) as place
-        from ${withoutEqualRows(plan, joined(sql`semi`), connection.dialect)}`,
+        from ${withoutEqualRows(plan, joined('semi'), dialect)}`,
   );
   const pairings = [
-    { ...joined(sql`anti`), on: key },
+    { ...joined('anti'), on: key },
     { ...bySide(ranked), on: [...key, sql`place`] },
   ];
   return { pairings, repeatedKeys };
@@ -95,22 +100,22 @@ export async function findRepeatedKeys(
 function withoutEqualRows(plan: Plan, rows: Both<Sql>, dialect: Dialect): Sql {
   const values = plan.columns.map(valueOf);
   const retyped = plan.columns.filter((column) => column.retyped);
-  const originals = retyped.flatMap((column) => [originalOf(column, 'left'), originalOf(column, 'right')]);
+  const originals = retyped.flatMap((column) => (['left', 'right'] as const).map((side) => ({ label: originalOf(column, side), form: formOf(column[side].type) })));
   const weighted = dialect.unite(
     { left: sql`select *, 1 as weight from ${rows.left}`, right: sql`select *, -1 as weight from ${rows.right}` },
     [...values, sql`weight`],
     both((side) => retyped.map((column) => originalOf(column, side))),
   );
   return sql`(
-    select ${join([...values, ...originals])},
+    select ${join([...values, ...originals.map(({ label }) => label)])},
       case when surplus > 0 then 'left' else 'right' end as side, on_both_sides,
       ${dialect.copies(sql`abs(surplus)`)} as copy_number
     from (
-      select ${join([...values, ...originals.map((original) => sql`${dialect.anyValue(original)} as ${original}`)])},
+      select ${join([...values, ...originals.map(({ label, form }) => sql`${dialect.anyValue(label, form)} as ${label}`)])},
         sum(weight)::bigint as surplus, min(weight) <> max(weight) as on_both_sides
       from (${weighted})
       group by ${join(values)}
-      having surplus <> 0))`;
+      having sum(weight) <> 0))`;
 }
 
 function bySide(rows: Sql): Both<Sql> {

@@ -1,7 +1,7 @@
 import { join, only, sql, type Sql } from '#engine';
 import type { Cell, Plan, Side } from '#model';
-import { aggregateEach, all, both, canonical, indexesOf } from '#query';
-import { isReadable, POSITION, same, unlessNull, valueOf } from '#query';
+import { aggregateEach, both, canonical, indexesOf, joinedOn, matching } from '#query';
+import { isReadable, POSITION, unlessNull, valueOf } from '#query';
 import type { Both, Connection, OpenTable } from '#query';
 import { columnAt, type Column } from '#sources';
 import type { Rename } from '../declared-renames.js';
@@ -51,15 +51,23 @@ async function fingerprints(
   const paired: Sql =
     identity.length === 0
       ? rows[side]
-      : sql`${rows[side]} own semi join ${rows[side === 'left' ? 'right' : 'left']} other
-          on ${all(identity.map((part) => same(sql`own.${part}`, sql`other.${part}`)))}`;
+      : matching(
+          dialect,
+          sql`${rows[side]} own`,
+          'semi',
+          sql`${rows[side === 'left' ? 'right' : 'left']} other`,
+          joinedOn(
+            dialect,
+            identity.map((part, index) => [sql`own.${part}`, sql`other.${part}`, plan.key[index]?.form]),
+          ),
+        );
   const salt =
     identity.length > 0
       ? dialect.toText(dialect.hash(identity), { kind: 'integer', bits: 64, signed: false })
       : sql`''`;
   const printOf = ([index, { type }]: [number, Column]): Sql => {
     const hash = dialect.hash([sql`(${salt} || ':' || ${dialect.toText(columnAt(index), type)})`]);
-    return sql`count(*) || ' ' || ${dialect.aggregates.exactSum(sql`(${unlessNull(columnAt(index), hash)})`, 0)}`;
+    return sql`count(*)::${dialect.scalarType({ kind: 'text' })} || ' ' || ${dialect.aggregates.exactSum(sql`(${unlessNull(columnAt(index), hash)})`, 0)}`;
   };
   const found = new Map<Cell, string[]>();
   for (const [[, { name }], print] of await aggregateEach(connection, wanted, printOf, paired))

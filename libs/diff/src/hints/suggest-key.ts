@@ -1,7 +1,7 @@
 import { join, literal, sql, type Engine, type Sql } from '#engine';
 import { withConnection } from '#engines';
 import { isExact, planDiff, type Plan, type PlannedColumn, type RowDiff, type Side } from '#model';
-import { aggregateEach, all, both, comparedRows, indexesOf, valueOf } from '#query';
+import { aggregateEach, all, both, comparedRows, indexesOf, matching, valueOf } from '#query';
 import type { Both, Connection, OpenTable } from '#query';
 import type { Table } from '#sources';
 
@@ -35,10 +35,10 @@ export async function suggestKey(
   const { dialect } = connection;
   const isLarge = mostRows > FEW_ROWS && tables.left.chunksOf !== undefined && tables.right.chunksOf !== undefined;
   const shortcuts = isLarge ? connection.shortcuts : undefined;
-  // 0 stands for NULL, and no odd hash is 0.
+  // 0 stands for NULL alone.
   const hashes = columns
     .map(valueOf)
-    .map((value) => sql`if(${value} is null, 0, ${dialect.hash([value])} | 1) as ${value}`);
+    .map((value) => sql`case when ${value} is null then 0 else greatest(${dialect.hash([value])}, 1) end as ${value}`);
   const hashed = (side: Side, rows = tables[side].relation({ columns: indexesOf(columns, side) })): Sql => {
     const compared = comparedRows(dialect, { ...plan, mode: 'multiset', columns }, side, rows);
     return sql`select ${literal(side)} as side, ${join(hashes)} from ${compared}`;
@@ -103,12 +103,13 @@ async function someRepeats(connection: Connection, rows: Sql, key: Key): Promise
   const identity = sql`side, ${join(key.map(valueOf))}`;
   const repeated = await connection.store(
     'key_repeats',
-    sql`select ${identity} from ${rows} group by all having count(*) > 1 order by all limit 100`,
+    sql`select ${identity} from ${rows} group by ${identity} having count(*) > 1 order by ${identity} limit 100`,
   );
   if ((await connection.tuples(sql`select side from ${repeated} limit 1`)).length === 0) return undefined;
+  const isSame = all([sql`side`, ...key.map(valueOf)].map((one) => sql`own.${one} = other.${one}`));
   return connection.store(
     'key_evidence',
-    sql`select own.* from ${rows} own semi join ${repeated} other on ${all([sql`side`, ...key.map(valueOf)].map((one) => sql`own.${one} = other.${one}`))}
+    sql`select own.* from ${matching(connection.dialect, sql`${rows} own`, 'semi', sql`${repeated} other`, isSame)}
       order by ${identity} limit ${literal(SAMPLE_ROWS)}`,
   );
 }
