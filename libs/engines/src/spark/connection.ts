@@ -1,18 +1,14 @@
-import { join, literal, name, only, sql, type Engine, type Sql } from '#engine';
+import { join, literal, name, sql, type Engine, type Sql } from '#engine';
 import { DriftlineError, type Cell, type Plan, type Row, type Total } from '#model';
 import { canonical, close, countEach, POSITION } from '#query';
 import type { Aggregate, Connection, FilterOptions, OpenTable } from '#query';
-import { columnAt, engineType, type Table } from '#sources';
-import { aggregateTable } from '../duckdb/user-sql/aggregate.js';
-import { filterTable } from '../duckdb/user-sql/filter.js';
-import { parseExpression } from '../duckdb/user-sql/syntax.js';
-import { WHERE, type Usage } from '../duckdb/user-sql/usage.js';
+import { columnAt, type Table } from '#sources';
+import { rebuiltAggregate, rebuiltFilter } from '../duckdb/user-sql/rebuilt.js';
 import { SparkSession } from './client/session.js';
-import { ExpressionReader } from './condition.js';
 import { SPARK } from './dialect.js';
-import { digitsOf, sparkNumber } from './measure.js';
 import { openOnSpark } from './relation.js';
 import { sparkRows, sparkText, uniqueName } from './statements.js';
+import { SPARK_TARGET } from './target.js';
 
 /** A session with its cached tables. They stay on the executors, in memory or on disk. */
 export class SparkConnection implements Connection {
@@ -42,28 +38,18 @@ export class SparkConnection implements Connection {
   }
 
   async filter(table: OpenTable, where: string, options: FilterOptions): Promise<OpenTable> {
-    await filterTable(this.local, withoutRows(table), where, options);
-    const reader = new ExpressionReader(this.local, table, { ...options, usage: WHERE });
-    const test = await reader.condition(await parseExpression(this.local, where));
+    const { test, columns: read } = await rebuiltFilter(this.local, SPARK_TARGET, table, where, options);
     const relation: OpenTable['relation'] = ({ columns = [...table.columns.keys()], ...shape } = {}) => {
       const position = shape.position ? [sql`row_number() over (order by ${POSITION})::bigint - 1 as ${POSITION}`] : [];
-      const rows = table.relation({ ...shape, columns: [...new Set([...columns, ...reader.columns])] });
+      const rows = table.relation({ ...shape, columns: [...new Set([...columns, ...read])] });
       return sql`(select ${join([...columns.map(columnAt), ...position, sql`true as present`])} from ${rows} where ${test})`;
     };
     return { ...table, ...(await countEach(this, { rows: sql`count(*)` }, relation({ columns: [] }))), relation };
   }
 
   async aggregate(table: OpenTable, aggregate: Aggregate, segmented?: OpenTable['relation']): Promise<Total[]> {
-    const { exact } = only(await aggregateTable(this.local, withoutRows(table), aggregate));
-    const usage: Usage = { kind: 'aggregate', setting: aggregate.setting };
-    const reader = new ExpressionReader(this.local, table, { usage });
-    const digits = digitsOf(await sparkNumber(reader, await parseExpression(this.local, aggregate.sql, usage)));
-    const rows = (segmented ?? table.relation)({ columns: [...reader.columns] });
-    const groups = segmented ? sql`group by segment order by segment` : sql``;
-    const found = await sparkRows<Pick<Total, 'digits'>>(
-      this.session,
-      sql`select ${digits} as digits from ${rows} ${groups}`,
-    );
+    const { query, exact } = await rebuiltAggregate(this.local, SPARK_TARGET, table, aggregate, segmented);
+    const found = await sparkRows<Pick<Total, 'digits'>>(this.session, query);
     return found.map((total) => ({ ...total, exact }));
   }
 
@@ -93,12 +79,6 @@ export class SparkConnection implements Connection {
   async tuples(query: Sql): Promise<Cell[][]> {
     return (await sparkRows<Row>(this.session, query)).map((row) => Object.values(row));
   }
-}
-
-/** For DuckDB to check a user's SQL against. */
-function withoutRows(table: Table): Table {
-  const nulls = table.columns.map(({ type }, index) => sql`null::${engineType(type)} as ${columnAt(index)}`);
-  return { ...table, relation: () => sql`(select ${join(nulls)} where false)` };
 }
 
 /** Writes each column's comparison once, so that what the dialect refuses is refused early and with the column's name. */

@@ -1,13 +1,24 @@
 import { join, literal, only, sql, type Engine, type Sql } from '#engine';
 import { isNested, typeName, type DataType, type ScalarType, type Schema } from '#model';
+import type { Dialect } from '#query';
 import { engineType, type Table } from '#sources';
-import { nanos } from '../duckdb/expressions.js';
-import { lookUp, type Scope } from '../duckdb/user-sql/bind.js';
-import { instantNanos } from '../duckdb/user-sql/operand.js';
-import { mapOperands, printExpression, type Expression } from '../duckdb/user-sql/syntax.js';
-import { SPARK, whole } from './dialect.js';
-import { notOnSpark } from './refusal.js';
-import { sparkType } from './types.js';
+import { nanos } from '../expressions.js';
+import { lookUp, type Scope } from './bind.js';
+import { instantNanos } from './operand.js';
+import { mapOperands, printExpression, type Expression } from './syntax.js';
+
+/** An engine for which users' SQL is rebuilt. */
+export interface Target {
+  dialect: Dialect;
+  refuse(what: string, remedy: string): Error;
+  /** The type that `Dialect.unscaled` gives, and a constant of it. */
+  wholeType: Sql;
+  whole(constant: bigint): Sql;
+  /** A column or a constant, such that comparing it gives DuckDB's answer. */
+  comparable(value: Sql, type: ScalarType): Sql;
+  /** A `comparable` date or timestamp, so many nanoseconds after 1970. */
+  moment(nanos: bigint, type: ScalarType): Sql;
+}
 
 const REMEDIES = {
   condition: 'Compare columns with constants of their own types, using =, <, IN, BETWEEN, IS NULL, AND, OR and NOT',
@@ -26,7 +37,7 @@ const OPERATORS: Record<string, Sql> = {
 };
 
 /**
- * Rebuilds for Spark a user's SQL that DuckDB has accepted. The engines' functions and casts differ, so none of the
+ * Rebuilds for another engine a user's SQL that DuckDB has accepted. The engines' functions and casts differ, so none of the
  * user's text is sent: only comparisons of columns are rebuilt, and DuckDB works out their constants.
  */
 export class ExpressionReader {
@@ -36,6 +47,7 @@ export class ExpressionReader {
 
   constructor(
     private readonly engine: Engine,
+    readonly target: Target,
     { pin, columns }: Table,
     options: Omit<Scope, keyof Schema>,
   ) {
@@ -44,7 +56,7 @@ export class ExpressionReader {
 
   readonly refused = (what: string): Error => {
     const { kind, setting } = this.scope.usage;
-    return notOnSpark(`evaluate ${what} in "${setting}"`, REMEDIES[kind]);
+    return this.target.refuse(`evaluate ${what} in "${setting}"`, REMEDIES[kind]);
   };
 
   columnOf(node: Expression): { value: Sql; type: DataType } {
@@ -69,8 +81,8 @@ export class ExpressionReader {
     for (const [index, node] of nodes.entries()) {
       const column = read[index];
       const operand = column
-        ? { value: comparable(column.value, column.type as ScalarType), kind: 'own' }
-        : await constant(this.engine, node, type, this.refused);
+        ? { value: this.target.comparable(column.value, column.type as ScalarType), kind: 'own' }
+        : await constant(this.engine, this.target, node, type, this.refused);
       results.push(operand.value);
       kinds.add(operand.kind);
     }
@@ -133,9 +145,10 @@ interface Constant {
 
 const EXACT_NUMBER = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL.*)$/;
 
-/** Only a constant that a column of this type could hold, so that Spark never has to choose a type for the two. */
+/** Only a constant that a column of this type could hold, so that the target never has to choose a type for the two. */
 async function constant(
   engine: Engine,
+  target: Target,
   node: Expression,
   type: ScalarType,
   refused: (what: string) => Error,
@@ -164,15 +177,9 @@ async function constant(
   if (absent && (kind !== 'other' || isAkin)) return { value: sql`null`, kind };
   if (!fits || text === null || (kind === 'other' && !isAkin))
     throw refused(`${given.compile().text} as ${typeName(type)}`);
-  if (isMoment) return { value: whole(BigInt(text)), kind };
+  if (isMoment) return { value: target.moment(BigInt(text), type), kind };
   const spelled = literal(type.kind === 'float' ? text.replace('-nan', 'nan') : text);
-  return { value: comparable(sql`${spelled}::${sparkType(type)}`, type), kind };
-}
-
-function comparable(value: Sql, type: ScalarType): Sql {
-  if (type.kind === 'date' || type.kind === 'timestamp') return SPARK.nanos(value, type);
-  // Given a bare column, Spark skips files by statistics that do not count NaN. The sum also makes -0.0 into 0.0.
-  return type.kind === 'float' ? sql`(${value} + 0::${sparkType(type)})` : value;
+  return { value: target.comparable(sql`${spelled}::${target.dialect.scalarType(type)}`, type), kind };
 }
 
 function holds(node: Expression, test: (part: Expression) => boolean): boolean {
