@@ -5,13 +5,17 @@ import { changesBefore } from '#history';
 import type { DiffOptions, NodeConfig } from '#model';
 import { profileNode } from '#profile';
 import { sideValueOf, type Handling } from '#query';
+import { describeTable, pinTable, type Table } from '#sources';
+import { caseTables } from '../support/case-tables.js';
+import { newPostgresDatabase, onServer, postgresUrl } from '../support/databases.js';
 import { describeIf } from '../support/needs.js';
+import { loading } from '../support/postgres-tables.js';
 import { findingsOf, newProject, orders } from '../support/project.js';
 import { queryTables } from '../support/query-tables.js';
 import { useQuickSpark } from './quick-spark.js';
 
-const { engine: local, tableOf } = queryTables();
-const AVAILABLE = { duckdb: true, spark: process.env['TEST_SPARK_URL'] };
+const { engine: local, tableOf: fileOf } = queryTables();
+const AVAILABLE = { duckdb: true, spark: process.env['TEST_SPARK_URL'], postgres: postgresUrl };
 useQuickSpark();
 
 const SALES = `(select i::int as id, ['DE', 'FR', 'JP', 'US'][i % 4 + 1] as country, (i * 1.37 + 1.01)::decimal(12, 2) as price,
@@ -35,8 +39,20 @@ async function secondRun(node: object, before: string, after: string) {
   return { report, change: last?.change };
 }
 
-for (const engine of ['duckdb', 'spark'] as const) {
+let database: Promise<string> | undefined;
+let loaded = 0;
+
+/** A query's rows as a table that is left in PostgreSQL. */
+async function inPostgres(query: string): Promise<Table> {
+  const [url, { pin }, table] = [await (database ??= newPostgresDatabase()), await fileOf(query), `t${loaded++}`];
+  const [rows] = await caseTables(local(), [pin.uri, pin.uri]);
+  await onServer(loading(table, rows!), url);
+  return describeTable(local(), await pinTable(local(), `${url}#${table}`));
+}
+
+for (const engine of ['duckdb', 'spark', 'postgres'] as const) {
   describeIf(AVAILABLE[engine], engineFor({ engine }).title, `the engine ${engine}`, () => {
+    const tableOf = engine === 'postgres' ? inPostgres : fileOf;
     const diff = async (left: string, right: string, options: DiffOptions, handling?: Handling) =>
       compareOnChosenEngine(local(), 't', await tableOf(left), await tableOf(right), { ...options, engine }, handling);
 
@@ -45,7 +61,7 @@ for (const engine of ['duckdb', 'spark'] as const) {
       const table = await tableOf(query);
       return {
         own: await profileNode(local(), table, { ...node, engine }),
-        reference: await profileNode(local(), table, node),
+        reference: await profileNode(local(), table, { ...node, engine: 'duckdb' }),
       };
     }
 
@@ -90,7 +106,7 @@ for (const engine of ['duckdb', 'spark'] as const) {
       const { own, reference } = await profiles(
         `select i % 2990 as id, 9223372036854775807 - i as big, (i / 7 - 100)::decimal(12, 3) as price, sin(i) * 1e300 as wave,
           ['nan', 'inf', '-0.0', '0', '0.1', null][1 + i % 6]::float as odd, ['é', 'Z', '😀', '\uffff', '', null][1 + i % 6] as word,
-          i % 3 = 0 as flag, date '1500-01-01' + (i % 200)::int as day, make_timestamp_ns(i * 1000000007) as moment,
+          i % 3 = 0 as flag, date '1500-01-01' + (i % 200)::int as day, make_timestamp_ns(i * ${engine === 'postgres' ? 1000007000 : 1000000007}) as moment,
           (i % 4)::varchar::blob as bytes, [i % 5, null] as list, null::int as nothing, 'secret' || i % 9 as hidden
         from range(3001) t(i)`,
         { key: ['id'], mask: ['hidden'] },
@@ -117,6 +133,9 @@ for (const engine of ['duckdb', 'spark'] as const) {
         ['US', 25],
       ]);
     });
+
+    // The rest is of files, and of the snapshots that are kept of them.
+    if (engineFor({ engine }).holds) return;
 
     test("runs a query on a table's files", async () => {
       const table = await tableOf(`select 1.5::decimal(3, 1) as n, timestamp '1970-01-01 00:00:01' as moment`);

@@ -3,7 +3,7 @@ import { filterTable } from '#engines';
 import { columnMap, isExact, partsOf, planDiff, requireWithinLimit, withRightNames } from '#model';
 import type { ColumnMap, DataType, DiffOptions, Plan, Schema } from '#model';
 import type { Both, Connection, OpenTable } from '#query';
-import { typeColumns, withRows, type Table } from '#sources';
+import { describeTable, typeColumns, withRows, type Table } from '#sources';
 import { requireZoneFits } from './assumed-zone.js';
 import { withDeclaredRenames, withRenamedFields, type Rename } from './declared-renames.js';
 
@@ -19,14 +19,17 @@ export interface ComparedTables {
   options: DiffOptions;
 }
 
-/** Two tables as a diff sees them. Throws a `DriftlineError` for the first option that does not fit them. */
+/**
+ * Two tables as a diff sees them. Throws a `DriftlineError` for the first option that does not fit them. With no `reader`,
+ * a table that is `inPlace` stays so, unless it must be filtered or renamed.
+ */
 export async function comparedTables(
   engine: Engine,
   before: Table,
   after: Table,
   asked: DiffOptions,
   reader: Pick<Connection, 'describe' | 'open' | 'filter'> = {
-    describe: (table) => withRows(engine, table),
+    describe: (table) => (table.inPlace && isAsStored(asked) ? describeTable(engine, table.pin) : withRows(engine, table)),
     open: (table) => table,
     filter: (...given) => filterTable(engine, ...given),
   },
@@ -63,6 +66,10 @@ export async function comparedTables(
     renames: [...renames, ...fields.renames],
     options,
   };
+}
+
+function isAsStored({ where, map = {} }: DiffOptions): boolean {
+  return where === undefined && Object.keys(map).length === 0;
 }
 
 function schemaOf({ pin, columns }: Table): Schema {

@@ -3,10 +3,11 @@ import { DriftlineError, type DiffOptions } from '#model';
 import type { Connection } from '#query';
 import { withRows, type Table } from '#sources';
 import { duckdb } from './duckdb/engine.js';
+import { postgres } from './postgres/engine.js';
 import { isRefusal, notOn, type QueryEngine } from './query-engine.js';
 import { spark } from './spark/engine.js';
 
-const ENGINES: QueryEngine[] = [duckdb, spark];
+const ENGINES: QueryEngine[] = [duckdb, spark, postgres];
 
 export const PASSING_FAULTS: string[] = ENGINES.flatMap(({ passingFaults }) => passingFaults);
 

@@ -31,6 +31,11 @@ export function isRefusal({ name }: Pick<QueryEngine, 'name'>, error: unknown): 
   return error instanceof DriftlineError && error.code === `unsupported_on_${name}`;
 }
 
+/** Whether an error tells of a database and its limits, and not of what a user wrote. */
+export function isEngineFault(error: unknown): boolean {
+  return !(error instanceof DriftlineError) || /^(unsupported_on_|time_limit$|database_error$)/.test(error.code);
+}
+
 /** For work that has passed its `timeLimit`. No other engine takes it over. */
 export function outOfTime({ title }: Pick<QueryEngine, 'title'>, seconds: number): DriftlineError {
   const advice = 'Raise --time-limit (`timeLimit`), or use the engine "duckdb" to copy the rows.';

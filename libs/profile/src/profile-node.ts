@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { zip, type Engine } from '#engine';
-import { engineFor, PASSING_FAULTS, withConnection } from '#engines';
+import { isEngineFault, onChosenEngine, PASSING_FAULTS, withConnection, type QueryEngine } from '#engines';
 import { DEFAULT_MAX_SEGMENTS, isNested, NO_ROWS, problemOf, requireColumns, requireKey, suggestion } from '#model';
 import type { InputPath, NodeConfig, Profile, Row, RowsProfile, Segments, Tally, Total, Unmeasured } from '#model';
 import { isReadable, type Connection, type OpenTable } from '#query';
@@ -37,17 +37,33 @@ export async function profileNode(
 }
 
 /** The same, with the tally from which the table's next profile can start. */
-export async function tallyNode(
+export function tallyNode(
   engine: Engine,
   table: Table,
   node: NodeConfig,
   given: NodeProfileOptions = {},
 ): Promise<{ profile: Profile; tally?: Tally }> {
-  const chosen = engineFor(node);
+  return onChosenEngine(engine, [table], node, (chosen, [own]) =>
+    tallyOn(chosen, engine, typedLike(table, own), node, given),
+  );
+}
+
+/** A table that was opened again keeps the types that it had taken from another. */
+function typedLike(given: Table, again: Table): Table {
+  return again === given ? given : (again.typedAgainst?.(given.columns) ?? again);
+}
+
+async function tallyOn(
+  chosen: QueryEngine,
+  engine: Engine,
+  table: Table,
+  node: NodeConfig,
+  given: NodeProfileOptions,
+): Promise<{ profile: Profile; tally?: Tally }> {
   const options = profileOptionsOf(table, node);
   const { previous } = given;
   const { by = [], measures = {}, exclude = [] } = node;
-  const digest = digestOf(table, table.files, options);
+  const digest = table.inPlace ? undefined : digestOf(table, table.files, options);
   const of = chosen.isLocal ? digest : digest && JSON.stringify([chosen.name, digest, exclude]);
   // With exactly the files of the last profile, only segments and measures can need a row.
   const known = previous && previous.tally.of === of ? previous : undefined;
@@ -57,8 +73,8 @@ export async function tallyNode(
   if (same && by.length + Object.keys(measures).length === 0) return same;
 
   return chosen.with(engine, async (connection) => {
-    const open = connection.open(table);
-    const columns = table.columns.flatMap(({ name }, at) =>
+    const open = connection.open(typedLike(table, (await connection.describe?.(table)) ?? table));
+    const columns = open.columns.flatMap(({ name }, at) =>
       !exclude.includes(name) || isReadable(open, at) ? at : [],
     );
     const read: OpenTable = {
@@ -76,7 +92,7 @@ export async function tallyNode(
       ),
       tally,
     };
-  });
+  }, { tables: [table], timeLimit: node.timeLimit });
 }
 
 const wholePart = ({ rows, repeatedKeys, columns }: Profile): RowsProfile => ({ rows, repeatedKeys, columns });
@@ -115,7 +131,7 @@ async function withParts(
         part.measures = { ...part.measures, [name]: { sql, value: numberOf(total) } };
     } catch (error) {
       signal?.throwIfAborted();
-      if (PASSING_FAULTS.includes(problemOf(error).code)) throw error;
+      if (PASSING_FAULTS.includes(problemOf(error).code) || (table.inPlace && isEngineFault(error))) throw error;
       giveUp(['measures', name], problemOf(error));
     }
   }

@@ -25,3 +25,12 @@ export function sourceOf({ format, uri }: { format: string; uri: string }): Sour
 
 /** Whether the reference is no path, but a server's URL, which may hold credentials. */
 export const namesServer = (reference: string): boolean => SOURCES.some(({ server }) => server?.owns(reference));
+
+// For the engine of the same name.
+export { isPostgresPin } from './formats/postgres/index.js';
+export { isPostgresView } from './formats/postgres/postgres-catalog.js';
+export type { PostgresPin } from './formats/postgres/postgres-download.js';
+export type { PostgresResult, PostgresSession } from './formats/postgres/postgres-session.js';
+export { withSnapshot } from './formats/postgres/postgres-snapshot.js';
+export { fixSpelling } from './formats/postgres/postgres-spelling.js';
+export { surveyPostgres, type SurveyedColumn, type SurveyedTable } from './formats/postgres/postgres-survey.js';

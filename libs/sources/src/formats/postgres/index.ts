@@ -1,9 +1,11 @@
+import type { TablePin } from '#model';
 import { databaseSource } from '../../database/database-source.js';
+import { serverSource } from '../../database/server-url.js';
 import { catalogTables } from '../../database/table-name.js';
 import type { Source } from '../../source.js';
 import { POSTGRES_SCHEMA, postgresTables } from './postgres-catalog.js';
 import type { PostgresPin } from './postgres-download.js';
-import { isPostgresUrl, splitUrl, useCredentials, withPostgres } from './postgres-session.js';
+import { isPostgresUrl, withPostgres } from './postgres-session.js';
 import { describePostgres } from './postgres-survey.js';
 import { extractPostgres, pinPostgres } from './postgres-table.js';
 
@@ -13,16 +15,10 @@ export const postgres: Source<PostgresPin> = {
   pin: pinPostgres,
   describe: describePostgres,
   tellsRows: ({ stamp }) => stamp !== undefined,
-  server: { owns: isPostgresUrl, useCredentials },
-  catalog: {
-    isAt: (reference) => isPostgresUrl(reference) && splitUrl(reference).tableName === undefined,
-    split(reference) {
-      const { url, tableName } = splitUrl(reference);
-      return Promise.resolve(isPostgresUrl(reference) ? { database: url, tableName } : undefined);
-    },
-    async tables(engine, reference) {
-      const tables = (await withPostgres(engine, reference, postgresTables)).filter(({ isPart }) => !isPart);
-      return catalogTables(reference, tables, POSTGRES_SCHEMA);
-    },
-  },
+  ...serverSource(isPostgresUrl, async (engine, reference) => {
+    const tables = (await withPostgres(engine, reference, postgresTables)).filter(({ isPart }) => !isPart);
+    return catalogTables(reference, tables, POSTGRES_SCHEMA);
+  }),
 };
+
+export const isPostgresPin = (pin: TablePin): pin is PostgresPin => pin.format === postgres.format;

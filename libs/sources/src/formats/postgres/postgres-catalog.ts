@@ -18,6 +18,8 @@ export interface PostgresColumn {
   /** Such as a numeric's precision and scale. -1 where there is none. */
   modifier: number;
   isArray: boolean;
+  /** Its type is known to have the same text under any settings. */
+  isSpeltAlike: boolean;
 }
 
 export function postgresTables(session: PostgresSession): Promise<PostgresTable[]> {
@@ -46,7 +48,10 @@ export function postgresColumns(session: PostgresSession, { schema, table }: Tab
       from steps join pg_type t on t.oid = type_id left join pg_type element on element.typarray = t.oid
       where t.typtype = 'd' or (element.typdelim = ',' and not is_array))
     select distinct on (attnum) attname as "name", modifier, is_array as "isArray",
-      case when typnamespace = 'pg_catalog'::regnamespace then typname end as "baseType"
+      case when typnamespace = 'pg_catalog'::regnamespace then typname end as "baseType",
+      typtype = 'e' or typname in ('text', 'varchar', 'bpchar', 'char', 'name', 'citext', 'json', 'jsonb', 'xml', 'bool', 'int2',
+        'int4', 'int8', 'numeric', 'uuid', 'oid', 'inet', 'cidr', 'macaddr', 'bit', 'varbit', 'tsvector', 'hstore', 'ltree',
+        'int4range', 'int8range', 'numrange') as "isSpeltAlike"
     from steps join pg_type t on t.oid = type_id
     order by attnum, step desc`);
 }

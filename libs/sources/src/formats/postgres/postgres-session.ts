@@ -1,78 +1,84 @@
+import { connect } from 'node:net';
 import type { Readable } from 'node:stream';
-import { variableIn } from '#config';
+import type { Client, CustomTypesConfig } from 'pg';
 import { sql, type Engine, type Sql } from '#engine';
 import { codeOf, DriftlineError, messageOf } from '#model';
-import { currentRoots, withPostgresCertificates } from '#storage';
-import { unfilledVariable } from '../../missing-table.js';
-import { isWellFormedUrl, withoutCredentials } from '../../database/credentials.js';
+import { withPostgresCertificates } from '#storage';
+import { withoutCredentials } from '../../database/credentials.js';
+import { fullUrlOf, requireReachable } from '../../database/server-url.js';
 
-/** One read-only transaction, which keeps its locks. Each query sees the database as it is when that starts. */
+/** One read-only transaction, which keeps its locks. By default each query sees the database as it is when that starts. */
 export interface PostgresSession {
   rows<T>(query: Sql): Promise<T[]>;
+  /** Of a statement's text. Whole numbers of 64 bits and decimals are text, in arrays too. */
+  result(statement: string): Promise<PostgresResult>;
   /** The output of a `copy … to stdout`. */
   copy(statement: Sql): Readable;
 }
 
-const CONNECT_TIMEOUT_S = 15;
+export interface PostgresResult {
+  fields: { name: string; dataTypeID: number }[];
+  rows: unknown[][];
+}
 
-// A snapshot for the whole transaction would be older than its locks, and so miss the rows of a table that was truncated
-// and loaded, or swapped in, while it waited. With `row_security` off, a policy that would hide rows raises an error.
-const BEGIN = sql`
-  begin isolation level read committed read only;
+const CONNECT_TIMEOUT_S = 15;
+const CANCEL_TIMEOUT_MS = 2000;
+const CANCEL_REQUEST = 80_877_102;
+const [NUMERIC_ARRAY, TEXT_ARRAY] = [1231, 1009];
+
+// With `row_security` off, a policy that would hide rows raises an error.
+const begin = (isolation: Sql): Sql => sql`
+  begin isolation level ${isolation} read only;
   set local client_encoding = 'UTF8';
   select pg_catalog.set_config(name, 'off', true) from pg_catalog.pg_settings
     where name = 'row_security' and source <> 'client'`;
 
-/** Pins hold no password. Each engine knows the full URLs that it was given, by their public form. */
-const fullUrls = new WeakMap<Engine, Map<string, string>>();
-
 export const isPostgresUrl = (reference: string): boolean => /^postgres(ql)?:\/\//i.test(reference);
 
-export function useCredentials(engine: Engine, reference: string): void {
-  const { url } = splitUrl(reference);
-  if (url === withoutCredentials(url)) return;
-  fullUrls.set(engine, (fullUrls.get(engine) ?? new Map<string, string>()).set(withoutCredentials(url), url));
-}
-
-/** The database's URL, and what follows the `#`. */
-export function splitUrl(reference: string): { url: string; tableName?: string } {
-  const at = isWellFormedUrl(reference) ? reference.indexOf('#') : -1;
-  return at < 0 ? { url: reference } : { url: reference.slice(0, at), tableName: reference.slice(at + 1) };
-}
-
+/** For one snapshot throughout, use `withSnapshot`. An abort also stops the query on the server. */
 export async function withPostgres<T>(
   engine: Engine,
   url: string,
   work: (session: PostgresSession) => Promise<T>,
+  { isolation = sql`read committed`, signal = engine.signal }: { isolation?: Sql; signal?: AbortSignal } = {},
 ): Promise<T> {
   const database = withoutCredentials(url);
   requireAllowed(url);
   const [{ default: pg }, { to }] = await Promise.all([import('pg'), import('pg-copy-streams')]);
-  engine.signal?.throwIfAborted();
+  signal?.throwIfAborted();
   let close: (() => Promise<void>) | undefined;
   const abort = (): void => void close?.();
-  engine.signal?.addEventListener('abort', abort);
+  signal?.addEventListener('abort', abort);
   try {
     const client = new pg.Client({
-      connectionString: withPostgresCertificates(fullUrls.get(engine)?.get(url) ?? url),
+      connectionString: withPostgresCertificates(fullUrlOf(engine, url)),
       connectionTimeoutMillis: Number(process.env['PGCONNECT_TIMEOUT'] ?? CONNECT_TIMEOUT_S) * 1000,
       fallback_application_name: 'driftline',
     });
     // A lost connection also fails the query in progress, which reports it.
     client.on('error', () => {});
-    close = () => client.end();
+    let closing: Promise<void> | undefined;
+    close = () => (closing ??= (signal?.aborted ? cancelQuery(client) : Promise.resolve()).then(() => client.end()));
+    const types: CustomTypesConfig = {
+      getTypeParser: (id: number) => pg.types.getTypeParser(id === NUMERIC_ARRAY ? TEXT_ARRAY : id),
+    };
     await client.connect();
     const session: PostgresSession = {
       async rows<Row>(query: Sql) {
+        signal?.throwIfAborted();
         const { text, parameters } = query.compile();
         return (await client.query(text, parameters)).rows as Row[];
       },
+      async result(text) {
+        signal?.throwIfAborted();
+        return client.query({ text, types, rowMode: 'array' });
+      },
       copy: (statement) => client.query(to(statement.compile().text)),
     };
-    await session.rows(BEGIN);
+    await session.rows(begin(isolation));
     return await work(session);
   } catch (cause) {
-    engine.signal?.throwIfAborted();
+    signal?.throwIfAborted();
     if (cause instanceof DriftlineError) throw cause;
     const reason = messageOf(cause) || codeOf(cause);
     const advice = /row-level security/.test(reason ?? '')
@@ -80,28 +86,23 @@ export async function withPostgres<T>(
       : 'Check the address, the password, and that this user may select from the table.';
     throw new DriftlineError('database_error', `Cannot read from ${database} (${reason}). ${advice}`, { cause });
   } finally {
-    engine.signal?.removeEventListener('abort', abort);
+    signal?.removeEventListener('abort', abort);
     await close?.();
   }
 }
 
+/** A server does not notice that its client has gone until it has a row to send. Poolers pass this request on. */
+async function cancelQuery(client: Client): Promise<void> {
+  const { host, port, processID, secretKey } = client as Client & Record<'processID' | 'secretKey', number | null>;
+  if (processID === null || secretKey === null) return;
+  const request = Buffer.alloc(16);
+  for (const [index, word] of [16, CANCEL_REQUEST, processID, secretKey].entries())
+    request.writeInt32BE(word, 4 * index);
+  const socket = host.startsWith('/') ? connect(`${host}/.s.PGSQL.${port}`) : connect(port, host);
+  socket.setTimeout(CANCEL_TIMEOUT_MS, () => socket.destroy()).write(request);
+  await new Promise((resolve) => socket.on('error', () => {}).on('close', resolve));
+}
+
 export function requireAllowed(url: string): void {
-  const database = withoutCredentials(url);
-  if (currentRoots()) {
-    const advice = "Name it as a node's table in the server's config.";
-    throw new DriftlineError(
-      'outside_roots',
-      `${database} is a database, and so outside the server's roots. ${advice}`,
-    );
-  }
-  const variable = variableIn(url);
-  if (variable !== undefined)
-    throw new DriftlineError(
-      'invalid_reference',
-      `The address ${database} is not complete. ${unfilledVariable(variable)}`,
-    );
-  if (!isWellFormedUrl(url)) {
-    const advice = 'Write postgres://user:password@host:5432/database#schema.table, with the password percent-encoded.';
-    throw new DriftlineError('invalid_reference', `${database} is not a PostgreSQL address. ${advice}`);
-  }
+  requireReachable(url, 'PostgreSQL', 'postgres://user:password@host:5432/database#schema.table');
 }

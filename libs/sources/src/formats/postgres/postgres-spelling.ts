@@ -14,6 +14,11 @@ const SPELLING: [Sql, string][] = [
 
 const SETTINGS = join(SPELLING.map(([name, value]) => sql`pg_catalog.set_config('${name}', ${literal(value)}, true)`));
 
+/** Until the transaction ends. It changes what a view computes. */
+export async function fixSpelling(session: PostgresSession): Promise<void> {
+  await session.rows(sql`select ${SETTINGS}`);
+}
+
 /**
  * Has `run` select `columns` from a table, known to them as `source`, under the settings that fix their spelling. The same
  * settings decide what a view computes, such as an instant's day. So a view's rows are all computed first, under the
@@ -25,7 +30,7 @@ export async function withFixedSpelling<T>(
   columns: Sql,
   run: (query: Sql) => Promise<T>,
 ): Promise<T> {
-  if (!isView) await session.rows(sql`select ${SETTINGS}`);
+  if (!isView) await fixSpelling(session);
   // The server runs a subquery that names no column once, before it gives out the first row.
   const result = await run(
     isView

@@ -3,13 +3,14 @@ import { join, name, sql, type Engine, type Sql } from '#engine';
 import { columnAt } from '../../types/engine-type.js';
 import { withoutCredentials } from '../../database/credentials.js';
 import { requireNoVersion } from '../../database/database-source.js';
+import { splitUrl, useCredentials } from '../../database/server-url.js';
 import type { PinOptions } from '../../source.js';
 import { toStored, writeExtract } from '../../database/extract.js';
 import { withoutTrailingZeros } from '../../database/free-numeric.js';
 import { mapElements, maxOfElements } from '../../database/lists.js';
 import { POSTGRES_SCHEMA, postgresTables } from './postgres-catalog.js';
 import { downloadRows, type DownloadedColumn, type PostgresPin } from './postgres-download.js';
-import { isPostgresUrl, requireAllowed, splitUrl, useCredentials, withPostgres } from './postgres-session.js';
+import { isPostgresUrl, requireAllowed, withPostgres } from './postgres-session.js';
 import { declaredType, parseValue, typedColumn, type Survey, type TypedColumn } from './postgres-types.js';
 import { findTable, joinName, splitName, tableNotNamed } from '../../database/table-name.js';
 
