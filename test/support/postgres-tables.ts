@@ -12,7 +12,7 @@ export const answerOf = ({ left, right, ...diff }: TableDiff) => ({
 
 /** The diff inside PostgreSQL, which must be the one that copying gives. */
 export async function sameDiff(left: string, right: string, options: DiffTablesOptions = {}) {
-  const own = await diffTables(left, right, { ...options, engine: 'postgres' });
+  const own = await diffTables(left, right, { engine: 'postgres', ...options });
   const copied = await diffTables(left, right, { ...options, engine: 'duckdb' });
   expect(own.error).toEqual(copied.error);
   expect(answerOf(own)).toEqual(answerOf(copied));

@@ -52,7 +52,7 @@ export class StoredTables {
   }
 
   async store(hint: string, query: Sql): Promise<Sql> {
-    const { fields } = await this.run(sql`select * from (${query}) where false`);
+    const { fields } = await this.run(sql`select * from (${query}) limit 0`);
     const columns = fields.map(({ name: label, dataTypeID }, index) => {
       const [type, scalar] = TYPES.find(([, ...ids]) => ids.includes(dataTypeID)) ?? [];
       if (!type) throw notOnPostgres(`keep a value of the type ${dataTypeID}`);

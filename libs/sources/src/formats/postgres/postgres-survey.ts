@@ -40,7 +40,7 @@ export async function surveyPostgres(
   const { rows, surveys } = only(
     await session.rows<{ rows: string; surveys: (Survey & { depth?: number })[] }>(sql`
       select count(*) as rows, array[${join(declared.map(surveyOf))}] as surveys
-      from ${table} source ${counted ? sql`` : sql`where false`}`),
+      from ${counted ? table : sql`(select * from ${table} limit 0)`} source`),
   );
   const columns = declared.map((column, index) => ({ ...column, depth: 0, ...surveys[index] }));
   const typed = columns.map((column) => typedColumn(column, column));
