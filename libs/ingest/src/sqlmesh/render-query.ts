@@ -27,8 +27,8 @@ export function renderQuery(
     const [, name, expression] = /^@DEF\(\s*(\w+)\s*,\s*(.*?)\s*\);?$/is.exec(statement) ?? [];
     if (name === undefined || expression === undefined || expression.includes('->')) continue;
     const sql = filled(expression, values);
-    const isAtom = /^('[^']*'|[\w.]+)$/.test(sql);
-    values.set(name.toLowerCase(), { sql: isAtom ? sql : `(${sql})`, text: sql.replace(/^'(.*)'$/s, '$1') });
+    // SQLMesh puts no brackets around it.
+    values.set(name.toLowerCase(), { sql, text: sql.replace(/^'(.*)'$/s, '$1') });
   }
   const compiledSql = filled(query, values);
   const executedSql = filled(compiledSql, TIMES);
@@ -38,7 +38,8 @@ export function renderQuery(
 
 function filled(sql: string, values: Values): string {
   return sql.replaceAll(MACRO, (whole, called?: string, fallback?: string, inName?: string, plain?: string) => {
-    if (inName) return values.get(inName.toLowerCase())?.text ?? whole;
+    const asText = (call: string, name: string): string => values.get(name.toLowerCase())?.text || call;
+    if (inName || whole.startsWith('"')) return whole.replaceAll(/@\{(\w+)\}/g, asText);
     const name = (called ?? plain)?.toLowerCase();
     if (name === undefined) return whole;
     return values.has(name) ? values.get(name)?.sql || whole : (fallback ?? whole);
