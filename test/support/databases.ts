@@ -21,9 +21,9 @@ afterAll(async () => {
 });
 
 /** The URL of a new, empty database, which is dropped when the test file ends. */
-export async function newPostgresDatabase() {
+export async function newPostgresDatabase(options = '') {
   const name = `test_${randomUUID().replaceAll('-', '')}`;
-  await onServer(`create database ${name}`);
+  await onServer(`create database ${name} ${options}`);
   made.push(name);
   return new URL(`/${name}`, postgresUrl).href;
 }

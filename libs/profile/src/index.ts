@@ -6,3 +6,4 @@ export * from './change/cut-batches.js';
 export * from './change/sample-differences.js';
 export * from './change/sample-rows.js';
 export * from './change/time-column.js';
+export * from './change/newest-batch.js';

@@ -1,20 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { literal, sql } from '#engine';
 import type { Engine } from '#engine';
-import { withConnection } from '#engines';
+import { onChosenEngine } from '#engines';
 import { isStillPinned, type SnapshottedNode } from '#history';
 import { certainRenames, countOnly, type Change, type TableDiff } from '#model';
-import {
-  sampledColumns,
-  sampleDifferences,
-  sampleRows,
-  sampleTable,
-  timeColumns,
-  timeOf,
-  type ColumnChoice,
-  type Sampled,
-} from '#profile';
+import { newestBatch, sampleDifferences, sampleTable, timeOf, type ColumnChoice, type Sampled } from '#profile';
 import type { Connection, OpenTable } from '#query';
+import { sourceOf } from '#sources';
 import type { Context } from '../context.js';
 import { maskedIn } from '../masks/mask-node.js';
 import { keyOfNode } from '../names/node-key.js';
@@ -67,15 +58,20 @@ export async function withRows<T>(
   if (!(await isThere())) return undefined;
   const table = await openPinned(engine, record, pinOfRows(history, pin, snapshot.rows), snapshot.rows);
   const choice = { exclude: settings.exclude, mask: maskedIn(record) };
-  const result = await withConnection(engine, settings, (connection) =>
-    work(connection, connection.open(table), choice),
+  const result = await onChosenEngine(engine, [table], settings, (chosen, tables) =>
+    chosen.with(
+      engine,
+      async (connection) =>
+        work(connection, connection.open((await connection.describe?.(tables[0])) ?? tables[0]), choice),
+      { tables, timeLimit: settings.timeLimit },
+    ),
   );
   return (await isThere()) ? result : undefined;
 }
 
 /**
  * The change where old rows cannot be paired with new ones. The batch is the files that were added, or else the rows that
- * are later than any before, or else the whole table. What went is then what the counts leave over.
+ * are later than any before, by their time or their key, or else the whole table. What went is then what the counts leave over.
  */
 export function changeWithoutDiff(
   engine: Engine,
@@ -90,24 +86,13 @@ export function changeWithoutDiff(
     const kept = new Set(
       after.pin.files?.filter(({ path, stamp }) => known.has(`${stamp} ${path}`)).map(({ path }) => path),
     );
-    const byFiles = (): Promise<Change['added']> =>
-      sampleTable(
-        connection,
-        table,
-        choice,
-        table.files.filter(({ path }) => !kept.has(path)),
-      );
-    const byTime = async (): Promise<Change['added']> => {
-      const columns = await timeColumns(connection, table, was, time);
-      // A load time is later in every row, and tells no batch from the rest.
-      const column = columns.find(({ later }) => later.rows > 0 && later.rows < now.rows);
-      const isStill = now.rows === was.rows && isDeepStrictEqual(was.columns, now.columns);
-      if (!column) return isStill ? countOnly(0) : sampleTable(connection, table, choice);
-      const later = sql`(select * from ${table.relation()} where ${column.value} > ${literal(column.newest)})`;
-      return sampleRows(connection, sampledColumns(connection.dialect, table, choice), later, column.later.rows);
-    };
-    const added = await (kept.size > 0 ? byFiles() : byTime());
-    const removed = countOnly(Math.max(0, was.rows + added.rows - now.rows));
+    // Files may be written anew with their rows numbered anew. A database's key stays with its row.
+    const key = sourceOf(after.pin).rowsIn === 'database' ? after.settings.key : undefined;
+    const batch = kept.size > 0 ? undefined : await newestBatch(connection, table, choice, { was, now }, { time, key });
+    const isStill = kept.size === 0 && now.rows === was.rows && isDeepStrictEqual(was.columns, now.columns);
+    const files = kept.size > 0 ? table.files.filter(({ path }) => !kept.has(path)) : undefined;
+    const added = batch?.added ?? (isStill ? countOnly(0) : await sampleTable(connection, table, choice, files));
+    const removed = batch?.removed ?? countOnly(Math.max(0, was.rows + added.rows - table.rows));
     return { ...changeOf(before, after, { added, removed }), isUnpaired: true };
   });
 }

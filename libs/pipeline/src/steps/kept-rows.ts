@@ -2,7 +2,7 @@ import type { Engine } from '#engine';
 import type { History, NodeRecord, PinnedNode, Snapshot, UnsavedNode } from '#history';
 import { DriftlineError, type TablePin } from '#model';
 import { withinRoots } from '#storage';
-import { sourceOf, filesOf, openTable, withNullMarkers, type Table } from '#sources';
+import { describeTable, sourceOf, filesOf, withNullMarkers, type Table } from '#sources';
 
 /** Keeps the pinned rows as the node's settings say. Copies are leased to the node's uuid. */
 export async function keepRows(
@@ -33,22 +33,26 @@ export function pinOfRows(history: History, pin: TablePin, rows: Snapshot['rows'
   return rows.kept === 'copied' ? { ...pin, files: history.snapshots.pinned(rows.files) } : pin;
 }
 
-/** Opens rows that are still in the user's table within the node's roots, as a log may have been rewritten since. */
+/**
+ * Opens rows that are still in the user's table within the node's roots, as a log may have been rewritten since. A
+ * server's table is left `inPlace`, and is scanned only if it is to be `counted`.
+ */
 export function openPinned(
   engine: Engine,
   { roots, settings }: UnsavedNode,
   pin: TablePin,
   rows: Snapshot['rows'],
+  counted: boolean = false,
 ): Promise<Table> {
   return withinRoots(roots && rows.kept !== 'copied' ? [...roots, engine.scratchFolder] : null, () =>
-    openTable(engine, withNullMarkers(pin, settings.nulls)),
+    describeTable(engine, withNullMarkers(pin, settings.nulls), counted),
   );
 }
 
 /** A node's table before its snapshot is taken. Undefined where it cannot be opened, which the snapshot will report. */
 export async function openUnread(engine: Engine, record: UnsavedNode): Promise<Table | undefined> {
   try {
-    return record.pin ? await openPinned(engine, record, record.pin, { kept: 'none' }) : undefined;
+    return record.pin ? await openPinned(engine, record, record.pin, { kept: 'none' }, true) : undefined;
   } catch (error) {
     if (error instanceof DriftlineError && !engine.signal?.aborted) return undefined;
     throw error;

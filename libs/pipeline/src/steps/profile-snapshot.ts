@@ -30,7 +30,7 @@ export async function profileSnapshot(
   const nodeFor = ({ columns }: Table): NodeConfig => {
     const heirs = heirsOf(columns).map(({ column }) => column);
     const mask = maskedColumns([...maskOf(config, record), ...remembered, ...heirs], columns);
-    return { ...configured, key: settings.key, engine: settings.engine, mask };
+    return { ...configured, key: settings.key, engine: settings.engine, timeLimit: settings.timeLimit, mask };
   };
   const tallyOf = async (table: Table, given: NodeProfileOptions): Promise<Pick<Snapshot, 'profile' | 'tally'>> => {
     const node = nodeFor(table);

@@ -45,8 +45,9 @@ export async function snapshotNode(engine: Engine, context: Context, record: Pin
   const rows = await keeping;
   // A copy cannot change while it is read. Parquet files in place can, and the failure would look like corruption.
   if (rows.kept === 'none' && pin.files) await assertStillPinned(pin.files);
-  const side = { ...sideOf(await opening), uri: record.node.table ?? pin.uri };
-  const { profile, tally } = await profiling;
+  const [table, { profile, tally }] = [await opening, await profiling];
+  const seen = table.inPlace ? { ...table, rows: profile.rows, columns: profile.columns } : table;
+  const side = { ...sideOf(seen), uri: record.node.table ?? pin.uri };
   const groupKey = await groupKeyOf(record, last);
   const heirs = heirsOf(profile.columns);
   const restated = await restateBaseline(engine, context, record, profile);

@@ -27,6 +27,13 @@ export function timeOf({ type }: ColumnProfile, cell: Cell): number {
   return Date.parse(/(Z|[+-]\d\d:?\d\d)$/.test(cell) ? cell : `${cell}Z`);
 }
 
+/** A profile's greatest value as a time that no row lies after, though rows are rounded to milliseconds. */
+export function newestOf(column: ColumnProfile): number {
+  const isFiner =
+    column.type.kind === 'timestamp' && typeof column.max === 'string' && /\.\d{3}0*[1-9]/.test(column.max);
+  return timeOf(column, column.max) + Number(isFiner);
+}
+
 /** The columns of `table` that may be its time, in its order: the one that is `named`, or else all that hold times. */
 export async function timeColumns(
   connection: Connection,
@@ -37,8 +44,10 @@ export async function timeColumns(
   const { dialect } = connection;
   const candidates = sampledColumns(dialect, table, {}).flatMap((column) => {
     const known = before.columns.find(({ name, type }) => name === column.name && type.kind === column.form.kind);
-    const [oldest, newest] = known ? [timeOf(known, known.min), timeOf(known, known.max)] : [NaN, NaN];
+    const [oldest, newest] = known ? [timeOf(known, known.min), newestOf(known)] : [NaN, NaN];
     if (Number.isNaN(oldest + newest) || (named ?? column.name) !== column.name) return [];
+    // PostgreSQL has no cast that passes over a text which is no date.
+    if (column.form.kind === 'text' && table.inPlace) return [];
     const asDate = { form: { kind: 'date' }, value: sql`try_cast(left(${column.value}, 10) as date)` } as const;
     const value = fetched(dialect, column.form.kind === 'text' ? asDate : column);
     const isDate =
