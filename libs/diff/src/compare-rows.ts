@@ -48,6 +48,10 @@ export async function compareRows(
       ...differences,
       editable: sources.left.rows - (plan.mode === 'multiset' ? 0 : removed),
       compared: both((side) => comparedRows(dialect, plan, side, sources[side].relation)),
+      allRows: async (side, columns) => {
+        const whole = await handling.allRows?.(side, columns);
+        return comparedRows(dialect, whole ? { ...plan, columns } : plan, side, whole ?? sources[side].relation);
+      },
       files: both((side) => sources[side].files),
       hasRepeats: repeatedKeys.right + (multiplicityChanged ?? 0) > 0,
       narrowed,

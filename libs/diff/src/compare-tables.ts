@@ -10,6 +10,7 @@ import { comparedTables, type ComparedTables } from './compared-tables.js';
 import type { Rename } from './declared-renames.js';
 import { likelyRenames } from './hints/renames.js';
 import { suggestKey } from './hints/suggest-key.js';
+import { withUnequalRows } from './ranges/with-unequal-rows.js';
 import { sideOf } from './side.js';
 
 /** Compares two open tables on the engine that the options name, or else in the database that holds both. */
@@ -23,10 +24,19 @@ export async function compareOnChosenEngine(
 ): Promise<TableDiff> {
   const before = await reopenWithNulls(engine, left, options.nulls);
   const after = await reopenWithNulls(engine, right, options.nulls);
-  return onChosenEngine(engine, [before, after], options, async (chosen, tables) => {
-    if (chosen.holds && handling.inspect) throw notOn(chosen, 'write the differing rows', 'Leave out the output');
-    return compareTables(engine, name, ...tables, options, handling, chosen);
-  });
+  return onChosenEngine(
+    engine,
+    [before, after],
+    options,
+    async (chosen, tables) => {
+      if (chosen.holds && handling.inspect) throw notOn(chosen, 'write the differing rows', 'Leave out the output');
+      return compareTables(engine, name, ...tables, options, handling, chosen);
+    },
+    () =>
+      withUnequalRows(engine, { left, right }, options, handling, (parts, given) =>
+        compareTables(engine, name, parts.left, parts.right, options, given),
+      ),
+  );
 }
 
 /** By default on `engine` itself, where it leaves nothing behind. Throws `DriftlineError`, never a partial result. */

@@ -21,13 +21,14 @@ export function engineFor({ engine = 'duckdb' }: Pick<DiffOptions, 'engine'>): Q
 /**
  * Runs `work` on the engine that the options name. Where they name none, that is the database which holds all the
  * tables, and if there is none, or it refuses at any point, the local engine. An engine that does not hold the tables
- * is given them with their rows.
+ * is given them with their rows, unless they lie apart, none is named, and `withoutCopy` has the answer.
  */
 export async function onChosenEngine<Tables extends Table[], T>(
   local: Engine,
   tables: [...Tables],
   options: Pick<DiffOptions, 'engine'>,
   work: (chosen: QueryEngine, tables: Tables) => Promise<T>,
+  withoutCopy?: () => Promise<T | undefined>,
 ): Promise<T> {
   const named = engineFor(options);
   const holder = tables.every(({ inPlace }) => inPlace) ? ENGINES.find((one) => one.holds?.(tables)) : undefined;
@@ -42,6 +43,8 @@ export async function onChosenEngine<Tables extends Table[], T>(
       if (!isRefusal(holder, error)) throw error;
     }
   }
+  const spared = options.engine === undefined && !holder ? await withoutCopy?.() : undefined;
+  if (spared !== undefined) return spared;
   const fetched = [];
   for (const table of tables) fetched.push(await withRows(local, table));
   return work(named, fetched as Tables);

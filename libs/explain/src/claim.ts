@@ -24,7 +24,9 @@ export interface Evidence extends Differences {
   editable: number;
   /** The `comparedRows` that the diff read, which may be only some files of each table. */
   compared: Both<Sql>;
-  /** Where that is so: the files that it read, and those that it left out. */
+  /** The same, for counts: with at least these columns, and with any equal rows that stayed in a database. */
+  allRows: (side: Side, columns: PlannedColumn[]) => Promise<Sql>;
+  /** Where it read only some: the files that it read, and those that it left out. */
   files: Both<FileSplit | undefined>;
   /** Whether any key, or with no key any row, is known to repeat. */
   hasRepeats: boolean;

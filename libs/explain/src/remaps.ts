@@ -70,7 +70,7 @@ export async function findRemaps({ connection }: Evidence, { relation, columns }
  * column, or takes nearly every row that had an old value, within its segment.
  */
 export async function consistentRemaps(
-  { connection, compared, widen }: Evidence,
+  { connection, allRows, widen }: Evidence,
   remaps: Remap[],
   segments: Map<Claim, Segment>,
   removed: Sql,
@@ -78,7 +78,7 @@ export async function consistentRemaps(
   if (remaps.length === 0) return [];
   const used = [...new Set(remaps.flatMap((remap) => [remap.columns, segments.get(remap)?.column ?? []].flat()))];
   const rows = sql`(
-    select 1 as weight, ${join(used.map(valueOf))} from ${compared.left}
+    select 1 as weight, ${join(used.map(valueOf))} from ${await allRows('left', used)}
     union all select -1, ${join(used.map((column) => sideValueOf(column, 'left')))} from ${widen(removed, 'left', used)})`;
   const countsOf = (remap: Remap): Sql => {
     const isAmong = (end: Sql): Sql => sql`${valueOf(remap.columns[0])} in (select ${end} from ${remap.mapping})`;

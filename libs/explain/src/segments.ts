@@ -32,7 +32,8 @@ export async function findSegments(evidence: Evidence, claims: Claim[]): Promise
     const everyRow = sql`true`;
     const conditions = [...new Set([everyRow, ...candidates.map(({ segment }) => segment.holds)])];
     const count = (holds: Sql): Sql => sql`count_if(${holds})`;
-    const sizes = new Map(await aggregateEach(evidence.connection, conditions, count, evidence.compared[side]));
+    const rows = await evidence.allRows(side, [...new Set(candidates.map(({ segment }) => segment.column))]);
+    const sizes = new Map(await aggregateEach(evidence.connection, conditions, count, rows));
     const total = Number(sizes.get(everyRow));
     const sized = candidates.map((one) => ({ ...one, size: Number(sizes.get(one.segment.holds)) }));
     for (const { claim, segment, size } of sized.sort((one, other) => one.size - other.size)) {

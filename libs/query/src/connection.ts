@@ -84,6 +84,8 @@ export interface Handling {
   shortcuts?: 'none' | 'all';
   /** Columns in which no two rows of a side agree, in that side's own names and types. */
   uniqueKeys?: Partial<Both<string[]>>;
+  /** Set where the tables hold only the rows of keys that differ: these columns of all a side's rows, as its `relation`. */
+  allRows?: (side: Side, columns: PlannedColumn[]) => Promise<Sql>;
 }
 
 /** What a diff read of two tables, and what it found there. */

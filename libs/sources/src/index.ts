@@ -26,3 +26,4 @@ export * from './environments/postgres-target.js';
 export * from './environments/sqlmesh-models.js';
 export { sqlmeshProject } from './environments/sqlmesh-project.js';
 export type { SqlmeshDefinition } from './environments/sqlmesh-state.js';
+export * from './database/ranges.js';

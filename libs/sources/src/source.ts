@@ -1,5 +1,6 @@
 import type { Engine } from '#engine';
-import type { PinnedFile, TablePin } from '#model';
+import type { DiffOptions, PinnedFile, TablePin } from '#model';
+import type { RangeReader } from './database/ranges.js';
 import type { Table } from './table.js';
 import type { Versions } from './versions.js';
 
@@ -33,6 +34,13 @@ export interface Source<Pin extends TablePin = TablePin> {
    * is `counted`, nothing need be scanned: `rows` may be 0, and a type that hangs on the values may be a guess.
    */
   describe?(engine: Engine, pin: Pin, counted: boolean): Promise<Table | undefined>;
+  /** Set for a server that can sum up ranges of keys. It reads one snapshot, and gives undefined where this table will not do. */
+  withRanges?<T>(
+    engine: Engine,
+    pin: Pin,
+    options: Pick<DiffOptions, 'timeLimit'>,
+    work: (reader: RangeReader) => Promise<T>,
+  ): Promise<T | undefined>;
   /** The objects of a pin that lists no `files`. With copies of them as its `files`, it opens without the table. */
   files?(engine: Engine, pin: Pin): Promise<PinnedFile[]>;
   /** Whether an equal pin stands for the same rows. Absent where it always does. */

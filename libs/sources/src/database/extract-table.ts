@@ -12,7 +12,7 @@ import { depthOf, elementOf, mapElements } from './lists.js';
 export async function openExtract(
   engine: Engine,
   pin: TablePin,
-  { path, location }: PinnedFile,
+  { path, location }: Pick<PinnedFile, 'path' | 'location'>,
   unordered: string,
 ): Promise<Table> {
   const label = `The copy of ${pin.uri}`;

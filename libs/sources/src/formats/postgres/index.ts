@@ -5,6 +5,7 @@ import { catalogTables } from '../../database/table-name.js';
 import type { Source } from '../../source.js';
 import { POSTGRES_SCHEMA, postgresTables } from './postgres-catalog.js';
 import type { PostgresPin } from './postgres-download.js';
+import { withPostgresRanges } from './postgres-ranges.js';
 import { isPostgresUrl, withPostgres } from './postgres-session.js';
 import { describePostgres } from './postgres-survey.js';
 import { extractPostgres, pinPostgres } from './postgres-table.js';
@@ -14,6 +15,7 @@ export const postgres: Source<PostgresPin> = {
   format: 'postgres',
   pin: pinPostgres,
   describe: describePostgres,
+  withRanges: withPostgresRanges,
   tellsRows: ({ stamp }) => stamp !== undefined,
   ...serverSource(isPostgresUrl, async (engine, reference) => {
     const tables = (await withPostgres(engine, reference, postgresTables)).filter(({ isPart }) => !isPart);

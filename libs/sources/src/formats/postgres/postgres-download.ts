@@ -33,7 +33,7 @@ export function downloadRows(
     if (declared.length === 0) {
       throw new DriftlineError('unsupported_table', `${pin.uri} has no columns. Check the step that wrote it.`);
     }
-    const meter = new LineMeter();
+    let source = sql``;
     const premises = async (): Promise<{ columns: DownloadedColumn[]; locked: unknown }> => ({
       columns: await withDepths(session, table, declared),
       locked: await lockedTables(session),
@@ -45,28 +45,36 @@ export function downloadRows(
       if (copies === MAX_COPIES) {
         throw new DriftlineError('snapshot_superseded', `${pin.uri} kept changing shape while it was read. Try again.`);
       }
-      const texts = after.columns.map((column, index) => sql`${textOf(column)} as ${columnAt(index)}`);
-      await withFixedSpelling(session, { table, isView }, join(texts), (query) => {
-        // JSON holds no raw control character, so CSV with two of them as its marks leaves it as it is.
-        const lines = session.copy(sql`copy (select pg_catalog.row_to_json(texts) from (${query}) texts)
-          to stdout (format csv, quote e'\\x01', delimiter e'\\x02')`);
-        return pipeline(lines, (chunks) => meter.measure(chunks), createWriteStream(path), { signal: engine.signal });
-      });
+      source = await downloadTexts(engine, session, { table, isView }, after.columns, path);
       [before, after] = [after, await premises()];
     }
-
-    const { columns } = after;
-    const types = columns.map(
-      ({ depth }, index) => sql`${columnAt(index)}: ${literal(`varchar${'[]'.repeat(depth)}`)}`,
-    );
-    const source = sql`read_json(${exactPath(path)}, format = 'newline_delimited', hive_partitioning = false,
-      columns = {${join(types)}}, maximum_object_size = ${literal(Math.max(DEFAULT_LINE_BYTES, meter.longest + 1))}) source`;
-    return { columns, source };
+    return { columns: after.columns, source };
   });
 }
 
+/** The same for any relation of a session whose columns are known. */
+export async function downloadTexts(
+  engine: Engine,
+  session: PostgresSession,
+  relation: { table: Sql; isView: boolean },
+  columns: DownloadedColumn[],
+  path: string,
+): Promise<Sql> {
+  const meter = new LineMeter();
+  const texts = columns.map((column, index) => sql`${textOf(column)} as ${columnAt(index)}`);
+  await withFixedSpelling(session, relation, join(texts), (query) => {
+    // JSON holds no raw control character, so CSV with two of them as its marks leaves it as it is.
+    const lines = session.copy(sql`copy (select pg_catalog.row_to_json(texts) from (${query}) texts)
+      to stdout (format csv, quote e'\\x01', delimiter e'\\x02')`);
+    return pipeline(lines, (chunks) => meter.measure(chunks), createWriteStream(path), { signal: engine.signal });
+  });
+  const types = columns.map(({ depth }, index) => sql`${columnAt(index)}: ${literal(`varchar${'[]'.repeat(depth)}`)}`);
+  return sql`read_json(${exactPath(path)}, format = 'newline_delimited', hive_partitioning = false,
+    columns = {${join(types)}}, maximum_object_size = ${literal(Math.max(DEFAULT_LINE_BYTES, meter.longest + 1))}) source`;
+}
+
 /** A type's own output, which a cast to text is not. `is null` would also hold for a row of NULLs. */
-function textOf(column: DownloadedColumn): Sql {
+export function textOf(column: DownloadedColumn): Sql {
   const value = sql`source.${name(column.name)}`;
   const text = sql`case when pg_catalog.num_nulls(${value}) = 0 then pg_catalog.format('%s', ${value}) end`;
   return column.depth > 0 ? sql`(${text})::text[]` : text;

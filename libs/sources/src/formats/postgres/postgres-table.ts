@@ -1,4 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
+import { join as joinPath } from 'node:path';
 import { join, name, sql, type Engine, type Sql } from '#engine';
 import { columnAt } from '../../types/engine-type.js';
 import { withoutCredentials } from '../../database/credentials.js';
@@ -9,8 +11,11 @@ import { toStored, writeExtract } from '../../database/extract.js';
 import { withoutTrailingZeros } from '../../database/free-numeric.js';
 import { mapElements, maxOfElements } from '../../database/lists.js';
 import { POSTGRES_SCHEMA, postgresTables } from './postgres-catalog.js';
-import { downloadRows, type DownloadedColumn, type PostgresPin } from './postgres-download.js';
-import { isPostgresUrl, requireAllowed, withPostgres } from './postgres-session.js';
+import { openExtract } from '../../database/extract-table.js';
+import type { Table } from '../../table.js';
+import { downloadRows, downloadTexts, type DownloadedColumn, type PostgresPin } from './postgres-download.js';
+import { isPostgresUrl, requireAllowed, withPostgres, type PostgresSession } from './postgres-session.js';
+import type { SurveyedColumn } from './postgres-survey.js';
 import { declaredType, parseValue, typedColumn, type Survey, type TypedColumn } from './postgres-types.js';
 import { findTable, joinName, splitName, tableNotNamed } from '../../database/table-name.js';
 
@@ -43,13 +48,37 @@ export async function extractPostgres(engine: Engine, pin: PostgresPin, output: 
   try {
     const { columns, source } = await downloadRows(engine, pin, download);
     const surveys = await survey(engine, columns, source);
-    const read = columns.map((column, index) => reading(column, textsAt(index), surveys[`c${index}`] ?? {}));
-    const warnings = read.flatMap(({ warning }) => warning ?? []);
-    const manifest = { columns: read.map(({ column }) => column), ordered: false, warnings };
-    await writeExtract(engine, output, manifest, read, source);
+    const surveyed = columns.map((column, index) => ({ ...column, ...surveys[`c${index}`] }));
+    await writeTexts(engine, output, surveyed, source);
   } finally {
     await rm(download, { force: true });
   }
+}
+
+/** Copies a query's rows. Its `columns` take the types that a survey of their whole table gave them. */
+export async function copyOfQuery(
+  engine: Engine,
+  session: PostgresSession,
+  pin: PostgresPin,
+  query: Sql,
+  columns: SurveyedColumn[],
+): Promise<Table> {
+  const location = joinPath(engine.scratchFolder, `${randomUUID()}.parquet`);
+  const download = `${location}.json`;
+  try {
+    const source = await downloadTexts(engine, session, { table: query, isView: false }, columns, download);
+    await writeTexts(engine, location, columns, source);
+  } finally {
+    await rm(download, { force: true });
+  }
+  return openExtract(engine, pin, { path: 'rows.parquet', location }, 'in PostgreSQL');
+}
+
+function writeTexts(engine: Engine, output: string, columns: SurveyedColumn[], source: Sql): Promise<void> {
+  const read = columns.map((column, index) => reading(column, textsAt(index), column));
+  const warnings = read.flatMap(({ warning }) => warning ?? []);
+  const manifest = { columns: read.map(({ column }) => column), ordered: false, warnings };
+  return writeExtract(engine, output, manifest, read, source);
 }
 
 const textsAt = (index: number): Sql => sql`source.${columnAt(index)}`;
