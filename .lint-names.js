@@ -14,6 +14,7 @@ const ALLOWED = {
   'libs/ingest/src/dbt/duckdb-profile.ts': ['duckdb'], // dbt's adapter.
   'libs/ingest/src/dbt/postgres-profile.ts': ['postgres'], // dbt's adapter.
   'libs/ingest/src/odibi/locate.ts': ['csv', 'delta', 'parquet', 'spark'], // Odibi's settings.
+  'libs/logic/': ['duckdb', 'postgres', 'spark', 'trino'], // The dialects of users' SQL.
   'libs/model/src/diff-options.ts': ['duckdb', 'spark', 'postgres', 'trino'], // The schema of the option `engine`.
   'libs/sources/src/environments/sqlmesh-project.ts': ['duckdb', 'postgres'], // SQLMesh's connection.
   'libs/sources/src/folder/pin-files.ts': ['csv', 'parquet'], // One listing tells plain files apart.

@@ -1,6 +1,5 @@
 import type { DeliveryRecord } from '#history';
 import type { Alert } from '#model';
-import type { Channel } from './channels/channel.js';
 
 /** `refused` is an answer that only a change of the config or of the receiver can mend. `isGone` asks for no more. */
 export type Outcome =
@@ -33,7 +32,7 @@ export function outcomeOf(status: number, retryAfter: string | null, now: Date):
 export function afterAttempt(
   delivery: DeliveryRecord,
   outcome: Outcome,
-  { remindEveryMs }: Pick<Channel, 'remindEveryMs'>,
+  { remindEveryMs }: { remindEveryMs?: number },
   now: Date,
   jitter: number,
 ): Partial<DeliveryRecord> {

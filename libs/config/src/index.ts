@@ -1,4 +1,5 @@
-export * from './config.js';
+export type * from './config.js';
+export * from './load-config.js';
 export * from './document.js';
 export * from './lookup.js';
 export * from './deployment.js';

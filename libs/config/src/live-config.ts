@@ -1,5 +1,6 @@
 import { DriftlineError, messageOf, type ConfigRefusal } from '#model';
-import { readConfig, type Config } from './config.js';
+import type { Config } from './config.js';
+import { readConfig } from './load-config.js';
 import { Sources } from './sources.js';
 
 /** The config of a long-lived process. A changed one is taken whole or not at all. */
