@@ -1,5 +1,6 @@
 // From the top down: a library may import only those after it.
 const layers = [
+  'review',
   'blame',
   'retention',
   'pipeline',

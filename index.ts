@@ -1,6 +1,8 @@
 import type * as pipeline from '#pipeline';
+import type * as review from '#review';
 
 export type { RunHistory, RunInput, RunOptions } from '#pipeline';
+export type { Change, ReviewOptions } from '#review';
 export { detectDrift, diffDatasets, type DetectDriftOptions, type DiffDatasetsOptions, type Drift } from '#datasets';
 export { diffTables, type DiffTablesOptions } from '#diff';
 export { DriftlineError } from '#model';
@@ -9,6 +11,7 @@ export type {
   DiffReport,
   Finding,
   NodeDiff,
+  Review,
   RunDescription,
   RunDiff,
   RunSummary,
@@ -29,3 +32,7 @@ export const diffNodes: typeof pipeline.diffNodes = async (...args) => (await im
 /** Opens the history for reading. Close it when you are done. */
 export const openHistory: typeof pipeline.openHistory = async (...args) =>
   (await import('#pipeline')).openHistory(...args);
+
+/** Says which edit of a change does what to the data, as `driftline review` does. It needs no history. */
+export const reviewChange: typeof review.reviewChange = async (...args) =>
+  (await import('#review')).reviewChange(...args);

@@ -12,6 +12,7 @@ export const SLOW_SUITES = process.env.CI
       'test/ingest/sqlmesh-projects',
       'test/pipeline/',
       'test/retention/retention',
+      'test/review/',
       'test/rules/learned-thresholds',
       'test/rules/rule-',
       'test/rules/usual-tables',

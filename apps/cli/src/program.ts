@@ -109,6 +109,12 @@ export function buildProgram(execute: (action: Action, ...args: never[]) => Prom
       'an Odibi, dbt or SQLMesh project, its stories or target folder, OpenLineage events, or a description',
     );
 
+  command('review', () => import('./commands/review.js'), memoryLimit, html, runFormat)
+    .description('before a change ships: say which edit changes which data')
+    .usage('[options] --base PATH [PATH] | PROD:DEV [FOLDER] | BASE BRANCH')
+    .argument('[sides...]', "the branch's dbt project, two SQLMesh environments, or two run descriptions")
+    .option('--base <path>', "production's dbt artefacts, or its run description");
+
   command('runs', () => import('./commands/runs.js'), environment, server)
     .description('list the history, newest first')
     .argument('[pipeline]', 'only this pipeline')

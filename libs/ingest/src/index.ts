@@ -6,3 +6,4 @@ export * from './openlineage/index.js';
 export { earlierSql } from './dbt/earlier-sql.js';
 export { withInlineMetaOf } from './dbt/inline-meta.js';
 export { readSqlmeshRun } from './sqlmesh/read-sqlmesh.js';
+export { readDbtDefinitions, type Definition } from './dbt/definitions.js';

@@ -56,3 +56,4 @@ export * from './config-status.js';
 export * from './this-machine.js';
 export * from './declared.js';
 export * from './diff/cell-pair.js';
+export * from './review.js';

@@ -1,5 +1,6 @@
 import type { DiffReport } from './diff-report.js';
 import type { RowsProfile } from './profile.js';
+import type { Review } from './review.js';
 import type { RunDiff } from './run-diff.js';
 import { DEFAULT_ENVIRONMENT } from './run.js';
 
@@ -53,4 +54,6 @@ export interface ProfilePair {
 
 /** What a file of `--html` shows. `profiles` pairs a node's name with its distributions. */
 export type SavedView =
-  { kind: 'run'; report: RunDiff; profiles: [node: string, ProfilePair][] } | { kind: 'diff'; report: DiffReport };
+  | { kind: 'run'; report: RunDiff; profiles: [node: string, ProfilePair][] }
+  | { kind: 'diff'; report: DiffReport }
+  | { kind: 'review'; report: Review };

@@ -26,3 +26,5 @@ export * from './on-call/attention.js';
 export * from './on-call/local-user.js';
 export * from './masks/declared-masks.js';
 export { levelsToday } from './intake/node-settings.js';
+export { planRun, type PlannedNode } from './intake/plan-run.js';
+export { carryMasks } from './masks/carried-masks.js';

@@ -4,3 +4,8 @@ export * from './sandbox/sandbox.js';
 export type * from './node-replay.js';
 export * from './node/prove.js';
 export type { NodeVersion, RunVersions } from './node/versions.js';
+export { changesAnything } from './node/edited-lines.js';
+export { readEdit, replayEdit } from './node/prove-edit.js';
+export { ReplayedNode, type Extent } from './node/replayed-node.js';
+export { couldGive } from './node/row-order.js';
+export { RunTables } from './node/run-tables.js';

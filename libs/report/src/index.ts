@@ -24,3 +24,6 @@ export * from './sheet.js';
 export { loneRows } from './values/lone-rows.js';
 export { columnShapes, type Shape, type Shapes } from './values/shape.js';
 export { changeText, unitsOf, valueText, type Parted } from './values/value-text.js';
+export { reviewFacts } from './review-facts.js';
+export { reviewMarkdown } from './markdown/review.js';
+export { reviewText } from './terminal/review.js';

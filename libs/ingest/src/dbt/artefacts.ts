@@ -24,6 +24,7 @@ const Resource = z.object({
   name: z.string(),
   package_name: text,
   original_file_path: text,
+  checksum: z.object({ checksum: text }).nullish().catch(null),
   database: text,
   schema: text,
   alias: text,

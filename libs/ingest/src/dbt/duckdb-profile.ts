@@ -22,10 +22,16 @@ const Output = z.object({
   attach: z.array(z.object({ path: Rendered, alias: Rendered, type: Rendered })).catch([]),
 });
 
-/** The dbt-duckdb target that the artefacts were made with. Undefined unless they lie in their own project. */
-export async function readDuckdbProfile(artefacts: Artefacts, projectName: string): Promise<DuckdbProfile | undefined> {
+/** The dbt-duckdb target that the artefacts were made with. Undefined unless they, or else `projectFolder`, lie in their project. */
+export async function readDuckdbProfile(
+  artefacts: Artefacts,
+  projectName: string,
+  projectFolder?: string,
+): Promise<DuckdbProfile | undefined> {
   if (artefacts.manifest.metadata.adapter_type !== 'duckdb') return undefined;
-  const project = await projectAbove(artefacts.folder);
+  const project =
+    (await projectAbove(artefacts.folder)) ??
+    (projectFolder === undefined ? undefined : await projectAbove(resolve(projectFolder)));
   if (project?.name !== projectName) return undefined;
 
   const profile = await readProfile(project, artefacts);

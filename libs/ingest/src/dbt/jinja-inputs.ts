@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
-import { calledMacros, rawCodeOf, type Artefacts, type Resource } from './artefacts.js';
+import { calledMacros, rawCodeOf, type Artefacts, type Manifest, type Resource } from './artefacts.js';
 
 const VARIABLE = /\bvar\(\s*["']([^"']+)["']/g;
 
@@ -10,14 +10,7 @@ const VARIABLE = /\bvar\(\s*["']([^"']+)["']/g;
  */
 export function jinjaInputsOf(node: Resource, { manifest, results, projectVariables = {} }: Artefacts): string {
   const raw = rawCodeOf(node);
-  const words = new Set(raw.match(/\w+/g));
-  // dbt's own macros change with its releases, and it lists some only once it has run the node.
-  const isBuiltIn = (id: string): boolean =>
-    ['dbt', `dbt_${manifest.metadata.adapter_type}`].includes(id.split('.')[1] ?? '');
-  const named = (node.depends_on?.macros ?? []).filter((id) => words.has(id.split('.').at(-1) ?? ''));
-  const macros = calledMacros(named, manifest)
-    .filter((id) => !isBuiltIn(id))
-    .map((id) => ({ id, code: (manifest.macros[id]?.macro_sql ?? '').replaceAll(/\{#[^]*?#\}/g, '') }));
+  const macros = projectMacrosOf(node, manifest);
 
   const scoped = (name: string | null | undefined): object => Object(projectVariables[name ?? '']);
   const values: Record<string, unknown> = { ...projectVariables, ...scoped(node.package_name), ...results?.args?.vars };
@@ -31,6 +24,18 @@ export function jinjaInputsOf(node: Resource, { manifest, results, projectVariab
     .sort()
     .map((line) => `\n${line}`)
     .join('');
+}
+
+/** The macros of the project and its packages that a node's code calls at any depth, without their comments. */
+export function projectMacrosOf(node: Resource, manifest: Manifest): { id: string; code: string }[] {
+  const words = new Set(rawCodeOf(node).match(/\w+/g));
+  // dbt's own macros change with its releases, and it lists some only once it has run the node.
+  const isBuiltIn = (id: string): boolean =>
+    ['dbt', `dbt_${manifest.metadata.adapter_type}`].includes(id.split('.')[1] ?? '');
+  const named = (node.depends_on?.macros ?? []).filter((id) => words.has(id.split('.').at(-1) ?? ''));
+  return calledMacros(named, manifest)
+    .filter((id) => !isBuiltIn(id))
+    .map((id) => ({ id, code: (manifest.macros[id]?.macro_sql ?? '').replaceAll(/\{#[^]*?#\}/g, '') }));
 }
 
 const digest = (text: string): string => `'${createHash('sha256').update(text).digest('hex').slice(0, 8)}'`;

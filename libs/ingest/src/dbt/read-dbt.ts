@@ -24,7 +24,7 @@ export async function readDbtRuns(
     throw new DriftlineError('invalid_run', `The dbt manifest in ${folder} has no nodes. Add a model and run dbt.`);
   }
 
-  const profile = await readDuckdbProfile(artefacts, pipeline);
+  const profile = await readDuckdbProfile(artefacts, pipeline, options.project);
   const isMapped = (name: string, relation: string | undefined): boolean =>
     Boolean(nodeConfigOf(config, pipeline, name).table ?? (relation && locate(config, relation, pipeline)?.table));
   // A config that maps some of the tables has also chosen which to leave out.

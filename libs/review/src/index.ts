@@ -1,0 +1,2 @@
+export * from './review-change.js';
+export type { Change } from './sides.js';
