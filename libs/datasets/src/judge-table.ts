@@ -34,7 +34,14 @@ export async function judgeTable(
   requireRuledColumns(settings, [left, right]);
   const { mask = [], exclude = [] } = options;
   const key = diff.rows?.key ?? [];
-  const node = { ...settings.node, key, mask, engine: options.engine, ...(!engineFor(options).isLocal && { exclude }) };
+  const node = {
+    ...settings.node,
+    key,
+    mask,
+    engine: options.engine,
+    timeLimit: options.timeLimit,
+    ...(!engineFor(options).isLocal && { exclude }),
+  };
   const startedAt = new Date().toISOString();
   const stateOf = async (table: Table, earlier: Profile[] = []): Promise<NodeState & { profile: Profile }> => ({
     node: { name: diff.name, status: 'success' },

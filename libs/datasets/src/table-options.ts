@@ -30,7 +30,14 @@ export function optionsOfTable(config: Config, pair: Pair, tables: Described[], 
   // A name that hides nothing is left for the diff to refuse.
   const mask = [...new Set([...hidden, ...named.filter((name) => !hasNameInAnyCase(hidden, name))])];
   const defined = Object.fromEntries(Object.entries(given).filter(([, option]) => option !== undefined));
-  const options: DiffOptions = { key: node.key, engine: node.engine, ...configured, ...defined, mask };
+  const options: DiffOptions = {
+    key: node.key,
+    engine: node.engine,
+    timeLimit: node.timeLimit,
+    ...configured,
+    ...defined,
+    mask,
+  };
   const declared = [pair.right?.key, pair.left?.key].filter((key) => key !== undefined);
   const [latest] = declared;
   if (options.key !== undefined || !latest) return { options, ...judging, warnings: [] };
