@@ -215,7 +215,7 @@ describe('blame on a Delta table', () => {
     const cwd = tempFolder();
     const { exit, stdout, stderr } = await driftline(['blame', table.folder, '--where', 'id=7'], { cwd });
     expect({ exit, stderr }).toEqual({ exit: 0, stderr: '' });
-    expect(stdout).toMatch(/status +\\u001b\[2J +\(row inserted\) +v0 .* WRITE/);
+    expect(stdout).toMatch(/status +"\\u001b\[2J" +\(row inserted\) +v0 .* WRITE/);
     expect(existsSync(join(cwd, '.driftline'))).toBe(false);
   });
 });

@@ -74,6 +74,13 @@ test('without a key, the edited column of a wide row comes first, cut around its
   expect(diffReportMarkdown(report)).toContain(`|  | \`…${'x'.repeat(12)}b\` | \`0\` |`);
 });
 
+test('a change past the length of a sample is shown', async () => {
+  const row = (n: number) => `select 1 as id, repeat('x', 5000) || '${n}' as note, range(3000) || [${n}] as ids`;
+  expect(textOf(await diffOf(row(1), row(2), { key: ['id'] }))).toMatch(
+    /note +…x{12}1 +→ +…x{12}2\n +ids +\[\(cut: 2998 items\) …, 2998, 2999, 1\] +→ .* 2999, 2\]/,
+  );
+});
+
 test('nested numbers have no quotes, and nested text keeps them', async () => {
   const row = (n: number) => `select 1 as id, {n: ${n}::bigint, zip: '10115', m: map {1::bigint: 2.50}} as v`;
   expect(textOf(await diffOf(row(1), row(2), { key: ['id'] }))).toContain(
