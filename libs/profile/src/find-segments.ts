@@ -38,7 +38,7 @@ export async function findSegments(
     sql`select *, row_number() over (order by size desc, ${order}) as place, count(*) over () as total
       from (
         select ${join(columns.map(({ value, label }) => sql`${value} as ${label}`))}, count(*) as size
-        from ${table.relation()} group by ${join(labels)})`,
+        from ${table.relation()} group by ${join(labels.map((_, at) => literal(at + 1)))})`,
   );
   const readable = join(
     columns.map(({ label, form, shown }) => sql`${dialect.readable(label, form)} as ${name(shown)}`),
@@ -73,7 +73,10 @@ export async function findSegments(
   );
 
   const own = columns.map(({ index }) => index);
-  const matches: Sql = joinedOn(dialect, columns.map(({ value, label, form }) => [value, label, form]));
+  const matches: Sql = joinedOn(
+    dialect,
+    columns.map(({ value, label, form }) => [value, label, form]),
+  );
   return {
     segmented: true,
     relation: (options) =>
