@@ -12,10 +12,11 @@ import { describeIf } from '../support/needs.js';
 import { loading } from '../support/postgres-tables.js';
 import { findingsOf, newProject, orders } from '../support/project.js';
 import { queryTables } from '../support/query-tables.js';
+import { copyToTrino, newTrinoSchema, trinoUrl } from '../support/trino.js';
 import { useQuickSpark } from './quick-spark.js';
 
 const { engine: local, tableOf: fileOf } = queryTables();
-const AVAILABLE = { duckdb: true, spark: process.env['TEST_SPARK_URL'], postgres: postgresUrl };
+const AVAILABLE = { duckdb: true, spark: process.env['TEST_SPARK_URL'], postgres: postgresUrl, trino: trinoUrl };
 useQuickSpark();
 
 const SALES = `(select i::int as id, ['DE', 'FR', 'JP', 'US'][i % 4 + 1] as country, (i * 1.37 + 1.01)::decimal(12, 2) as price,
@@ -50,9 +51,16 @@ async function inPostgres(query: string): Promise<Table> {
   return describeTable(local(), await pinTable(local(), `${url}#${table}`));
 }
 
-for (const engine of ['duckdb', 'spark', 'postgres'] as const) {
+let schema: Promise<string> | undefined;
+
+async function inTrino(query: string): Promise<Table> {
+  const reference = await copyToTrino(local(), await fileOf(query), await (schema ??= newTrinoSchema()));
+  return describeTable(local(), await pinTable(local(), reference));
+}
+
+for (const engine of ['duckdb', 'spark', 'postgres', 'trino'] as const) {
   describeIf(AVAILABLE[engine], engineFor({ engine }).title, `the engine ${engine}`, () => {
-    const tableOf = engine === 'postgres' ? inPostgres : fileOf;
+    const tableOf = { duckdb: fileOf, spark: fileOf, postgres: inPostgres, trino: inTrino }[engine];
     const diff = async (left: string, right: string, options: DiffOptions, handling?: Handling) =>
       compareOnChosenEngine(local(), 't', await tableOf(left), await tableOf(right), { ...options, engine }, handling);
 

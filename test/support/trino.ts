@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { sql, type Engine } from '#engine';
 import { readValues } from '#engines';
-import { cellOf, formOf, FRACTION_DIGITS, typeName, type DataType } from '#model';
+import { cellOf, formOf, FRACTION_DIGITS, mapLeaves, typeName, type DataType } from '#model';
 import type { Table } from '#sources';
 
 /** With a user and no catalog. The server has the catalogs `memory` and `other`. */
@@ -41,15 +41,19 @@ export async function copyToTrino(engine: Engine, table: Table, schema: string, 
   const { columns } = table;
   const odd = columns.find(({ name }) => name === '' || name !== name.toLowerCase());
   if (odd) throw new Error(`Trino cannot hold the name "${odd.name}"`);
-  const types = columns.map(({ type }) => trinoTypeOf(type));
-  const rows = (await readValues(engine, sql`from ${table.relation()}`)).map(
-    (row) => `row(${columns.map(({ type }, at) => constantOf(row[`c${at}`], type))})`,
+  const rows = (await readValues(engine, sql`from ${table.relation()}`)).map((row) =>
+    columns.map(({ type }, at) => textsOf(row[`c${at}`], type)),
   );
-  const values = rows.length > 0 ? `values ${rows}` : `select ${types.map(() => 'null')} limit 0`;
+  // One JSON text is planned far sooner than a list of values.
+  const texts = columns.map(({ type }) => trinoTypeOf(mapLeaves(type, () => ({ kind: 'text' }))));
+  const outputs = columns.map(
+    ({ name, type }, at) =>
+      `${type.kind === 'binary' ? `from_hex(c${at})` : `cast(c${at} as ${trinoTypeOf(type)})`} as ${quoted(name)}`,
+  );
   const name = `t${randomUUID().slice(0, 8)}`;
-  await onTrino(`create table ${catalog}.${schema}.${name} as
-    select ${columns.map((column, at) => `cast(c${at} as ${types[at]}) as ${quoted(column.name)}`)}
-    from (${values}) t(${columns.map((_, at) => `c${at}`)})`);
+  await onTrino(`create table ${catalog}.${schema}.${name} as select ${outputs.join()}
+    from unnest(cast(json_parse('${JSON.stringify(rows).replaceAll("'", "''")}') as array(row(${texts.join()}))))
+    t(${columns.map((_, at) => `c${at}`).join()})`);
   return `${trinoUrl}/${catalog}#${schema}.${name}`;
 }
 
@@ -67,31 +71,22 @@ function trinoTypeOf(type: DataType): string {
   return { FLOAT: 'real', BLOB: 'varbinary' }[name] ?? name;
 }
 
-function constantOf(value: any, type: DataType): string {
-  const cast = (text: string) => `cast(${text} as ${trinoTypeOf(type)})`;
-  if (value === null) return cast('null');
-  const all = (items: any[], of: DataType) => `array[${items.map((item) => constantOf(item, of))}]`;
+function textsOf(value: any, type: DataType): unknown {
+  if (value === null) return null;
   switch (type.kind) {
     case 'list':
-      return cast(all(value, type.element));
+      return value.map((item: unknown) => textsOf(item, type.element));
     case 'map':
-      return cast(
-        `map(${(['key', 'value'] as const).map((end) =>
-          all(
-            value.map((one: any) => one[end]),
-            type[end],
-          ),
-        )})`,
-      );
+      return Object.fromEntries(value.map((one: any) => [textsOf(one.key, type.key), textsOf(one.value, type.value)]));
     case 'struct':
-      return cast(`row(${type.fields.map((one, at) => constantOf(value[`f${at}`], one.type))})`);
+      return type.fields.map((one, at) => textsOf(value[`f${at}`], one.type));
     case 'binary':
-      return `x'${value.slice(2)}'`;
+      return value.slice(2);
     case 'date':
     case 'time':
     case 'timestamp':
-      return cast(`'${(cellOf(value, formOf(type)) as string).replace('T', ' ').replace('Z', ' UTC')}'`);
+      return (cellOf(value, formOf(type)) as string).replace('T', ' ').replace('Z', ' UTC');
     default:
-      return cast(`'${Object.is(value, -0) ? '-0' : String(value).replaceAll("'", "''")}'`);
+      return Object.is(value, -0) ? '-0' : String(value);
   }
 }

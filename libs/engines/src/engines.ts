@@ -6,8 +6,9 @@ import { duckdb } from './duckdb/engine.js';
 import { postgres } from './postgres/engine.js';
 import { isRefusal, notOn, type QueryEngine } from './query-engine.js';
 import { spark } from './spark/engine.js';
+import { trino } from './trino/engine.js';
 
-const ENGINES: QueryEngine[] = [duckdb, spark, postgres];
+const ENGINES: QueryEngine[] = [duckdb, spark, postgres, trino];
 
 export const PASSING_FAULTS: string[] = ENGINES.flatMap(({ passingFaults }) => passingFaults);
 

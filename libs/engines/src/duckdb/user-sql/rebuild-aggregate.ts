@@ -21,14 +21,17 @@ export async function rebuiltNumber(reader: ExpressionReader, node: Expression):
     if (parts.some(({ scale }) => scale === 'single')) throw reader.refused('arithmetic on a FLOAT');
     const most = Math.max(...parts.map(({ scale }) => Number(scale)));
     if (Number.isNaN(most)) return { value: build(parts.map((part) => doubleOf(target, part))), scale: 'double' };
-    const values = parts.map(({ value, scale }) => sql`(${value} * ${target.whole(10n ** BigInt(most - Number(scale)))})`);
+    const values = parts.map(
+      ({ value, scale }) => sql`(${value} * ${target.whole(10n ** BigInt(most - Number(scale)))})`,
+    );
     return { value: build(values), scale: most };
   };
 
   if (node.column_names) {
     const { value, type } = reader.columnOf(node);
     if (type.kind === 'float') return { value, scale: type.bits === 64 ? 'double' : 'single' };
-    if (isExactNumber(type)) return { value: target.dialect.unscaled(value, type, scaleOf(type)), scale: scaleOf(type) };
+    if (isExactNumber(type))
+      return { value: target.dialect.unscaled(value, type, scaleOf(type)), scale: scaleOf(type) };
     throw reader.refused(`${typeName(type)} as a number`);
   }
   if (node.literal) {
@@ -52,7 +55,10 @@ export async function rebuiltNumber(reader: ExpressionReader, node: Expression):
   const filter = node.filter ? sql` filter (where ${await reader.condition(node.filter)})` : sql``;
   const aggregate = (of: Sql, value: Sql): Sql =>
     sql`(${of}(${node['distinct'] ? sql`distinct ` : sql``}${value})${filter})`;
-  const count = (of: Sql, value: Sql): Quantity => ({ value: sql`${aggregate(of, value)}::${target.wholeType}`, scale: 0 });
+  const count = (of: Sql, value: Sql): Quantity => ({
+    value: sql`${aggregate(of, value)}::${target.wholeType}`,
+    scale: 0,
+  });
   const [first, second] = given;
   if (called === 'count_star' || (called === 'count' && !first)) return count(sql`count`, sql`*`);
   if (!first) throw reader.refused(nameOf(node));
@@ -75,6 +81,8 @@ export async function rebuiltNumber(reader: ExpressionReader, node: Expression):
     return unite([one, other], (values) => sql`(${join(values, sql` * `)})`);
   }
   const scale = called === 'sum' && one.scale === 'single' ? 'double' : one.scale;
+  if (called === 'max' && typeof scale !== 'number' && target.maxFloat)
+    return { value: sql`(${target.maxFloat(one.value)}${filter})`, scale };
   const plain = PLAIN[called];
   const widened = one.scale === 'single' ? sql`${one.value}::double` : one.value;
   if (plain) return { value: aggregate(plain, called === 'sum' ? widened : one.value), scale };

@@ -16,6 +16,8 @@ export interface Target {
   whole(constant: bigint): Sql;
   /** A column or a constant, such that comparing it gives DuckDB's answer. */
   comparable(value: Sql, type: ScalarType): Sql;
+  /** Set where `max` passes over NaN: the aggregate that takes it for the greatest float. */
+  maxFloat?(value: Sql): Sql;
   /** A `comparable` date or timestamp, so many nanoseconds after 1970. */
   moment(nanos: bigint, type: ScalarType): Sql;
 }

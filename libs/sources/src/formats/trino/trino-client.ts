@@ -98,6 +98,8 @@ async function ask(
       if (status === 200) return resultsOf(body);
       if (status === 401 || status === 403)
         throw cannotRead(address, `HTTP ${status}`, 'Check the user, and the password or the token.');
+      if (method === 'GET' && (status === 404 || status === 410))
+        throw cannotRead(address, 'the server has dropped the query', 'Try again.');
       if (!BUSY.has(status) || tries === TRIES) throw new Error(`HTTP ${status}`);
       await sleep(Math.min(waitMs || 50 * 2 ** tries, SILENCE_MS), undefined, { signal });
     }

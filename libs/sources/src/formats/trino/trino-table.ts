@@ -39,7 +39,14 @@ export async function pinTrino(engine: Engine, reference: string, options: PinOp
   const pin: TrinoPin = { format: 'trino', uri: `${url}#${joinName([schema, table])}`, url, schema, table };
   if (!options.stamped) return pin;
   const { address, from, columns } = await trinoTable(engine, pin);
-  const { rows } = await trinoResult(address, stampOf(from, columns), engine.signal);
+  const { rows } = await trinoResult(
+    address,
+    stampOf(
+      from,
+      columns.map(({ texts }) => texts),
+    ),
+    engine.signal,
+  );
   return { ...pin, stamp: only(only(rows)) as string };
 }
 
@@ -70,9 +77,9 @@ export async function describeTrino(engine: Engine, pin: TrinoPin, counted: bool
   return tableInPlace(pin, columns, Number(count?.rows[0]?.[0] ?? 0));
 }
 
-/** A query of one text: the count of the rows, a colon, and a checksum of these columns in any order of rows. */
-export function stampOf(from: Sql, columns: { texts: Sql }[]): Sql {
+/** A query of one text: the count of the rows, a colon, and a checksum of these `held` values in any order of rows. */
+export function stampOf(from: Sql, values: Sql[]): Sql {
   // The hash of a ROW is linear in its fields, so a sum of them would miss values that move between rows.
-  const line = sql`json_format(cast(row(${join([sql`0`, ...columns.map(({ texts }) => texts)])}) as json))`;
+  const line = sql`json_format(cast(row(${join([sql`0`, ...values])}) as json))`;
   return sql`select cast(count(*) as varchar) || ':' || coalesce(to_hex(checksum(${line})), '') from ${from}`;
 }

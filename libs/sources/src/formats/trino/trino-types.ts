@@ -39,8 +39,8 @@ export function partsIn(type: Signature): { name: string; type: Signature }[] {
 
 /**
  * A value in the shape that queries work on, whatever the session's zone. A time or a timestamp is a DECIMAL(38, 0) of
- * nanoseconds, bytes are hexadecimal, a row's fields have no names, and a type that Driftline lacks is text. So every
- * value can be cast to JSON. `finish` changes each scalar further, and leaves a map as the array of its entries.
+ * nanoseconds, bytes are hexadecimal, a row's fields have no names, -0 is 0, and a type that Driftline lacks is text. So
+ * equal values have equal JSON. `finish` changes each scalar further, and leaves a map as the array of its entries.
  */
 export function held(value: Sql, signature: Signature, finish?: (leaf: Typed) => Sql): Typed {
   const parts = partsIn(signature);
@@ -69,7 +69,10 @@ export function held(value: Sql, signature: Signature, finish?: (leaf: Typed) =>
     }
     default: {
       const leaf = heldLeaf(value, signature);
-      return { ...leaf, value: finish?.(leaf) ?? leaf.value };
+      return {
+        ...leaf,
+        value: finish?.(leaf) ?? (leaf.type.kind === 'float' ? sql`(${leaf.value} + real '0')` : leaf.value),
+      };
     }
   }
 }
