@@ -176,6 +176,13 @@ describe('with no replay', () => {
     });
   });
 
+  test('a summary of a source that both sides read, and that may have grown, is unknown', async () => {
+    const buyers = 'select customer, count(*) as orders from raw group by customer';
+    const branch = await build({ buyers: buyers.replace('*', 'id') }, 220);
+    const shared = await build({ buyers }, 200, { raw: { table: branch.nodes[0]?.table } });
+    expect(editsOf(await reviewChange({ base: shared, branch }, NO_REPLAYS))).toEqual({ buyers: 'edited, unknown' });
+  });
+
   test('differences that the inputs may have made are unknown', async () => {
     const totals = MODELS.totals.replace('count(*)', 'count(id)');
     const review = await reviewChange({ base, branch: await build({ totals }, 220) }, NO_REPLAYS);

@@ -217,7 +217,10 @@ export class Judge {
     if (isShared(pair)) return unknown(`both sides name the same table${unreplayed}`);
 
     const edited = united(reaches.values());
-    const split = splitByLineage(table, edited, reason === BY_TARGET ? EVERYTHING : drift, this.readsLiveInput(pair));
+    const live = this.readersOfLiveInput(pair);
+    // More rows in an input show as more rows in a reader, but only as other values in a summary of them.
+    const isBlurred = reason === BY_TARGET || live.some(({ latest }) => SUMMARY.test(latest.sql ?? ''));
+    const split = splitByLineage(table, edited, isBlurred ? EVERYTHING : drift, live.length > 0);
     const { effect, mixed } = split;
     const inputsDiffer = changesAnything(mixed) || changesAnything(split.apart);
     const found = {
@@ -239,18 +242,18 @@ export class Judge {
     return { ...found, verdict: 'unchanged' };
   }
 
-  /** Whether a database's table that both sides read is above it, with no diff in between to show how that has grown. */
-  private readsLiveInput(pair: Pair): boolean {
+  /** The node and the views above it, if they read a database's table that both sides share, and that may have grown. */
+  private readersOfLiveInput(pair: Pair): Pair[] {
     const { graph, tables } = this.stage;
     const isView = ({ base }: Pair): boolean =>
       base?.node.config?.['materialized'] === 'view' || base?.reference === undefined;
-    if (isView(pair)) return false;
-    return graph
-      .above(pair, (_, reader) => reader === pair || isView(reader))
-      .some((input) => {
-        const table = tables.tableOf(input.base);
-        return isInput(input.latest.node) && isShared(input) && table && sourceOf(table.pin).rowsIn === 'database';
-      });
+    if (isView(pair)) return [];
+    const above = graph.above(pair, (_, reader) => reader === pair || isView(reader));
+    const isLive = above.some((input) => {
+      const table = tables.tableOf(input.base);
+      return isInput(input.latest.node) && isShared(input) && table && sourceOf(table.pin).rowsIn === 'database';
+    });
+    return isLive ? [pair, ...above.filter(isView)] : [];
   }
 
   /** Rows that are the same do not clear an edit which they cannot show. */
@@ -301,6 +304,8 @@ export class Judge {
     return new Map(handed.filter(([, reach]) => isSomething(reach)));
   }
 }
+
+const SUMMARY = /\bgroup\s+by\b|\bover\b|\b(?:count|sum|avg|min|max|\w+_agg)\s*\(/i;
 
 const BY_TARGET = 'the two targets compile it differently';
 
