@@ -8,7 +8,11 @@ export function grade({ trial, report }, healthy) {
   const { guilty } = trial;
   const failed = raised.some((finding) => finding.severity === 'fail');
   const cause = caught && guilty.every(({ node }) => report.sources.slice(0, guilty.length).includes(node));
-  const column = cause && guilty.every(({ node, columns }) => raised.some((found) => found.node === node && (columns?.includes(found.column) ?? true)));
+  const column =
+    cause &&
+    guilty.every(({ node, columns }) =>
+      raised.some((found) => found.node === node && (columns?.includes(found.column) ?? true)),
+    );
   const place = column ? 'right node and column' : cause ? 'WRONG COLUMN' : `WRONG NODE (${report.sources[0]})`;
   const verdict = caught ? `${failed ? 'fails' : 'warns'}, ${place}` : 'MISSED';
   return { trial, raised, caught, failed, cause, column, verdict };

@@ -4,7 +4,11 @@
  * A source is loaded by `query`, which may read `batch` (the rows that this run should write), `rest` (the others) and
  * `previous` (the table as the run before left it).
  */
-export const badTable = (name, node, query, columns) => ({ name, loads: { [node]: query }, guilty: [{ node, columns }] });
+export const badTable = (name, node, query, columns) => ({
+  name,
+  loads: { [node]: query },
+  guilty: [{ node, columns }],
+});
 
 /** The run writes the rows of `query` in place of its batch. */
 export const badBatch = (name, node, query, columns) => ({

@@ -44,7 +44,9 @@ async function check(folder: string, store: string, steps: Step[], day: number, 
 
 /** The rows of a table, or the values of a column, that `left` has and `right` has not. */
 const lacking = (left: string, right: string, node: string, columns = '*') =>
-  count(`select count(*) from (select ${columns} from ${left}.${node} except all select ${columns} from ${right}.${node})`);
+  count(
+    `select count(*) from (select ${columns} from ${left}.${node} except all select ${columns} from ${right}.${node})`,
+  );
 
 const differs = async (other: string, node: string, columns?: string) =>
   (await lacking('real', other, node, columns)) + (await lacking(other, 'real', node, columns)) > 0;
@@ -65,7 +67,11 @@ async function checkSentences(report: RunDiff, steps: Step[], faults: Planted[],
     const [, place, fact] = /^In (\w+), (.*)\.$/.exec(sentence) ?? [];
     if (cause) {
       told.push((source = cause[1]!));
-      await checkCause(cause[2]!, faults.find(({ node }) => node === source)!, steps);
+      await checkCause(
+        cause[2]!,
+        faults.find(({ node }) => node === source)!,
+        steps,
+      );
     } else if (reach) {
       await checkReach(reach, source);
     } else if (refactored) proved.push(...namesIn(refactored));
@@ -111,45 +117,56 @@ async function checkCause(clause: string, fault: Planted | undefined, steps: Ste
   const without = `without_${node}`;
   expect({ line: Number(said), verb, named, rows: numberIn(some ?? all), of: numberIn(of ?? all) }).toEqual({
     line,
-    verb: column ? 'changes' : await lacking('real', without, node) > 0 ? verb : 'drops',
+    verb: column ? 'changes' : (await lacking('real', without, node)) > 0 ? verb : 'drops',
     named: column ?? named,
     rows: await lacking(without, 'real', node),
     of: await count(`select count(*) from ${without}.${node}`),
   });
 }
 
-test.each(SEEDS)('every sentence of the summary is true of what was planted in pipeline %i', async (seed) => {
-  const random = seeded(seed);
-  const steps = randomSteps(random);
-  const folder = tempFolder();
-  mkdirSync(join(folder, 'healthy'));
-  for (let day = 0; day < HEALTHY_RUNS; day++) await check(folder, 'healthy', steps, day);
+test.each(SEEDS)(
+  'every sentence of the summary is true of what was planted in pipeline %i',
+  async (seed) => {
+    const random = seeded(seed);
+    const steps = randomSteps(random);
+    const folder = tempFolder();
+    mkdirSync(join(folder, 'healthy'));
+    for (let day = 0; day < HEALTHY_RUNS; day++) await check(folder, 'healthy', steps, day);
 
-  for (let trial = 0; trial < TRIALS; trial++) {
-    const [first, second, ...others] = steps.map((step) => ({ step, at: random(1000) })).toSorted((a, b) => a.at - b.at);
-    const candidates = [
-      trial % 2 === 0 ? pick(random, batchFaults(steps)) : pick(random, editFaults(second!.step)),
-      ...(trial > 0 ? [pick(random, editFaults(first!.step))] : []),
-    ];
-    const harmless = others.slice(0, 1 + random(2)).map(({ step }) => pick(random, refactors(step)));
-    const planted = [...candidates, ...harmless];
-    for (const { node } of candidates)
-      await build(`without_${node}`, steps, HEALTHY_RUNS, planted.filter((one) => one.node !== node));
-    cpSync(join(folder, 'healthy'), join(folder, `trial${trial}`), { recursive: true });
-    const report = await check(folder, `trial${trial}`, steps, HEALTHY_RUNS, planted);
+    for (let trial = 0; trial < TRIALS; trial++) {
+      const [first, second, ...others] = steps
+        .map((step) => ({ step, at: random(1000) }))
+        .toSorted((a, b) => a.at - b.at);
+      const candidates = [
+        trial % 2 === 0 ? pick(random, batchFaults(steps)) : pick(random, editFaults(second!.step)),
+        ...(trial > 0 ? [pick(random, editFaults(first!.step))] : []),
+      ];
+      const harmless = others.slice(0, 1 + random(2)).map(({ step }) => pick(random, refactors(step)));
+      const planted = [...candidates, ...harmless];
+      for (const { node } of candidates)
+        await build(
+          `without_${node}`,
+          steps,
+          HEALTHY_RUNS,
+          planted.filter((one) => one.node !== node),
+        );
+      cpSync(join(folder, 'healthy'), join(folder, `trial${trial}`), { recursive: true });
+      const report = await check(folder, `trial${trial}`, steps, HEALTHY_RUNS, planted);
 
-    // An edit may do nothing after another, such as a filter that was applied above.
-    const faults = [];
-    for (const one of candidates) if (await differs(`without_${one.node}`, one.node)) faults.push(one);
-    const cleared = planted.filter((one) => !faults.includes(one)).map(({ node }) => node);
-    try {
-      expect([...new Set(report.findings.map(({ source }) => source))].toSorted()).toEqual(
-        faults.map(({ node }) => node).toSorted(),
-      );
-      expect(report.sources.slice(0, faults.length).toSorted()).toEqual(faults.map(({ node }) => node).toSorted());
-      await checkSentences(report, steps, faults, cleared);
-    } catch (cause: any) {
-      throw new Error(`${JSON.stringify(planted)}\n${report.summary}\n${cause.message}`, { cause });
+      // An edit may do nothing after another, such as a filter that was applied above.
+      const faults = [];
+      for (const one of candidates) if (await differs(`without_${one.node}`, one.node)) faults.push(one);
+      const cleared = planted.filter((one) => !faults.includes(one)).map(({ node }) => node);
+      try {
+        expect([...new Set(report.findings.map(({ source }) => source))].toSorted()).toEqual(
+          faults.map(({ node }) => node).toSorted(),
+        );
+        expect(report.sources.slice(0, faults.length).toSorted()).toEqual(faults.map(({ node }) => node).toSorted());
+        await checkSentences(report, steps, faults, cleared);
+      } catch (cause: any) {
+        throw new Error(`${JSON.stringify(planted)}\n${report.summary}\n${cause.message}`, { cause });
+      }
     }
-  }
-}, 300_000);
+  },
+  300_000,
+);

@@ -39,7 +39,10 @@ describeIf(deployTools, 'Helm and its fellow tools', 'the Compose file', () => {
     expect(join(services.api.build.context, services.api.build.dockerfile)).toBe(
       join(projectRoot, 'deploy/Dockerfile'),
     );
-    expect(services.worker.environment).toMatchObject({ DRIFTLINE_TOKENS: 'write:w,metrics:r', PGPASSWORD: 'p@ss/word' });
+    expect(services.worker.environment).toMatchObject({
+      DRIFTLINE_TOKENS: 'write:w,metrics:r',
+      PGPASSWORD: 'p@ss/word',
+    });
   });
 
   test.each(Object.keys(SECRETS))('has no default for %s', (name) => {

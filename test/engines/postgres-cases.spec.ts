@@ -7,10 +7,19 @@ import { loading, sameDiff } from '../support/postgres-tables.js';
 import { queryTables } from '../support/query-tables.js';
 
 /** What PostgreSQL has no type for. */
-const NOT_HELD: Record<string, string> = {'list-boundaries': 'BIGINT[][]', 'map-order': 'MAP', nanoseconds: 'nanoseconds', 'null-struct': 'STRUCT',
-'retyped-by-value': 'nanoseconds', 'struct-field-order': 'STRUCT', 'text-is-exact': 'U+0000', 'tolerance-nested': 'STRUCT', 'zoned-nanoseconds': 'nanoseconds'};
+const NOT_HELD: Record<string, string> = {
+  'list-boundaries': 'BIGINT[][]',
+  'map-order': 'MAP',
+  nanoseconds: 'nanoseconds',
+  'null-struct': 'STRUCT',
+  'retyped-by-value': 'nanoseconds',
+  'struct-field-order': 'STRUCT',
+  'text-is-exact': 'U+0000',
+  'tolerance-nested': 'STRUCT',
+  'zoned-nanoseconds': 'nanoseconds',
+};
 /** What its engine refuses by name. */
-const REFUSED: Record<string, string> = {'position-across-files': 'position', 'position-shift': 'position'};
+const REFUSED: Record<string, string> = { 'position-across-files': 'position', 'position-shift': 'position' };
 /** These are about files, and leave no two tables to load. */
 const OF_FILES = ['truncated-file', 'key-from-datapackage'];
 

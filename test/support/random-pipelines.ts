@@ -69,7 +69,12 @@ export function randomSteps(random: Random): Step[] {
       steps.push({ name, dependsOn: [input.name, 'shops'], numbers, hasLookup: true, lines });
     } else {
       const filter = kind === 1 ? [`where s.id % ${11 + index} > 0`] : [];
-      steps.push({ name, dependsOn: [input.name], numbers, lines: ['select s.id, s.day, s.shop,', ...scaled, from, ...filter] });
+      steps.push({
+        name,
+        dependsOn: [input.name],
+        numbers,
+        lines: ['select s.id, s.day, s.shop,', ...scaled, from, ...filter],
+      });
     }
   }
   return steps;

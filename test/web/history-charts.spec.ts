@@ -47,7 +47,7 @@ describeInBrowser('the history of a node that runs every hour', () => {
       const { page } = await open();
       await page.goto(`${api.url}/#view=compare&pipeline=shop${pair}`);
       await page.waitForURL(/&from=h/);
-expect(new URL(page.url()).hash).toBe('#view=compare&pipeline=shop&from=h128&to=h129');
+      expect(new URL(page.url()).hash).toBe('#view=compare&pipeline=shop&from=h128&to=h129');
       await page.goBack();
       await page.getByRole('heading', { name: 'History of load' }).waitFor();
     },

@@ -28,7 +28,10 @@ export async function scrape(runtime: Runtime, { api, maxMetricNodes }: Settings
       return null;
     });
   const [history, lag] = await Promise.all([
-    orNull('history', runtime.history.read((db) => historyState(db, caller))),
+    orNull(
+      'history',
+      runtime.history.read((db) => historyState(db, caller)),
+    ),
     orNull('events', runtime.events.lag(runtime.deployment.lineageTopic)),
   ]);
   return `${own}\n${await stateMetrics({ history, lag }, maxMetricNodes, new Date())}`;

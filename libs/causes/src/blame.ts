@@ -49,7 +49,8 @@ export class Blame {
       if (rule !== 'logicChanged' && rule !== 'duration') {
         const isOld = isInOldRows ?? (dataChanged(node) && node.table?.rows?.added === 0);
         const isNews = source === node ? !this.isOfEdit(node, given) : this.inDoubt.has(node) || !given.isInherited;
-        if (isNews) found.push(new Origin(this.lineage, node, markOfFinding(given), source, { rule, isInOldRows: isOld }));
+        if (isNews)
+          found.push(new Origin(this.lineage, node, markOfFinding(given), source, { rule, isInOldRows: isOld }));
       }
       const suspects = others.length > 0 && { suspects: [source, ...others].map(({ name }) => name) };
       return { ...observation, source: source.name, ...suspects };
@@ -72,9 +73,13 @@ export class Blame {
     const blamed = new Set(traced.map(({ source }) => source));
     for (const origin of [...this.faults.values()].flat().filter(({ source }) => blamed.has(source.name)))
       for (const [node, columns] of origin.reach()) add(node.name, origin.source.name, columns);
-    const unforeseen = traced.filter(({ node, source, rule }) => rule !== 'duration' && !reached.get(node)?.has(source));
+    const unforeseen = traced.filter(
+      ({ node, source, rule }) => rule !== 'duration' && !reached.get(node)?.has(source),
+    );
     for (const { node, source, column } of unforeseen) add(node, source, column === null ? [] : [column]);
-    return new Map([...reached].map(([node, own]) => [node, [...own].map(([source, columns]) => ({ source, columns }))]));
+    return new Map(
+      [...reached].map(([node, own]) => [node, [...own].map(([source, columns]) => ({ source, columns }))]),
+    );
   }
 
   /** A replay has said all that the edit did, so what is found of it adds nothing. */

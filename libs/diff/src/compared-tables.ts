@@ -29,7 +29,8 @@ export async function comparedTables(
   after: Table,
   asked: DiffOptions,
   reader: Pick<Connection, 'describe' | 'open' | 'filter'> = {
-    describe: (table) => (table.inPlace && isAsStored(asked) ? describeTable(engine, table.pin) : withRows(engine, table)),
+    describe: (table) =>
+      table.inPlace && isAsStored(asked) ? describeTable(engine, table.pin) : withRows(engine, table),
     open: (table) => table,
     filter: (...given) => filterTable(engine, ...given),
   },

@@ -32,7 +32,10 @@ async function findCopies(
   const mayHaveCopies = plan.mode === 'position' ? counts.changed === 0 : hasRepeats;
   if (added.rows === 0 || !mayHaveCopies) return undefined;
   const { dialect } = connection;
-  const isCopy = joinedOn(dialect, plan.columns.map((column) => [sideValueOf(column, 'right'), valueOf(column), column.form]));
+  const isCopy = joinedOn(
+    dialect,
+    plan.columns.map((column) => [sideValueOf(column, 'right'), valueOf(column), column.form]),
+  );
   const relation = await connection.store(
     'copies',
     sql`select * from ${matching(dialect, added.relation, 'semi', compared.left, isCopy)}`,
@@ -50,7 +53,8 @@ async function findCopies(
         ? 'the added row'
         : `all ${counted(rows, 'added row')}`;
   const text = `${share} ${rows === 1 ? 'is a copy of an existing row' : 'are copies of existing rows'}`;
-  const isSame = joinedOn(dialect,
+  const isSame = joinedOn(
+    dialect,
     plan.columns.map((one) => [sql`a.${sideValueOf(one, 'right')}`, sql`c.${sideValueOf(one, 'right')}`, one.form]),
   );
   return {

@@ -149,7 +149,11 @@ export interface RunFilter {
 const RunPosition = z.tuple([z.iso.datetime(), z.int32()]);
 
 /** Newest first. */
-export async function listRuns(db: Db, { covered, ...filter }: RunFilter, { limit, cursor }: PageRequest): Promise<Page<RunSummary>> {
+export async function listRuns(
+  db: Db,
+  { covered, ...filter }: RunFilter,
+  { limit, cursor }: PageRequest,
+): Promise<Page<RunSummary>> {
   const coverage = coverageOf(db, covered);
   const values = { ...filter, ...coverage.values, ...runPositionAt(cursor), take: limit + 1 };
   const conditions = allOf(values, {

@@ -9,12 +9,19 @@ export const Role = z.enum(['metrics', 'read', 'rows', 'write', 'admin']);
 export type Role = z.infer<typeof Role>;
 
 /** A role for the pipelines that match. In a pattern, `*` stands for any text. */
-export const Grant = z.object({ role: Role, pipelines: z.array(z.string()), roots: z.array(z.string()).optional() }).meta({ id: 'Grant' });
+export const Grant = z
+  .object({ role: Role, pipelines: z.array(z.string()), roots: z.array(z.string()).optional() })
+  .meta({ id: 'Grant' });
 export type Grant = z.infer<typeof Grant>;
 
 /** Who sent a request. `loopback` is anyone on the machine of a server that asks for no token. */
 export const Caller = z
-  .object({ name: z.string(), via: z.enum(['token', 'session', 'loopback']), grants: z.array(Grant), until: z.iso.datetime().optional().describe('When a session ends.') })
+  .object({
+    name: z.string(),
+    via: z.enum(['token', 'session', 'loopback']),
+    grants: z.array(Grant),
+    until: z.iso.datetime().optional().describe('When a session ends.'),
+  })
   .meta({ id: 'Caller' });
 export type Caller = z.infer<typeof Caller>;
 

@@ -107,7 +107,8 @@ async function inTwoScans(
 }
 
 function basics(dialect: Dialect, column: ProfiledColumn): Aggregates {
-  const bound = (end: 'min' | 'max'): Sql => dialect.readable(boundOf(dialect, end, column.value, column.form), column.form);
+  const bound = (end: 'min' | 'max'): Sql =>
+    dialect.readable(boundOf(dialect, end, column.value, column.form), column.form);
   return {
     present: sql`count(${column.value})`,
     ...(showsValues(column) && { min: bound('min'), max: bound('max') }),

@@ -72,27 +72,31 @@ async function tallyOn(
     return { ...same, profile: { ...same.profile, segments: known.profile.segments } };
   if (same && by.length + Object.keys(measures).length === 0) return same;
 
-  return chosen.with(engine, async (connection) => {
-    const open = connection.open(typedLike(table, (await connection.describe?.(table)) ?? table));
-    const columns = open.columns.flatMap(({ name }, at) =>
-      !exclude.includes(name) || isReadable(open, at) ? at : [],
-    );
-    const read: OpenTable = {
-      ...open,
-      relation: (shape) => open.relation({ ...shape, columns: shape?.columns ?? columns }),
-    };
-    const { profile, tally } = same ?? (await tallyTable(connection, read, { ...options, columns }, of, previous));
-    return {
-      profile: await withParts(
-        connection,
-        read,
-        node,
-        { ...given, ...options, columns, signal: engine.signal },
-        profile,
-      ),
-      tally,
-    };
-  }, { tables: [table], timeLimit: node.timeLimit });
+  return chosen.with(
+    engine,
+    async (connection) => {
+      const open = connection.open(typedLike(table, (await connection.describe?.(table)) ?? table));
+      const columns = open.columns.flatMap(({ name }, at) =>
+        !exclude.includes(name) || isReadable(open, at) ? at : [],
+      );
+      const read: OpenTable = {
+        ...open,
+        relation: (shape) => open.relation({ ...shape, columns: shape?.columns ?? columns }),
+      };
+      const { profile, tally } = same ?? (await tallyTable(connection, read, { ...options, columns }, of, previous));
+      return {
+        profile: await withParts(
+          connection,
+          read,
+          node,
+          { ...given, ...options, columns, signal: engine.signal },
+          profile,
+        ),
+        tally,
+      };
+    },
+    { tables: [table], timeLimit: node.timeLimit },
+  );
 }
 
 const wholePart = ({ rows, repeatedKeys, columns }: Profile): RowsProfile => ({ rows, repeatedKeys, columns });

@@ -96,5 +96,8 @@ function conditionOf(dialect: Dialect, { key }: Plan, { on, known }: Pairing): S
   if (known === 'neverNull') return all(on.map((column) => sql`l.${column} = r.${column}`));
   if (known === 'neverEqual' && dialect.plainJoins?.never) return dialect.plainJoins.never;
   // Any key comes first.
-  return joinedOn(dialect, on.map((column, index) => [sql`l.${column}`, sql`r.${column}`, key[index]?.form]));
+  return joinedOn(
+    dialect,
+    on.map((column, index) => [sql`l.${column}`, sql`r.${column}`, key[index]?.form]),
+  );
 }

@@ -5,7 +5,9 @@ import { all, same } from './expressions.js';
 
 /** `same` for each pair of values of one type, as the condition of a join. */
 export function joinedOn({ plainJoins }: Dialect, pairs: [Sql, Sql, Form?][]): Sql {
-  return all(pairs.map(([left, right, form]) => (plainJoins ? plainJoins.equate(left, right, form) : same(left, right))));
+  return all(
+    pairs.map(([left, right, form]) => (plainJoins ? plainJoins.equate(left, right, form) : same(left, right))),
+  );
 }
 
 /** Follows `from`, and takes no `where`: the `rows` that match one of the `others` (`semi`), or none (`anti`). */

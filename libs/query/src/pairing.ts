@@ -59,7 +59,10 @@ async function pairByKey(connection: Connection, plan: Plan, rows: Both<Sql>): P
   if (repeatedKeys.left + repeatedKeys.right === 0) return pairByUniqueKey(plan, rows);
 
   const { dialect } = connection;
-  const sameKey = joinedOn(dialect, plan.key.map((column) => [sql`candidate.${valueOf(column)}`, sql`repeated.${valueOf(column)}`, column.form]));
+  const sameKey = joinedOn(
+    dialect,
+    plan.key.map((column) => [sql`candidate.${valueOf(column)}`, sql`repeated.${valueOf(column)}`, column.form]),
+  );
   const joined = (kind: 'semi' | 'anti'): Both<Sql> =>
     both((side) => {
       const found = matching(dialect, sql`${rows[side]} candidate`, kind, sql`${repeated} repeated`, sameKey);
@@ -100,7 +103,9 @@ export async function findRepeatedKeys(
 function withoutEqualRows(plan: Plan, rows: Both<Sql>, dialect: Dialect): Sql {
   const values = plan.columns.map(valueOf);
   const retyped = plan.columns.filter((column) => column.retyped);
-  const originals = retyped.flatMap((column) => (['left', 'right'] as const).map((side) => ({ label: originalOf(column, side), form: formOf(column[side].type) })));
+  const originals = retyped.flatMap((column) =>
+    (['left', 'right'] as const).map((side) => ({ label: originalOf(column, side), form: formOf(column[side].type) })),
+  );
   const weighted = dialect.unite(
     { left: sql`select *, 1 as weight from ${rows.left}`, right: sql`select *, -1 as weight from ${rows.right}` },
     [...values, sql`weight`],

@@ -16,7 +16,9 @@ export async function findByValue(
   isUnique: boolean = false,
   neverNull: boolean = false,
 ): Promise<Found> {
-  const { pairings, ...repeats } = isUnique ? pairByUniqueKey(plan, rows, neverNull) : await pairRows(connection, plan, rows);
+  const { pairings, ...repeats } = isUnique
+    ? pairByUniqueKey(plan, rows, neverNull)
+    : await pairRows(connection, plan, rows);
   const query = differences(connection.dialect, plan, pairings);
   return { table: await connection.store('differences', query), tolerated: 0, ...repeats };
 }

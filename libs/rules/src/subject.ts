@@ -19,13 +19,7 @@ const OF_OLD_ROWS = /^(removed|changed|shrinkage)/;
 
 /** What a report shows of a verdict, and what the trace needs to know of it. */
 export function observationOf(verdict: Verdict): Traceable {
-  const {
-    byChange: _byChange,
-    measure,
-    isCarried: _carried,
-    isTentative: _tentative,
-    ...observation
-  } = verdict;
+  const { byChange: _byChange, measure, isCarried: _carried, isTentative: _tentative, ...observation } = verdict;
   return measure === undefined ? observation : { ...observation, isInOldRows: OF_OLD_ROWS.test(measure) };
 }
 

@@ -22,7 +22,14 @@ import { Waits } from './waits.js';
 })
 export class HttpModule {
   static of(settings: Settings, access: Access): DynamicModule {
-    const providers = [{ provide: SETTINGS, useValue: settings }, { provide: Access, useValue: access }, Listener, Lists, Waits, OpenApi];
+    const providers = [
+      { provide: SETTINGS, useValue: settings },
+      { provide: Access, useValue: access },
+      Listener,
+      Lists,
+      Waits,
+      OpenApi,
+    ];
     return { module: HttpModule, global: true, providers, exports: providers };
   }
 }

@@ -16,7 +16,8 @@ export function requireLocalHost({ hostname }: Request): void {
 /** Browsers say where a request comes from; other clients send neither header. A read can start work too. */
 export function requireSameOrigin({ headers }: Request, action: 'read' | 'write', own?: string): void {
   const { origin, host, 'sec-fetch-site': site = 'none' } = headers;
-  if (['none', 'same-origin'].includes(String(site)) && (origin === undefined || origin === (own ?? `http://${host}`))) return;
+  if (['none', 'same-origin'].includes(String(site)) && (origin === undefined || origin === (own ?? `http://${host}`)))
+    return;
   throw new DriftlineError(
     `cross_site_${action}`,
     `A page of another site may not ${action} through this server without a token.`,

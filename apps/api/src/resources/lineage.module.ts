@@ -23,7 +23,10 @@ class LineageController {
   @HttpCode(200)
   @Route('write', 'Take an OpenLineage event in', { 200: Received })
   @UseInterceptors(JsonBody)
-  async takeLineageEvent(@Body({ schema: LineageEvent }) event: LineageEvent, @Who() caller: Caller): Promise<z.infer<typeof Received>> {
+  async takeLineageEvent(
+    @Body({ schema: LineageEvent }) event: LineageEvent,
+    @Who() caller: Caller,
+  ): Promise<z.infer<typeof Received>> {
     await this.inTurn(() => this.take(caller, event));
     return { received: true };
   }

@@ -21,7 +21,9 @@ const MAX_FRAGMENT_BYTES = 3500;
 
 const Methods = z.object({ oidc: z.boolean() });
 const SignedOut = z.object({ signedOut: z.literal(true) });
-const StartQuery = z.object({ fragment: z.string().default('').describe('The page to return to: what follows its #.') });
+const StartQuery = z.object({
+  fragment: z.string().default('').describe('The page to return to: what follows its #.'),
+});
 // Providers add parameters of their own.
 const CallbackQuery = z.looseObject({ state: z.string().default('') });
 const REDIRECT = { status: 303, description: 'To the provider, or to the pages.' };
@@ -58,7 +60,8 @@ class SessionController {
     @Res() response: Response,
   ): Promise<void> {
     const oidc = this.provider();
-    const fragment = encodeURIComponent(JSON.stringify(query.fragment)).length > MAX_FRAGMENT_BYTES ? '' : query.fragment;
+    const fragment =
+      encodeURIComponent(JSON.stringify(query.fragment)).length > MAX_FRAGMENT_BYTES ? '' : query.fragment;
     const { authorize } = await import('../access/provider.js');
     const started = await authorize(oidc, this.callbackUrl(response).href).catch(this.logFailure);
     if (!started) return this.toPages(response, fragment, 'unreachable');

@@ -8,7 +8,9 @@ import { postgresText } from './statements.js';
 /** From the table's constraints where they settle it, and otherwise from its keys. */
 export async function keyFactsOf(connection: Connection, plan: Plan, side: Side, table: OpenTable): Promise<KeyFacts> {
   const names = plan.key.map((column) => literal(column[side].name));
-  if ((await connection.tuples(provingIndexes(table.pin as PostgresPin, sql`array[${join(names)}]::name[]`))).length > 0)
+  if (
+    (await connection.tuples(provingIndexes(table.pin as PostgresPin, sql`array[${join(names)}]::name[]`))).length > 0
+  )
     return { isUnique: true, neverNull: true };
   const relation = table.relation({ columns: indexesOf(plan.key, side) });
   const keys = plan.key.map(valueOf);

@@ -14,7 +14,8 @@ export const POSTGRES_TARGET: Target = {
   // In the column's own type, so that an index or a partition's bounds can serve.
   moment(nanos, type) {
     const own = POSTGRES.scalarType(type);
-    if (nanos % INFINITE_NANOS === 0n && nanos !== 0n) return sql`${literal(nanos > 0n ? 'infinity' : '-infinity')}::${own}`;
+    if (nanos % INFINITE_NANOS === 0n && nanos !== 0n)
+      return sql`${literal(nanos > 0n ? 'infinity' : '-infinity')}::${own}`;
     const day = sql`(date '1970-01-01' + ${literal(nanos / DAY_NANOS)})`;
     if (type.kind === 'date') return day;
     return sql`(${day} + ${literal((nanos % DAY_NANOS) / 1000n)} * interval '1 microsecond')`;

@@ -10,7 +10,8 @@ export function editOf({ record, before, habits }: CheckedNode, diff: NodeCompar
   const since = (node: CheckedNode['before'], after: NonNullable<CheckedNode['before']>): NodeComparison['logic'] =>
     compareNodes({ before: node?.node ?? null, after: after.node, baseline: null, table: null }).logic;
   if (!last || (last === before ? diff.logic : since(last, record)).length === 0) return undefined;
-  const wasAsBaseline = touchOf({ logic: since(before, last), table: null, proof: last.proof ?? undefined }) === undefined;
+  const wasAsBaseline =
+    touchOf({ logic: since(before, last), table: null, proof: last.proof ?? undefined }) === undefined;
   const touch = touchOf(diff);
   if (!wasAsBaseline || touch === 'unknown') return 'edited';
   if (!touch) return undefined;
