@@ -29,7 +29,7 @@ async function pipeline() {
   return {
     run,
     openAt: async () => (await open()).map(({ source }) => source).toSorted(),
-    async accept(source: string) {
+    async accept(this: void, source: string) {
       const { id } = (await open()).find((incident) => incident.source === source)!;
       await acceptChanges(project.history, { ...SCOPE, kind: 'incident', id });
     },

@@ -28,8 +28,8 @@ async function logged(server: Server, words: string, act: () => unknown) {
   return JSON.parse(await until(() => server.logs.slice(from).find((line) => line.includes(words))));
 }
 
-const gaugeOf = async ({ call }: Server, headers?: Record<string, string>) =>
-  /^driftline_config_refused (\d)/m.exec((await call('/metrics', undefined, headers)).text)?.[1];
+const gaugeOf = async (server: Server, headers?: Record<string, string>) =>
+  /^driftline_config_refused (\d)/m.exec((await server.call('/metrics', undefined, headers)).text)?.[1];
 
 test('a server follows schedules, routes, masks and roots, and keeps its config when a change is bad', async () => {
   const { cwd, save } = newProject();

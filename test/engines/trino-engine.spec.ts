@@ -65,8 +65,9 @@ describeIf(trinoUrl, 'Trino', 'the engine trino', () => {
     const diff = (options: DiffOptions, rows: string) =>
       Engine.with({}, async (engine) => {
         const [one, other] = await openReferences(engine, [before, after]);
-        const observe = async () =>
-          void (await onTrino(`create or replace view ${after.split('#')[1]} as ${view(rows)}`));
+        const observe = async () => {
+ await onTrino(`create or replace view ${after.split('#')[1]} as ${view(rows)}`);
+};
         return compareOnChosenEngine(engine, 't', one!.table, other!.table, { key: ['id'], ...options }, { observe });
       });
     await expect(diff({ engine: 'trino' }, '(1, 3), (2, 1)')).rejects.toThrow('changed between two queries');

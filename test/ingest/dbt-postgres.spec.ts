@@ -80,7 +80,7 @@ describeIf(DBT && postgresUrl, 'dbt and PostgreSQL', 'a project that dbt builds 
 
   test('a manifest alone is read from the target that has its schema', async () => {
     const { references = [] } = await read(manifestAlone);
-    expect([...references].map(([, table]) => table.split('#')[1]).sort()).toEqual([
+    expect([...references].map(([, table]) => table.split('#')[1]!).sort()).toEqual([
       'prod.orders',
       'prod.total',
       'raw.orders',

@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import Provider from 'oidc-provider';
@@ -38,7 +38,8 @@ export async function startProvider(people: Record<string, string[]>) {
   // The API's port is not known until it listens.
   provider.Client.prototype.redirectUriAllowed = (uri: string) => uri.endsWith('/v1/session/callback');
   const answer = provider.callback();
-  server.on('request', async (request, response) => {
+  server.on('request', (request, response) => void serve(request, response));
+  async function serve(request: IncomingMessage, response: ServerResponse) {
     if (!request.url?.startsWith('/interaction/')) return answer(request, response);
     if (request.method === 'GET') {
       const form = '<form method="post"><label>Name <input name="name"></label></form>';

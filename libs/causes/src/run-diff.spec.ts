@@ -133,7 +133,7 @@ describe('along columns', () => {
   const rewritten = { changed: 9, changedByColumn: { x: 9, y: 9 } };
   const on = (place: string, rest = {}) => ({ ...ref(place), rule: 'r', severity: 'fail', band: {}, ...rest });
   const blamed = (nodes: any[], found: any[]) =>
-    traceRun(nodes, found).observations.map((one) => `${one.node}.${one.column}<${one.suspects ?? one.source}`);
+    traceRun(nodes, found).observations.map((one) => `${one.node}.${one.column}<${one.suspects?.join() ?? one.source}`);
 
   test('an edit is not the cause of a column that comes from another parent', () => {
     const nodes = [

@@ -9,7 +9,7 @@ import type { Sources } from './sources.js';
 export interface ConfigPart<Settings = IncludedFile> {
   file: string;
   value: Settings;
-  placeOf(path: InputPath): string;
+  placeOf: (path: InputPath) => string;
   /** The files that it includes, directly or not, in their order. */
   included: ConfigPart[];
 }

@@ -29,7 +29,7 @@ export async function readSides(change: Change, config: Config): Promise<[base: 
   const [base, branch] = [await sideOf(change.base, config, project), await sideOf(change.branch, config)];
   const isOnePath = typeof change.base === 'string' && change.base === change.branch;
   if (isOnePath || (base.definitions.size > 0 && base.baseFolder === branch.baseFolder)) {
-    throw sameSides(isOnePath ? String(change.base) : base.baseFolder);
+    throw sameSides(isOnePath && project !== undefined ? project : base.baseFolder);
   }
   // The config knows the pipeline by one name.
   return [{ ...base, run: { ...base.run, pipeline: branch.run.pipeline } }, branch];

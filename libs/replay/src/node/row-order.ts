@@ -10,7 +10,7 @@ const FEW_ROWS = 20;
 /** A result, and the same query's on inputs in another order. */
 export interface Rerun {
   result: Table;
-  inOrder(order: number): Promise<Table>;
+  inOrder: (order: number) => Promise<Table>;
 }
 
 /**
