@@ -52,7 +52,7 @@ export async function startProvider(people: Record<string, string[]>) {
     grant.addOIDCScope('openid profile email');
     const result = { login: { accountId }, consent: { grantId: await grant.save() } };
     return provider.interactionFinished(request, response, result);
-  });
+  }
   return {
     oidc: { issuer, clientId: 'driftline', clientSecret: '${OIDC_SECRET}' },
     env: { OIDC_SECRET: secret },
