@@ -66,8 +66,8 @@ describeIf(trinoUrl, 'Trino', 'the engine trino', () => {
       Engine.with({}, async (engine) => {
         const [one, other] = await openReferences(engine, [before, after]);
         const observe = async () => {
- await onTrino(`create or replace view ${after.split('#')[1]} as ${view(rows)}`);
-};
+          await onTrino(`create or replace view ${after.split('#')[1]} as ${view(rows)}`);
+        };
         return compareOnChosenEngine(engine, 't', one!.table, other!.table, { key: ['id'], ...options }, { observe });
       });
     await expect(diff({ engine: 'trino' }, '(1, 3), (2, 1)')).rejects.toThrow('changed between two queries');

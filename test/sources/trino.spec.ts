@@ -48,7 +48,11 @@ describeIf(trinoUrl, 'Trino', 'a table in Trino', () => {
 
   test('is copied with every value exact', async () => {
     const select = (at: number) =>
-      `select ${Object.entries(VALUES).map(([name, both]) => `${both[at]} as ${name}`).join()} union all select ${Object.keys(VALUES).map(() => 'null').join()}`;
+      `select ${Object.entries(VALUES)
+        .map(([name, both]) => `${both[at]} as ${name}`)
+        .join()} union all select ${Object.keys(VALUES)
+        .map(() => 'null')
+        .join()}`;
     await onTrino(`create table ${schema}.every as ${select(0)}`);
     const file = await writeParquet(join(tempFolder(), 't.parquet'), select(1));
     const diff = await diffTables(file, `${trinoUrl}/memory#${schema}.every`, { rtol: 0, atol: 0 });

@@ -62,7 +62,8 @@ const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`;
 function trinoTypeOf(type: DataType): string {
   if (type.kind === 'list') return `array(${trinoTypeOf(type.element)})`;
   if (type.kind === 'map') return `map(${trinoTypeOf(type.key)}, ${trinoTypeOf(type.value)})`;
-  if (type.kind === 'struct') return `row(${type.fields.map((one) => `${quoted(one.name)} ${trinoTypeOf(one.type)}`).join()})`;
+  if (type.kind === 'struct')
+    return `row(${type.fields.map((one) => `${quoted(one.name)} ${trinoTypeOf(one.type)}`).join()})`;
   if (type.kind === 'time' || type.kind === 'timestamp')
     return `${type.kind}(${FRACTION_DIGITS[type.unit]})${'zoned' in type && type.zoned ? ' with time zone' : ''}`;
   const name = typeName(type);
