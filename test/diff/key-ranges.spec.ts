@@ -176,9 +176,12 @@ describeIf(postgresUrl, 'PostgreSQL', 'checksums of key ranges across two databa
       expect([usesRanges(diff), diff.rows?.changed]).toEqual([false, 45_000]);
     }, 60_000);
 
-    test('the time limit holds', async () => {
-      const diff = await diffTables(`${here}#orders`, `${there}#few`, { ...KEY, timeLimit: 0.001 });
-      expect(diff.error?.code).toBe('time_limit');
-    });
+    test.each([0.001, 0.002, 0.004, 0.008])(
+      'the time limit of %f s holds, also while it connects',
+      async (timeLimit) => {
+        const diff = await diffTables(`${here}#orders`, `${there}#few`, { ...KEY, timeLimit });
+        expect(diff.error?.code).toBe('time_limit');
+      },
+    );
   });
 });

@@ -1,5 +1,6 @@
 import { connect } from 'node:net';
 import type { Readable } from 'node:stream';
+import pTimeout from 'p-timeout';
 import type { Client, CustomTypesConfig } from 'pg';
 import { sql, type Engine, type Sql } from '#engine';
 import { codeOf, DriftlineError, messageOf } from '#model';
@@ -62,7 +63,8 @@ export async function withPostgres<T>(
     const types: CustomTypesConfig = {
       getTypeParser: (id: number) => pg.types.getTypeParser(id === NUMERIC_ARRAY ? TEXT_ARRAY : id),
     };
-    await client.connect();
+    // pg 8 never settles a connection that is ended while it is being made.
+    await pTimeout(client.connect(), { milliseconds: Infinity, signal });
     const session: PostgresSession = {
       async rows<Row>(query: Sql) {
         signal?.throwIfAborted();
