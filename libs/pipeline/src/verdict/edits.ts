@@ -13,8 +13,8 @@ export function editOf({ record, before, habits }: CheckedNode, diff: NodeCompar
   const wasAsBaseline =
     touchOf({ logic: since(before, last), table: null, proof: last.proof ?? undefined }) === undefined;
   const touch = touchOf(diff);
+  if (!touch) return wasAsBaseline ? undefined : 'slight';
   if (!wasAsBaseline || touch === 'unknown') return 'edited';
-  if (!touch) return undefined;
   return touch.effect && !isGraveEffect(touch.effect) ? 'slight' : 'edited';
 }
 

@@ -9,7 +9,7 @@ export interface Linked {
   dependsOn: readonly string[];
   record: UnsavedNode;
   diff: NodeComparison;
-  /** How its logic differs from the run before's. A replay has shown that a `slight` edit changed few rows or none. */
+  /** How its logic differs from the run before's. A `slight` edit leaves the node as the baseline's logic would, or nearly. */
   edit?: 'slight' | 'edited';
   /** Where the findings above can show in it. */
   marks?: Record<'new' | Severity, Mark>;
