@@ -92,3 +92,12 @@ test('a column of NULLs, or of a nested type, has only its NULLs', () => {
   expect(sample('number', [null, null])).toEqual({ name: 'x', nulls: 2, placeholders: 0 });
   expect(sample('other', [1, null])).toEqual({ name: 'x', nulls: 1, placeholders: 0 });
 });
+
+test('values that are as common as each other are listed in one order, with NaN last', () => {
+  for (const values of [
+    [NaN, 2, 1],
+    [1, NaN, 2],
+    [2, 1, NaN],
+  ])
+    expect(sample('number', values).top?.values.map(([value]) => value)).toEqual(['1', '2', 'NaN']);
+});

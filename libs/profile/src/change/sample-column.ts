@@ -36,7 +36,7 @@ export function sampleColumn(name: string, kind: Kind, isMasked: boolean, values
 
   const ranked = [...rowsOf]
     .filter(([, rows]) => rows > 1 || rowsOf.size <= MOST_LISTED)
-    .sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1));
+    .sort((a, b) => b[1] - a[1] || (a[0] < b[0] || Number.isNaN(b[0]) ? -1 : 1));
   const listed = ranked
     .slice(0, MOST_LISTED)
     .map(([value, rows]): [string, number] => [String(value).slice(0, 60), rows]);
