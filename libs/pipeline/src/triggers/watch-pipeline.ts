@@ -120,7 +120,7 @@ async function look(
 ): Promise<Look> {
   const { history, config, now } = context;
   const given = withOverrides(configuredRun(config, pipeline), { environment });
-  const { described, latest, seen } = await listRun(context, given);
+  const { described, latest, seen } = await listRun(context, given, true);
   const { run, nodes } = planRun(described, config, now);
   const open = await history.read((db) => openFindings(db, run));
   const fresh = nodes.filter(({ name }) => !pinned?.(name));

@@ -24,11 +24,16 @@ type Found = Pick<Listing, 'table' | 'error'> & { pattern?: string; isUnlisted?:
 /**
  * Completes a run of the config with the tables that its patterns match now, and says which nodes are checked together.
  * A pattern that cannot be listed is a node with an error, and its tables rest. Any other run stays as it is.
+ * A tick is always told of the latest run, as it starts again until that is the one that it saw.
  */
-export async function listRun({ history, config, signal }: Context, given: DescribedRun): Promise<ListedRun> {
+export async function listRun(
+  { history, config, signal }: Context,
+  given: DescribedRun,
+  isTick = false,
+): Promise<ListedRun> {
   const { pipeline, environment = DEFAULT_ENVIRONMENT } = given.run;
   const configured = given.isConfigured ? pipelineConfigOf(config, pipeline) : undefined;
-  if (!configured || !(configured.tables ?? configured.schedule))
+  if (!configured || !(configured.tables ?? configured.schedule ?? isTick))
     return { described: given, latest: null, seen: new Map() };
   const latest = await history.read((db) => findRun(db, { pipeline, environment }, 'latest'));
   const records = latest ? await history.read(async (db) => asLastSeen(db, await nodesOf(db, latest))) : [];
