@@ -49,7 +49,7 @@ test('the schema and the product accept the configs of the docs, the demos and t
   ];
   for (const text of [...documented, ...demos.map((file) => readFileSync(file, 'utf8')), ...others]) {
     expect([text, configFaults(parse(text, { merge: true }) ?? {})]).toEqual([text, []]);
-    await loadConfig(join(tempFolder({ 'driftline.yaml': text }), 'driftline.yaml'));
+    await loadConfig(join(tempFolder({ 'driftline.yaml': text, 'teams/sales.yaml': '' }), 'driftline.yaml'));
   }
 });
 
