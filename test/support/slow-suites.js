@@ -2,11 +2,14 @@
 export const SLOW_SUITES = process.env.CI
   ? []
   : [
+      'test/api/api-access',
+      'test/api/on-call',
       'test/causes/',
       'test/cli/nest-start',
       'test/config/reload',
       'test/diff/diff-limits',
       'test/diff/diff-values',
+      'test/ingest/ingest-fuzz',
       'test/ingest/ingest-odibi',
       'test/ingest/ingest-openlineage-late',
       'test/ingest/sqlmesh-projects',
@@ -15,6 +18,7 @@ export const SLOW_SUITES = process.env.CI
       'test/review/',
       'test/rules/learned-thresholds',
       'test/rules/rule-',
-      'test/rules/usual-tables',
+      'test/rules/usual-',
+      'test/seasons/',
       'test/sources/delta-corpus',
     ];
