@@ -34,7 +34,7 @@ export const migrations = [
   NodeProof1798700000000,
   AcrossPipelines1798700100000,
   OnCall1798800000000,
-  ConfigRefusals1798800500000,
   Sessions1798800100000,
+  ConfigRefusals1798800500000,
   DeclaredMasks1798800900000,
 ];
