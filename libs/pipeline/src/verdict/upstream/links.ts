@@ -106,8 +106,9 @@ function roleOf(node: RunNode): TablePlace['role'] {
  * Whether the other pipeline already knew the table's last sound state when the reader first saw it. A writer sees each
  * state before its readers do, and of two that only watch, at most one is the first.
  */
-export async function seesFirst(db: Db, { writer }: Link, before: NodeRecord | undefined): Promise<boolean> {
-  if (!before) return false;
+export async function seesFirst(db: Db, { reader, writer }: Link, before: NodeRecord | undefined): Promise<boolean> {
+  // A state of some other table says nothing of who writes this one.
+  if (!before || placeOf(before).location !== placeOf(reader, before).location) return false;
   const startedAt = before.outcome?.changedAt ?? before.startedAt;
   const theirs = await builtBy(db, writer, startedAt);
   if (!theirs || !isSameState(theirs, before)) return false;
