@@ -67,7 +67,7 @@ describeIf(url, 'Alertmanager', 'Alertmanager', () => {
         incident_id: (await project.rows('incidents'))[0].id,
       });
       expect(warning.annotations.summary).toMatch(/^The cause is orders: /);
-      expect(warning.generatorURL).toMatch(/^https:\/\/d\.example\/#view=run&pipeline=shop\+%22.*&run=2&node=orders$/);
+      expect(warning.generatorURL).toBe(`https://d.example/#view=incident&incident=${warning.labels.incident_id}`);
       expect(Date.parse(warning.endsAt) - Date.parse(warning.startsAt)).toBeGreaterThan(300 * 86_400_000);
 
       const failing = [{ labels: { ...warning.labels, severity: 'fail' } }];
