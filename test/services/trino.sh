@@ -1,8 +1,8 @@
 trino_version=434
 trino_prefix=${XDG_CACHE_HOME:-$HOME/.cache}/driftline/trino-$trino_version
 trino_home=$data/trino
-trino_port=$((base + 90))
-trino_tls_port=$((base + 91)) # takes the password of driftline:test-password, or a JWT signed with jwt.key
+trino_port=$((base + 24))
+trino_tls_port=$((base + 25)) # takes the password of driftline:test-password, or a JWT signed with jwt.key
 
 trino_install() {
   command -v openssl >/dev/null || apt_install openssl
