@@ -1,6 +1,7 @@
 export * from './objects.js';
 export { type Entry, inPathOrder, type ListedObject, type ListFilter, type ObjectInfo } from './store.js';
-export * from './roots.js';
+export { closeToRoots, currentRoots, isOwnPlace, openPlaces, requireWithinRoots, withinRoots } from './roots.js';
+export { type CredentialProvider, grantAccess, type StoreCredentials } from './grants.js';
 export { isRemote, joinLocation, parentOf, resolveLocation } from './location.js';
 export * from './local-copy.js';
 export * from './same-bytes.js';

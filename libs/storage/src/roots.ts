@@ -6,7 +6,13 @@ import { DriftlineError } from '#model';
 import { CacheFolder } from './cache-folder.js';
 import { isRemote, joinLocation } from './location.js';
 
-const allowed = new AsyncLocalStorage<string[]>();
+/** One call of `withinRoots`. `admitted` are the folders of the tables that catalogs have named during it. */
+interface Scope {
+  roots: string[];
+  admitted: Set<string>;
+}
+
+const allowed = new AsyncLocalStorage<Scope>();
 let running = 0;
 
 /** The local files and folders of the histories that this process has opened. */
@@ -33,19 +39,29 @@ export async function closeToRoots(paths: readonly string[]): Promise<void> {
  */
 export async function withinRoots<T>(roots: readonly string[] | null, work: () => Promise<T>): Promise<T> {
   if (roots === null) return work();
-  const real = await Promise.all(roots.map(async (root) => (isRemote(root) ? joinLocation(root) : realLocation(root))));
+  const real = await Promise.all(roots.map(realPlace));
   running++;
   try {
-    return await allowed.run(real, work);
+    return await allowed.run({ roots: real, admitted: new Set() }, work);
   } finally {
     // Before Node 24, an AsyncLocalStorage slows every promise of the process for as long as it is enabled.
     if (--running === 0) allowed.disable();
   }
 }
 
+/** Stands for the running call of `withinRoots`. */
+export function currentScope(): object | undefined {
+  return allowed.getStore();
+}
+
+/** Opens a folder for the rest of the running call of `withinRoots`, and for no other. */
+export async function admit(folder: string): Promise<void> {
+  allowed.getStore()?.admitted.add(await realPlace(folder));
+}
+
 /** The local roots in force, for a reader that opens objects itself. Undefined outside `withinRoots`. */
 export function currentRoots(): readonly string[] | undefined {
-  return allowed.getStore()?.filter((root) => !isRemote(root));
+  return allowed.getStore()?.roots.filter((root) => !isRemote(root));
 }
 
 /**
@@ -73,10 +89,10 @@ export async function openPlaces(): Promise<{ folders: string[]; files: string[]
 }
 
 export async function requireWithinRoots(location: string): Promise<void> {
-  const roots = allowed.getStore();
-  if (roots === undefined) return;
-  const real = asFolder(isRemote(location) ? joinLocation(location) : await realLocation(location));
-  const above = roots.map(asFolder).filter((root) => real.startsWith(root));
+  const scope = allowed.getStore();
+  if (scope === undefined) return;
+  const real = asFolder(await realPlace(location));
+  const above = [...scope.roots, ...scope.admitted].map(asFolder).filter((root) => real.startsWith(root));
   if (above.some((root) => !isOwn(root, real))) return;
   if (above.length > 0) {
     const message = `${location} is one of Driftline's own files, which no root includes. Name the table itself.`;
@@ -103,6 +119,10 @@ function isOwn(root: string, place: string): boolean {
 
 function asFolder(location: string): string {
   return isRemote(location) ? `${location}/` : join(location, sep);
+}
+
+async function realPlace(location: string): Promise<string> {
+  return isRemote(location) ? joinLocation(location) : realLocation(location);
 }
 
 const MAX_LINKS = 40;

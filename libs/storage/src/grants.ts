@@ -1,0 +1,99 @@
+import { isRemote, parentOf, resolveLocation } from './location.js';
+import { admit, currentScope } from './roots.js';
+
+/** What a catalog hands out for reading a table's files. */
+export type StoreCredentials = {
+  /** Milliseconds since 1970. Without it, they are used until the store refuses them. */
+  expiresMs?: number;
+  /** The store's address, if it is not the one that the environment or the cloud gives. */
+  endpoint?: string;
+} & (
+  | {
+      store: 's3';
+      accessKeyId: string;
+      secretAccessKey: string;
+      sessionToken?: string;
+      region?: string;
+      /** True by default where there is an endpoint. */
+      pathStyle?: boolean;
+    }
+  | { store: 'azure'; sasToken: string }
+  | { store: 'gcs'; token: string }
+);
+
+/**
+ * Called before the first request, shortly before `expiresMs`, and when the store refuses the credentials. Each call
+ * after the first must ask the catalog again. Undefined stands for the environment's own credentials.
+ */
+export type CredentialProvider = () => Promise<StoreCredentials | undefined>;
+
+/** For work that no roots limit. */
+const latest = new Map<string, Grant>();
+const byScope = new WeakMap<object, Map<string, Grant>>();
+
+/**
+ * A configured catalog says that a table's files lie in the folder `prefix`. They are then read with the credentials
+ * of the longest such prefix; writes never use them. No store's client is loaded, and `provide` is not yet called.
+ *
+ * Inside `withinRoots`, the folder is readable until that call ends. Any other call of `withinRoots` gets neither the
+ * folder nor its credentials, so call this whenever a table is opened by its name, also from a pin or a cached answer.
+ */
+export async function grantAccess(prefix: string, provide?: CredentialProvider): Promise<void> {
+  const folder = resolveLocation('/', prefix);
+  await admit(folder);
+  if (!isRemote(folder)) return;
+  const grant = new Grant(provide);
+  for (const grants of [latest, currentGrants()]) grants.set(folder, grant);
+}
+
+/** The grant of the longest prefix of a URL. */
+export function grantFor(location: string): Grant | undefined {
+  const grants = currentGrants();
+  if (grants.size === 0) return undefined;
+  for (let place = resolveLocation('/', location); ; place = parentOf(place)) {
+    if (grants.has(place) || place === parentOf(place)) return grants.get(place);
+  }
+}
+
+function currentGrants(): Map<string, Grant> {
+  const scope = currentScope();
+  if (!scope) return latest;
+  const grants = byScope.get(scope) ?? new Map<string, Grant>();
+  byScope.set(scope, grants);
+  return grants;
+}
+
+const MARGIN_MS = 5 * 60_000;
+/** Credentials that came already expired, as by a clock that is ahead, are not asked for again with every request. */
+const LEAST_USE_MS = 1000;
+
+/** Keeps one provider's credentials current. Requests that need new ones at the same time share one call. */
+export class Grant {
+  private asking?: Promise<StoreCredentials | undefined>;
+  private held?: StoreCredentials;
+  private renewAtMs = 0;
+
+  constructor(private readonly provide: CredentialProvider = async () => undefined) {}
+
+  async credentials(): Promise<StoreCredentials | undefined> {
+    if (Date.now() < this.renewAtMs) return this.held;
+    return (this.asking ??= this.ask().finally(() => (this.asking = undefined)));
+  }
+
+  /** The store has refused these. Newer ones are kept. */
+  discard(refused: StoreCredentials): void {
+    if (this.held === refused) [this.held, this.renewAtMs] = [undefined, 0];
+  }
+
+  private async ask(): Promise<StoreCredentials | undefined> {
+    try {
+      this.held = await this.provide();
+    } catch (error) {
+      // A catalog that is away for a moment does not stop a read while the credentials last.
+      if (Date.now() >= (this.held?.expiresMs ?? 0)) throw error;
+    }
+    const leftMs = (this.held?.expiresMs ?? Infinity) - Date.now();
+    this.renewAtMs = Date.now() + Math.max(leftMs - MARGIN_MS, leftMs / 2, LEAST_USE_MS);
+    return this.held;
+  }
+}
