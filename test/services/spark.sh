@@ -1,22 +1,41 @@
 spark_version=4.0.1
 spark_delta_version=4.0.1
+spark_iceberg_version=1.10.0
 spark_home=${XDG_CACHE_HOME:-$HOME/.cache}/driftline/spark-$spark_version-delta-$spark_delta_version
 spark_data=$data/spark
 spark_port=$((base + 70))
 spark_token=test-spark-token
 
-# pyspark's source archive holds all of Spark. Unpacking it is far quicker than building a wheel of it.
 spark_install() {
-  command -v java >/dev/null || apt_install default-jre-headless
-  [ ! -d "$spark_home" ] || return 0
+  command -v javac >/dev/null || apt_install default-jdk-headless
   command -v mvn >/dev/null || apt_install maven
+  [ -d "$spark_home" ] || spark_unpack
+  [ -f "$spark_home/jars/iceberg-spark-runtime-4.0_2.13-$spark_iceberg_version.jar" ] || spark_add_iceberg
+}
+
+# spark_fetch_jar GROUP:NAME:VERSION FOLDER
+spark_fetch_jar() {
+  mkdir -p "$2"
+  (cd "$2" && mvn -B -q org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy -Dartifact="$1" -DoutputDirectory="$2" >&2)
+}
+
+spark_add_iceberg() {
+  local work
+  work=$(mktemp -d "$spark_home.XXXXXX")
+  spark_fetch_jar "org.apache.iceberg:iceberg-spark-runtime-4.0_2.13:$spark_iceberg_version" "$work"
+  rm -f "$spark_home"/jars/iceberg-spark-runtime-*.jar
+  mv "$work"/*.jar "$spark_home/jars"
+  rm -r "$work"
+}
+
+# pyspark's source archive holds all of Spark. Unpacking it is far quicker than building a wheel of it.
+spark_unpack() {
   python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
   mkdir -p "$(dirname "$spark_home")"
   local work jar
   work=$(mktemp -d "$spark_home.XXXXXX")
   for jar in delta-spark_2.13 delta-storage; do
-    (cd "$work" && mvn -B -q org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy \
-      -Dartifact="io.delta:$jar:$spark_delta_version" -DoutputDirectory="$work/delta" >&2)
+    spark_fetch_jar "io.delta:$jar:$spark_delta_version" "$work/delta"
   done &
   local maven=$!
   python3 -m venv "$work/venv"
@@ -55,6 +74,10 @@ spark.connect.grpc.binding.port=$spark_port
 spark.connect.authenticate.token=$spark_token
 spark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension
 spark.sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog
+spark.sql.catalog.default_iceberg=org.apache.iceberg.spark.SparkCatalog
+spark.sql.catalog.default_iceberg.type=hadoop
+spark.sql.catalog.default_iceberg.warehouse=$spark_data/iceberg
+spark.sql.catalog.default_iceberg.cache-enabled=false
 spark.sql.warehouse.dir=$spark_data/warehouse
 spark.sql.shuffle.partitions=2
 spark.sql.artifact.isolation.enabled=false
