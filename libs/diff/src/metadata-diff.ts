@@ -3,7 +3,7 @@ import type { Engine } from '#engine';
 import { columnMap, diffSchemas, DriftlineError, requireColumns } from '#model';
 import { schemaChanged, schemaDetails, summaryOf, tableDiffOf } from '#model';
 import type { ColumnMap, DiffOptions, Schema, TableDiff, TableSide } from '#model';
-import { typeColumns, withoutParameters } from '#sources';
+import { typeColumns, versionName, withoutParameters } from '#sources';
 import type { Column, LoggedColumn, LogSummary, Passage, Summaries, TableSummary } from '#sources';
 import { renamedStorage } from './compared-tables.js';
 import { withDeclaredRenames, withRenamedFields } from './declared-renames.js';
@@ -70,7 +70,7 @@ export function summarySide(summary: TableSummary): TableSide {
   return {
     uri: pin.uri,
     format: pin.format,
-    version: pin.version,
+    version: versionName(pin),
     rows,
     files,
     bytes,

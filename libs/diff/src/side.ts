@@ -1,12 +1,12 @@
 import { summaryOf, type TableSide } from '#model';
-import { versionOf, type Table } from '#sources';
+import { versionName, type Table } from '#sources';
 
 /** What a report says about one of its two tables. */
 export function sideOf({ pin, rows, files, bytes, rowGroups, columns }: Table): TableSide {
   return {
     uri: pin.uri,
     format: pin.format,
-    version: versionOf(pin)?.version ?? null,
+    version: versionName(pin),
     rows,
     files: files.length,
     bytes,

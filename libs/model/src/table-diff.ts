@@ -7,6 +7,7 @@ export type Cell = z.infer<typeof Cell>;
 
 export const Row = z.record(z.string(), Cell);
 export type Row = z.infer<typeof Row>;
+import { VersionName } from './table-pin.js';
 
 /** What a report shows in place of a masked column's value. */
 export const MASKED = '***';
@@ -16,8 +17,8 @@ const ColumnSummary = z.object({ name: z.string(), type: z.string() });
 export const TableSide = z
   .object({
     uri: z.string(),
-    format: z.string().describe('Such as `parquet`, `delta`, `csv`, `duckdb` or `postgres`.'),
-    version: z.int().nullable(),
+    format: z.string().describe('Such as `parquet`, `delta`, `iceberg`, `csv`, `duckdb` or `postgres`.'),
+    version: VersionName.nullable().describe('A Delta version, or the id of an Iceberg snapshot as text.'),
     rows: z.int(),
     files: z.int(),
     bytes: z.int(),
@@ -101,7 +102,7 @@ export const Explanation = z.object({
 export type Explanation = z.infer<typeof Explanation>;
 
 export const Operation = z.object({
-  version: z.int(),
+  version: VersionName,
   operation: z.string().nullable(),
   timestamp: z.iso.datetime(),
   /** The writer's own counts, such as `numOutputRows`. */
@@ -157,7 +158,7 @@ export const TableDiff = z
     rows: RowDiff.nullable(),
     samples: Samples,
     explanations: z.array(Explanation),
-    /** The Delta commits that lead from the left version to the right one. */
+    /** The commits that lead from the left version to the right one. */
     operations: z.array(Operation),
     warnings: z.array(Problem),
     error: Problem.nullable(),

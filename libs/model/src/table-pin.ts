@@ -11,6 +11,10 @@ export const PinnedFile = z.object({
 });
 export type PinnedFile = z.infer<typeof PinnedFile>;
 
+/** What follows `@v`. An id is given as its digits, since a number would round it, and ids have no order. */
+export const VersionName = z.union([z.int().nonnegative(), z.string().regex(/^-?\d+$/)]);
+export type VersionName = z.infer<typeof VersionName>;
+
 /** One state of a table, as plain data, to which each format adds fields. The history stores pins, so they only grow. */
 export interface TablePin {
   format: string;
@@ -19,7 +23,10 @@ export interface TablePin {
   files?: PinnedFile[];
   /** With `version`, where the source has versions. A table keeps its id when it is moved. */
   tableId?: string;
+  /** Higher for a later version of one table, though not always by 1. It never changes, whatever the log forgets. */
   version?: number;
+  /** What users call the version, where that is not `version`: the digits of an Iceberg snapshot's id. */
+  versionId?: string;
   /** The table's name, where a database has it. */
   schema?: string;
   table?: string;

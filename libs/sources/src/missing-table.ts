@@ -7,7 +7,7 @@ export function tableNotFound(uri: string): DriftlineError {
 }
 
 export function hasNoVersions(uri: string): DriftlineError {
-  const message = `${uri} is not a Delta table, so it has no versions. Name it without one.`;
+  const message = `${uri} is not a Delta or Iceberg table, so it has no versions. Name it without one.`;
   return new DriftlineError('invalid_reference', message);
 }
 

@@ -4,7 +4,7 @@ import { exists } from '#storage';
 import { withoutCredentials } from './database/credentials.js';
 import { pinFiles } from './folder/pin-files.js';
 import { hasNoVersions, tableNotFound } from './missing-table.js';
-import { locateVersion, LATEST } from './reference.js';
+import { locateVersion, LATEST, numbered } from './reference.js';
 import type { Catalog, PinOptions } from './source.js';
 import { sourceOf, SOURCES } from './sources.js';
 import type { Table } from './table.js';
@@ -18,10 +18,11 @@ export async function pinTable(engine: Engine, reference: string, options: PinOp
     if (pin) return pin;
   }
   const { uri, choice: named } = await locateVersion(reference, options.baseFolder);
-  const choice = options.version === undefined ? named : { by: 'number' as const, version: options.version };
+  const choice = options.version === undefined ? named : numbered(options.version);
   const versions = await versionsAt(uri);
   if (versions) return versions.pin(engine, uri, choice ?? LATEST);
-  if (!(await exists(uri))) throw await notFound(uri);
+  if (choice?.by === 'name') throw tableNotFound(`${uri}@${choice.name}`);
+  if (!(await exists(uri))) throw tableNotFound(uri);
   if (choice) throw hasNoVersions(uri);
   return pinFiles(uri);
 }
@@ -84,11 +85,4 @@ function requireReference(reference: string): void {
       'Cannot read jdbc: URLs. Write a PostgreSQL table as postgres://user:password@host/database#schema.table.';
     throw new DriftlineError('invalid_location', message);
   }
-}
-
-async function notFound(uri: string): Promise<DriftlineError> {
-  const [, table, suffix] = /^(.+)(@[^@/]*)$/s.exec(uri) ?? [];
-  if (table === undefined || !(await versionsAt(table))) return tableNotFound(uri);
-  const message = `"${suffix}" is not a version of ${table}. Write one as @v12, @-1 or @2026-12-01T00:00:00Z.`;
-  return new DriftlineError('invalid_reference', message);
 }

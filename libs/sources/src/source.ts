@@ -1,5 +1,5 @@
 import type { Engine } from '#engine';
-import type { DiffOptions, PinnedFile, TablePin } from '#model';
+import type { DiffOptions, PinnedFile, TablePin, VersionName } from '#model';
 import type { RangeReader } from './database/ranges.js';
 import type { Table } from './table.js';
 import type { Versions } from './versions.js';
@@ -58,7 +58,7 @@ export interface PinOptions {
   /** Where a relative path starts. The default is the working folder. */
   baseFolder?: string;
   /** Wins over a version in the reference. */
-  version?: number;
+  version?: VersionName;
   /** Makes the pin tell its rows, even at the cost of a scan. */
   stamped?: boolean;
 }

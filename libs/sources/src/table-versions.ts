@@ -1,5 +1,5 @@
 import type { Engine } from '#engine';
-import type { Operation, TablePin } from '#model';
+import type { Operation, TablePin, VersionName } from '#model';
 import { LATEST, locateVersion, type VersionChoice } from './reference.js';
 import { namesServer, sourceOf, SOURCES } from './sources.js';
 import { withoutParameters, type Versions } from './versions.js';
@@ -8,6 +8,11 @@ import { withoutParameters, type Versions } from './versions.js';
 export function versionOf(pin: TablePin | null | undefined): { tableId: string; version: number } | undefined {
   const { tableId, version } = pin ?? {};
   return tableId === undefined || version === undefined ? undefined : { tableId, version };
+}
+
+/** The version as reports show it and references name it. */
+export function versionName(pin: TablePin | null | undefined): VersionName | null {
+  return pin?.versionId ?? versionOf(pin)?.version ?? null;
 }
 
 /** Undefined where no table with versions is at this location. */

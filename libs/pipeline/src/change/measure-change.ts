@@ -52,8 +52,8 @@ export async function compareWithChange(
   return { table: compared.table, change: isRecheck ? { ...change, since: change.at } : (change ?? null) };
 }
 
-/** Delta's operations that keep a table's rows. */
-const UPKEEP = /^(OPTIMIZE|VACUUM|REORG|(UN)?SET TBLPROPERTIES|UPGRADE PROTOCOL)/;
+/** The operations of Delta, and the one of Iceberg, that keep a table's rows. */
+const UPKEEP = /^(OPTIMIZE|VACUUM|REORG|(UN)?SET TBLPROPERTIES|UPGRADE PROTOCOL|replace$)/;
 
 /** Whether a table that a schedule watches by itself has had no load since the look before. */
 function wasLeftAlone(
@@ -63,7 +63,8 @@ function wasLeftAlone(
   diff: TableDiff | null,
 ): boolean {
   if (!after.node.watch?.isAlone || pipelineConfigOf(config, after.pipeline)?.schedule === undefined) return false;
-  const commits = diff?.operations?.filter(({ version }) => version > (before.pin.version ?? Infinity)) ?? [];
+  const isLater = (after.pin.version ?? 0) > (before.pin.version ?? Infinity);
+  const commits = isLater ? (diff?.operations ?? []) : [];
   const isUpkeep = commits.length > 0 && commits.every(({ operation }) => UPKEEP.test(operation ?? ''));
   return isUpkeep || isDeepStrictEqual(before.pin, JSON.parse(JSON.stringify(after.pin)));
 }
@@ -101,6 +102,7 @@ async function unlessGone<T>(work: () => Promise<T>): Promise<T | undefined> {
 const GONE = [
   'data_file_missing',
   'delta_log_cleaned',
+  'snapshot_expired',
   'table_not_found',
   'snapshot_superseded',
   'corrupt_file',

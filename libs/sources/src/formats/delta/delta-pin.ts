@@ -79,7 +79,11 @@ export async function chosenVersion(engine: Engine, source: DeltaSource, choice:
 }
 
 async function publishedVersion(engine: Engine, source: DeltaSource, choice: VersionChoice): Promise<number> {
-  if (choice.by === 'number') return choice.version;
+  if (choice.by === 'number') return Number(choice.digits);
+  if (choice.by === 'name') {
+    const message = `"@${choice.name}" is not a version of ${source.uri}. Write one as @v12, @-1 or @2026-12-01T00:00:00Z.`;
+    throw new DriftlineError('invalid_reference', message);
+  }
   if (choice.by === 'stepsBack') return source.log.latest - choice.steps;
   return versionAt(source, (await readHead(engine, source, source.log.latest)).metadata, choice.timeMs);
 }
