@@ -89,7 +89,7 @@ describe('backfill', () => {
     expect(backfillText(report, paintFor(false)).slice(0, 4)).toEqual([
       'Added 2 runs to shop, from 2026-01-02 00:00:00 to 2026-01-03 00:00:00 UTC.',
       '',
-      'left out  rates: rates.parquet is not a Delta table, so it has no past versions.',
+      'left out  rates: rates.parquet is not a Delta or Iceberg table, so it has no past versions.',
       'passed over  orders: version 0, whose files were vacuumed or deleted.',
     ]);
     expect(await project.check()).toMatchObject({ status: 'ok', findings: [] });

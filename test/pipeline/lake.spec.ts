@@ -102,7 +102,7 @@ describe('a pattern', () => {
   test.each([
     ['lake/glod/*', 'There is no folder'],
     ['lake/gold/z*', 'No table matches lake/gold/z*'],
-    ['lake/gold/delta/*', 'is one Delta table'],
+    ['lake/gold/delta/*', 'is one table'],
     ['.driftline/**', 'No table matches'],
     ['${NO_SUCH_LAKE}/*', 'Set the environment variable NO_SUCH_LAKE'],
     ['s3://*/gold', 'name its bucket'],

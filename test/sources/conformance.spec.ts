@@ -2,7 +2,17 @@ import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diffTables } from '#diff';
 import { Engine, sql } from '#engine';
-import { filesOf, openTable, pinTable, sourceOf, SOURCES, tellsRows, versionOf, type Table } from '#sources';
+import {
+  filesOf,
+  openTable,
+  pinTable,
+  sourceOf,
+  SOURCES,
+  tellsRows,
+  versionName,
+  versionOf,
+  type Table,
+} from '#sources';
 import { newPostgresDatabase, onServer, postgresUrl } from '../support/databases.js';
 import { addRows, commit, field, metaData, protocol, remove } from '../support/delta-commits.js';
 import { writeDuckdb } from '../support/duckdb.js';
@@ -150,14 +160,14 @@ for (const source of SOURCES) {
           const write = await newPlace();
           const first = await pinTable(engine, await write(BEFORE));
           const last = await pinTable(engine, await write(AFTER));
-          const numbers = (items: { version: number }[]) => items.map(({ version }) => version);
-          const [from, to] = [versionOf(first)!.version, versionOf(last)!.version];
+          const numbers = (items: { version: number | string }[]) => items.map(({ version }) => version);
+          const [from, to] = [versionName(first), versionName(last)];
           const latest = { by: 'stepsBack', steps: 0 } as const;
           expect(await wordsOf(engine, await openTable(engine, first))).toEqual(BEFORE);
           expect(await versions.pin(engine, last.uri, { by: 'stepsBack', steps: 1 })).toEqual(first);
           expect(numbers((await versions.list(engine, last.uri, latest, { limit: 5 })).items)).toEqual([to, from]);
           expect(numbers(await versions.writerTimes(last.uri))).toEqual([to, from]);
-          expect(numbers(await versions.states(engine, last))).toEqual([from, to]);
+          expect((await versions.states(engine, last)).map(({ pins }) => pins[0])).toEqual([first, last]);
           expect(numbers(await versions.operations(engine, first, last))).toEqual([to]);
           expect((await versions.summarize(engine, last.uri, [latest])).summaries).toMatchObject([{ rows: 4 }]);
           const kinds = [];

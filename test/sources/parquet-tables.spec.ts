@@ -204,7 +204,7 @@ describe('faults', () => {
     ['an empty folder', { _SUCCESS: '' }, '.', 'table_not_found', 'holds no Parquet files'],
     ['an empty file', { 'a.parquet': '' }, '.', 'corrupt_file', 'a.parquet'],
     ['a cut file with no extension', { part: 'PAR1 and then' }, '.', 'corrupt_file', 'part'],
-    ['a version of Parquet', { 'a.parquet': '' }, 'a.parquet@v1', 'invalid_reference', 'not a Delta table'],
+    ['a version of Parquet', { 'a.parquet': '' }, 'a.parquet@v1', 'invalid_reference', 'not a Delta or Iceberg table'],
     ['a folder of Delta tables', { 't/_delta_log/x': '' }, '.', 'unsupported_table', 'Delta'],
     ['an Iceberg table', { 'metadata/v1.metadata.json': '' }, '.', 'unsupported_table', 'Iceberg'],
   ])('%s', async (_, files, reference, code, text) => {

@@ -72,7 +72,7 @@ export function buildProgram(execute: (action: Action, ...args: never[]) => Prom
     .option('--samples <count>', 'rows to show of each kind (default: 5)', wholeNumber)
     .option('--where <sql>', 'compare only the rows for which this is true')
     .option('--map <left=right>', 'a column that has another name on the right', assignments)
-    .option('--metadata-only', 'answer from Delta logs and Parquet footers, and read no rows')
+    .option('--metadata-only', 'answer from Delta logs, Iceberg manifests and Parquet footers, and read no rows')
     .option('--max-compare-rows <count>', 'skip a table with more rows (default: 0, no limit)', wholeNumber)
     .addOption(
       new Option(
@@ -151,13 +151,13 @@ export function buildProgram(execute: (action: Action, ...args: never[]) => Prom
     .option('--comment <text>', 'why, for the audit');
 
   command('log', () => import('./commands/log.js'), environment)
-    .description("list a Delta table's versions, or another table's snapshots, newest first")
+    .description("list a Delta or Iceberg table's versions, or another table's snapshots, newest first")
     .argument('<table>', 'such as orders, or orders@v12 to start there')
     .option('--limit <count>', 'at most this many', wholeNumber, 50)
     .option('--cursor <cursor>', 'go on from where an earlier list ended');
 
   command('backfill', () => import('./commands/backfill.js'), environment, memoryLimit)
-    .description("build a pipeline's history from the past versions of its Delta tables")
+    .description("build a pipeline's history from the past versions of its Delta and Iceberg tables")
     .argument('[pipeline]', 'a pipeline of the config')
     .option('--since <time>', 'only runs from then on, such as 2026-12-01 or 30d', since)
     .option('--limit <count>', 'only the newest so many runs', positiveNumber, 100);

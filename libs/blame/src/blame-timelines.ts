@@ -3,24 +3,37 @@ import type { Step, Timeline } from './timeline.js';
 import { sql, type Engine } from '#engine';
 import type { History, NodeRecord } from '#history';
 import { DriftlineError, runLabel, type BlamePoint, type Problem, type TablePin } from '#model';
-import { openTable, sourceOf, versionOf, type Past, type StateFile, type Table, type TableState } from '#sources';
+import {
+  openTable,
+  sourceOf,
+  versionName,
+  versionOf,
+  type Past,
+  type StateFile,
+  type Table,
+  type TableState,
+} from '#sources';
 import { openPinned, pinOfRows } from '#pipeline';
 
 /** `nodes` are the history's records of the table, newest first. */
 export function versionTimeline(pin: TablePin, past: Past, nodes: NodeRecord[]): Timeline {
   const pinned = versionOf(pin);
-  async function pointOf(version: number): Promise<BlamePoint> {
-    const { timestamp = null, operation = null } = (await past.operationOf(version)) ?? {};
+  async function pointOf(version: number | null): Promise<BlamePoint> {
+    if (version === null) {
+      const first = nodes.findLast((node) => JSON.stringify(node.pin) === JSON.stringify(pin));
+      return { ...NOW, run: first ? runOf(first) : null, operation: 'schema change' };
+    }
+    const { version: name = version, timestamp = null, operation = null } = (await past.operationOf(version)) ?? {};
     const first = nodes.findLast((node) => {
       const seen = versionOf(node.pin);
       return seen && seen.tableId === pinned?.tableId && seen.version >= version;
     });
-    return { version, run: first ? runOf(first) : null, timestamp, operation };
+    return { version: name, run: first ? runOf(first) : null, timestamp, operation };
   }
   async function* steps(): AsyncGenerator<Step> {
     for await (const { version, transition } of past.transitions()) yield { transition, point: () => pointOf(version) };
   }
-  return { state: past.state, files: past.files, version: pinned?.version ?? null, steps };
+  return { state: past.state, files: past.files, version: versionName(pin), steps };
 }
 
 const WHOLE: StateFile[] = [{ path: '', partitionValues: {}, vector: undefined }];

@@ -94,7 +94,7 @@ async function timelineOf(
   if (!history || recorded.length === 0) {
     throw new DriftlineError(
       'no_snapshots',
-      `${pin.uri} is not a Delta table, and no run of the environment "${environment}" has a snapshot of it. ` +
+      `${pin.uri} is not a Delta or Iceberg table, and no run of the environment "${environment}" has a snapshot of it. ` +
         'Record its runs with "driftline check", or name their history with --store and --environment.',
     );
   }

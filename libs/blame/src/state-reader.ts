@@ -2,7 +2,7 @@ import type { Engine } from '#engine';
 import { DriftlineError, problemOf, type Problem } from '#model';
 import { readError, type StateFile, type Table, type TableState } from '#sources';
 
-const GONE = ['data_file_missing', 'rows_unavailable', 'unsupported_delta_feature'];
+const GONE = ['data_file_missing', 'rows_unavailable', 'unsupported_delta_feature', 'unsupported_iceberg_feature'];
 
 /** Opens files of any state, and counts them. */
 export class StateReader {

@@ -1,11 +1,11 @@
-import type { BlamePoint } from '#model';
+import type { BlamePoint, VersionName } from '#model';
 import type { StateFile, TableState, Transition } from '#sources';
 
 /** A table's state and the way that led to it: commits, or snapshots. */
 export interface Timeline {
   state: TableState;
   files: StateFile[];
-  version: number | null;
+  version: VersionName | null;
   /** Newest first. The last is `created` or `unknown`. */
   steps(): AsyncIterable<Step>;
 }

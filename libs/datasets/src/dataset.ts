@@ -82,7 +82,7 @@ async function tablePaths(root: string, folder: string, described: string[]): Pr
     if (folder !== '') return [folder];
     throw new DriftlineError(
       'invalid_option',
-      `${root} is one Delta table, and no folder of tables. Leave out --dataset and --table.`,
+      `${root} is one table, and no folder of tables. Leave out --dataset and --table.`,
     );
   }
   const holdsTables = folder === '' || described.some((path) => path.startsWith(`${folder}/`));

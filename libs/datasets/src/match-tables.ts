@@ -105,7 +105,7 @@ class Search {
     const nothing = (reason: string): DriftlineError =>
       new DriftlineError('no_matching_table', `No table matches ${pattern}. ${reason}`);
     if (!(await isFolder(base))) throw nothing(`There is no folder ${base}. Check the path.`);
-    if (await versionsAt(base)) throw nothing(`${base} is one Delta table. Name it without a wildcard.`);
+    if (await versionsAt(base)) throw nothing(`${base} is one table. Name it without a wildcard.`);
     await this.visit([], await listEntries(base));
     if (this.tables.length === 0 && !this.problem)
       throw nothing(`Check it, and any that begin with !, against what ${base} holds. ** also looks into subfolders.`);

@@ -38,7 +38,7 @@ export async function surveyTables(
   if (surveyed.length > 0) return surveyed;
   throw new DriftlineError(
     'table_not_found',
-    `There are no Parquet, Delta or CSV tables under ${folder}. Name the folder that has them.`,
+    `There are no Parquet, Delta, Iceberg or CSV tables under ${folder}. Name the folder that has them.`,
   );
 }
 

@@ -1,12 +1,13 @@
 import type { Problem } from './error.js';
 import type { Cell, Row } from './table-diff.js';
+import type { VersionName } from './table-pin.js';
 
 /** When each field of the rows that match a filter last changed. */
 export interface BlameReport {
   reportVersion: 1;
   table: string;
-  /** Null unless it is a Delta table. */
-  version: number | null;
+  /** Null unless the table has versions. */
+  version: VersionName | null;
   key: string[];
   /** How many rows match. */
   matched: number;
@@ -36,7 +37,7 @@ export type BlamedField = { column: string; after: Cell; at: BlamePoint } & (
 
 /** With neither a version nor a run, it is the table as it is now, which no run has recorded. */
 export interface BlamePoint {
-  version: number | null;
+  version: VersionName | null;
   /** The first run that saw it. */
   run: { pipeline: string; id: string } | null;
   /** Of the commit, or else of the run's start. */

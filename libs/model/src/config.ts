@@ -25,7 +25,7 @@ export const TableSettings = z.strictObject({
   ...DiffOptions.pick({ nulls: true, engine: true, timeLimit: true }).shape,
   snapshot: setting(
     z.enum(['auto', 'copy', 'profile']),
-    '`auto` pins a Delta version and copies other tables, `copy` copies all, and `profile` keeps no rows.',
+    '`auto` pins a Delta or Iceberg version and copies other tables, `copy` copies all, and `profile` keeps no rows.',
     'auto',
   ),
 });

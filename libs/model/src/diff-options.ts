@@ -36,7 +36,7 @@ export const DiffOptions = z.strictObject({
   ),
   where: setting(z.string(), 'One SQL expression over the columns. Only the rows for which it is true are compared.'),
   map: setting(z.record(z.string(), z.string()), 'Left column names, each with its name on the right.'),
-  /** Answer from Delta logs and Parquet footers, and read no rows. */
+  /** Answer from Delta logs, Iceberg manifests and Parquet footers, and read no rows. */
   metadataOnly: z.boolean().optional(),
   /** A table with more rows on either side is skipped. 0 is no limit. */
   maxCompareRows: z.int().nonnegative().optional(),

@@ -2,6 +2,7 @@ import type { Problem } from './error.js';
 import type { Finding } from './finding.js';
 import type { RunStatus } from './run-diff.js';
 import type { RunReference } from './run.js';
+import type { VersionName } from './table-pin.js';
 
 /** What `driftline backfill` did. */
 export interface BackfillReport {
@@ -17,8 +18,8 @@ export interface BackfillReport {
   /** Runs before `--since`, or beyond `--limit`. */
   older: number;
   /** Versions that could not be read, such as those whose files were vacuumed. */
-  passedOver: { node: string; version: number; reason: Problem }[];
-  /** Nodes that no run has. The code is `not_delta`, or that of the error which the table gave. */
+  passedOver: { node: string; version: VersionName; reason: Problem }[];
+  /** Nodes that no run has. The code is `not_delta` for a table with no versions, or that of the error which the table gave. */
   leftOut: { node: string; reason: Problem }[];
   unjudged: UnjudgedSetting[];
 }
@@ -37,8 +38,8 @@ export interface BackfilledRun {
   startedAt: string;
   status: RunStatus;
   summary: string;
-  /** The Delta version of each node's table. */
-  versions: Record<string, number>;
+  /** The version of each node's table. */
+  versions: Record<string, VersionName>;
 }
 
 /** What today's config would have raised on the stored history. */

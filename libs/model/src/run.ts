@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ColumnRef } from './lineage.js';
 import { setting } from './setting.js';
+import { VersionName } from './table-pin.js';
 
 export const MAX_NODES = 10_000;
 export const DEFAULT_ENVIRONMENT = 'default';
@@ -62,7 +63,7 @@ export const RunNode = z
       "What the pipeline calls its table, where that is no table reference. The config's `locations` may map it.",
     ),
     rowsWritten: optional(z.int().nonnegative(), 'How many rows it wrote.'),
-    version: optional(z.int().nonnegative(), 'The Delta version that it wrote.'),
+    version: optional(VersionName, 'The Delta version that it wrote, or the id of the Iceberg snapshot, in quotes.'),
     overwritten: optional(z.boolean(), 'A later run has written its table, so it has rows only at its `version`.'),
     key: optional(listOf(z.string()), "The columns that identify a row. The config's `key` wins."),
     keyFrom: optional(z.enum(['uniqueKey', 'test']), "What gave `key`, where dbt's `unique_key` or a test did."),

@@ -11,8 +11,10 @@ export const PinnedFile = z.object({
 });
 export type PinnedFile = z.infer<typeof PinnedFile>;
 
+const IN_QUOTES = 'Expected a whole number. Write the id of a snapshot in quotes, so that it is not rounded';
+
 /** What follows `@v`. An id is given as its digits, since a number would round it, and ids have no order. */
-export const VersionName = z.union([z.int().nonnegative(), z.string().regex(/^-?\d+$/)]);
+export const VersionName = z.union([z.int({ error: IN_QUOTES }).nonnegative(), z.string().regex(/^-?\d+$/)]);
 export type VersionName = z.infer<typeof VersionName>;
 
 /** One state of a table, as plain data, to which each format adds fields. The history stores pins, so they only grow. */

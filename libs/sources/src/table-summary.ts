@@ -39,6 +39,6 @@ async function fromFooters(engine: Engine, reference: string): Promise<TableSumm
   if (sourceOf(pin).rowsIn === 'columnar') return { from: 'footers', table: await openTable(engine, pin) };
   throw new DriftlineError(
     'invalid_option',
-    `--metadata-only needs a Delta log or Parquet footers, and ${withoutCredentials(reference)} has neither. Leave the option out.`,
+    `--metadata-only needs a Delta log, Iceberg manifests or Parquet footers, and ${withoutCredentials(reference)} has none of them. Leave the option out.`,
   );
 }

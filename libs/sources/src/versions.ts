@@ -1,5 +1,5 @@
 import type { Engine } from '#engine';
-import type { DataType, Field, Operation, Page, Problem, TablePin } from '#model';
+import type { DataType, Field, Operation, Page, Problem, TablePin, VersionName } from '#model';
 import type { VersionChoice } from './reference.js';
 import type { Column, Table } from './table.js';
 
@@ -12,12 +12,12 @@ export interface Versions<Pin extends TablePin = TablePin> {
   /** The commits from the earlier pin to the later. None where they are of two tables, or the table is gone. */
   operations(engine: Engine, left: Pin, right: Pin): Promise<Operation[]>;
   /** The commits up to the pinned version that changed the table's rows or columns, oldest first. */
-  states(engine: Engine, pin: Pin): Promise<DataCommit[]>;
+  states(engine: Engine, pin: Pin): Promise<PinnedCommit<Pin>[]>;
   past(engine: Engine, pin: Pin): Promise<Past>;
   /** One summary for each choice, and the way from the earliest to the latest. */
   summarize(engine: Engine, uri: string, choices: VersionChoice[]): Promise<LogSummaries>;
   /** The commits, newest first, each with the time by its writer's clock, which survives a copy. */
-  writerTimes(uri: string): Promise<{ version: number; timeMs(): Promise<number | undefined> }[]>;
+  writerTimes(uri: string): Promise<{ version: VersionName; timeMs(): Promise<number | undefined> }[]>;
 }
 
 export interface PageRequest {
@@ -34,6 +34,11 @@ export interface DataCommit {
   timeMs: number;
   /** The log begins here, with a commit that changed nothing: the state is older than its time. */
   inherited: boolean;
+}
+
+export interface PinnedCommit<Pin extends TablePin = TablePin> extends DataCommit {
+  /** Of `version`, and of `through`. */
+  pins: [first: Pin, last: Pin];
 }
 
 /** The commits that lead from one version to another. */
@@ -68,14 +73,14 @@ export interface LoggedColumn extends Field {
   partitionKey?: string;
 }
 
-/** A version and the way to it. A column's `id` is its physical name in lower case. */
+/** A version and the way to it. A column's `id` is its physical name in lower case, or its field id. */
 export interface Past {
   state: TableState;
   files: StateFile[];
   /** Those of the table's latest version, which may be later than the pinned one. */
   latestColumns: StateColumn[];
-  /** From the pinned version backwards. The last is `created` or `unknown`. */
-  transitions(): AsyncGenerator<{ version: number; transition: Transition }>;
+  /** From the pinned version backwards. The last is `created` or `unknown`. A change of columns may have no version. */
+  transitions(): AsyncGenerator<{ version: number | null; transition: Transition }>;
   operationOf(version: number): Promise<Operation | undefined>;
 }
 

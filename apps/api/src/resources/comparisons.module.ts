@@ -52,7 +52,7 @@ const TablesQuery = z.object({
     .regex(/^\d+(\.\d+)?%$/, 'must be a percentage such as 5%')
     .optional()
     .describe('Apply the rules, and fail a change in rows past this.'),
-  metadataOnly: flag.describe('Answer from Delta logs and Parquet footers, and read no rows.'),
+  metadataOnly: flag.describe('Answer from Delta logs, Iceberg manifests and Parquet footers, and read no rows.'),
   wait,
 });
 

@@ -98,7 +98,7 @@ export function FileDiffPage(): ReactNode {
       ) : (
         <p className="muted">
           Each file can have up to {formatNumber(LIMITS.rows)} rows, {formatNumber(LIMITS.values)} values and{' '}
-          {LIMITS.megabytes} MB uncompressed. For larger files, folders, CSV and Delta tables, use{' '}
+          {LIMITS.megabytes} MB uncompressed. For larger files, folders, CSV, Delta and Iceberg tables, use{' '}
           <code>driftline diff</code>.
         </p>
       )}

@@ -192,7 +192,7 @@ function Sides({ diff: { left, right, operations, work } }: { diff: TableDiff })
       />
       {operations.length > 0 && (
         <DataTable
-          label="Delta commits"
+          label="Commits"
           items={operations}
           pageSize={5}
           columns={[

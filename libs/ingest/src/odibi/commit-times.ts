@@ -1,8 +1,8 @@
-import { DriftlineError } from '#model';
+import { DriftlineError, type VersionName } from '#model';
 import { versionsAt, type Versions } from '#sources';
 
 export interface TimedCommit {
-  version: number;
+  version: VersionName;
   timeMs: number;
 }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Name } from '#model';
+import { Name, VersionName } from '#model';
 import { columnLineageFacet, edgesOf, type Edge } from './column-lineage.js';
 import { assertionsFacet, facet, lenient, testFacet, Text, type Test } from './facets.js';
 
@@ -36,7 +36,7 @@ export interface Dataset {
   name: string;
   /** Its names in catalogs. */
   aliases: string[];
-  version?: number;
+  version?: VersionName;
   rowsWritten?: number;
   tests?: Test[];
   owner?: string;
@@ -64,7 +64,7 @@ const parent = lenient(Reference.extend({ root: lenient(Reference) }));
 const SentDataset = Identifier.extend({
   facets: facet({
     symlinks: facet({ identifiers: z.array(Identifier) }),
-    version: facet({ datasetVersion: Count }),
+    version: facet({ datasetVersion: z.union([Count, VersionName]) }),
     columnLineage: columnLineageFacet,
     ownership,
     outputStatistics,

@@ -11,7 +11,7 @@ export interface Place {
   relation: string;
   table?: string;
   isReadable: boolean;
-  /** False where its table is known not to be Delta. */
+  /** False where its table is known to have none. */
   hasVersions: boolean;
   overwritten?: boolean;
 }

@@ -3,10 +3,10 @@ import { Engine } from '#engine';
 import { nodesOf, runsOf, type NodeRecord, type RunRecord } from '#history';
 import { configuredRun, withOverrides, type DescribedRun } from '#ingest';
 import { DriftlineError, type BackfillReport } from '#model';
-import { versionOf } from '#sources';
+import { versionName, versionOf } from '#sources';
 import type { Context } from '../context.js';
 import { planRun } from '../intake/plan-run.js';
-import { deltaNodes, type DeltaNode } from './delta-nodes.js';
+import { versionedNodes, type VersionedNode } from './versioned-nodes.js';
 import { pastRuns, type PastRun } from './past-runs.js';
 import { recordPastRun, type Backfill } from './record-past-run.js';
 import { countUnjudged } from './unjudged.js';
@@ -23,7 +23,7 @@ export interface ReplayOptions {
 }
 
 /**
- * Adds the runs that the pipeline's Delta tables show it to have had before it was first checked. Each is one
+ * Adds the runs that the versions of the pipeline's tables show it to have had before it was first checked. Each is one
  * transaction, oldest first, so a backfill that was interrupted goes on where it stopped.
  */
 export async function backfillPipeline(
@@ -38,8 +38,8 @@ export async function backfillPipeline(
     if (error) throw new DriftlineError(error.code, error.message);
   const { run: scope, nodes } = planRun(described, config, new Date());
   const { pipeline, environment } = scope;
-  const { tables, leftOut } = await Engine.with(context, (engine) => deltaNodes(engine, nodes));
-  if (tables.length === 0) throw noDeltaTable(pipeline, leftOut);
+  const { tables, leftOut } = await Engine.with(context, (engine) => versionedNodes(engine, nodes));
+  if (tables.length === 0) throw noVersionedTable(pipeline, leftOut);
 
   const stored = await history.read((db) => runsOf(db, scope));
   const first = stored.find((run) => !run.backfilled);
@@ -83,8 +83,8 @@ export async function backfillPipeline(
 }
 
 /** It ended before the first checked run, and has some table at an earlier version than that run saw. */
-function isBefore(past: PastRun, first: RunRecord, nodes: NodeRecord[], tables: DeltaNode[]): boolean {
-  const isEarlier = ({ node, tableId }: DeltaNode): boolean => {
+function isBefore(past: PastRun, first: RunRecord, nodes: NodeRecord[], tables: VersionedNode[]): boolean {
+  const isEarlier = ({ node, tableId }: VersionedNode): boolean => {
     const pin = versionOf(nodes.find(({ name }) => name === node)?.pin ?? null);
     if (pin?.tableId !== tableId) return true;
     return (past.states.get(node)?.through ?? -1) < pin.version;
@@ -94,23 +94,26 @@ function isBefore(past: PastRun, first: RunRecord, nodes: NodeRecord[], tables: 
 }
 
 /** From the run's last commit, so it is the same in any history and for any copy of the table. */
-function idOf({ last, states }: PastRun, tables: DeltaNode[]): string {
+function idOf({ last, states }: PastRun, tables: VersionedNode[]): string {
   const { tableId } = tables.find(({ node }) => node === last)!;
   const table = createHash('sha256').update(`${tableId} ${last}`).digest('hex').slice(0, 6);
-  return `backfill-${table}-v${states.get(last)!.version}`;
+  return `backfill-${table}-v${versionName(states.get(last)!.pins[0])}`;
 }
 
 function describe(described: DescribedRun, { untilMs, states }: PastRun, id: string): DescribedRun {
-  const nodes = described.run.nodes.map((node) => ({ ...node, version: states.get(node.name)?.version }));
+  const nodes = described.run.nodes.map((node) => ({
+    ...node,
+    version: versionName(states.get(node.name)?.pins[0]) ?? undefined,
+  }));
   return { ...described, run: { ...described.run, id, startedAt: new Date(untilMs).toISOString(), nodes } };
 }
 
-function noDeltaTable(pipeline: string, leftOut: BackfillReport['leftOut']): DriftlineError {
+function noVersionedTable(pipeline: string, leftOut: BackfillReport['leftOut']): DriftlineError {
   const broken = leftOut.find(({ reason }) => reason.code !== 'not_delta');
   if (broken) return new DriftlineError(broken.reason.code, `${broken.node}: ${broken.reason.message}`);
   return new DriftlineError(
     'no_delta_table',
-    `No node of ${pipeline} has a Delta table, and other tables keep no past versions. ` +
+    `No node of ${pipeline} has a Delta or Iceberg table, and other tables keep no past versions. ` +
       'Run "driftline check" after each run, and the history grows from there.',
   );
 }

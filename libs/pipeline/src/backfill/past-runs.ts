@@ -1,14 +1,14 @@
-import type { DataCommit } from '#sources';
+import type { DataCommit, PinnedCommit } from '#sources';
 
 /** A node's table through time. */
-export interface Timeline {
+export interface Timeline<Commit extends DataCommit = DataCommit> {
   node: string;
   dependsOn: readonly string[];
-  commits: readonly DataCommit[];
+  commits: readonly Commit[];
 }
 
 /** The commits that one run of the pipeline made, as far as their times tell. */
-export interface PastRun {
+export interface PastRun<Commit extends DataCommit = PinnedCommit> {
   /** The times of its first and last commit. */
   fromMs: number;
   untilMs: number;
@@ -16,7 +16,7 @@ export interface PastRun {
   last: string;
   written: Set<string>;
   /** Each table that existed by then, as the run left it. */
-  states: Map<string, DataCommit>;
+  states: Map<string, Commit>;
 }
 
 const MINUTE_MS = 60_000;
@@ -28,7 +28,7 @@ const LONGEST_WRITE_MS = 30 * MINUTE_MS;
  * Groups the tables' commits into runs, oldest first. A run ends when one of its tables is written again, or with a
  * pause of a quarter of the pipeline's period, unless what follows is a step that waited for the run's tables.
  */
-export function pastRuns(timelines: readonly Timeline[]): PastRun[] {
+export function pastRuns<Commit extends DataCommit>(timelines: readonly Timeline<Commit>[]): PastRun<Commit>[] {
   const periods = timelines.map(({ commits }) => periodOf(commits));
   const pauseMs = Math.max(MINUTE_MS, Math.min(...periods.filter((period) => period > 0), 1440 * MINUTE_MS) / 4);
   const writes = timelines
@@ -39,8 +39,8 @@ export function pastRuns(timelines: readonly Timeline[]): PastRun[] {
     })
     .sort((a, b) => a.commit.timeMs - b.commit.timeMs);
 
-  const runs: PastRun[] = [];
-  const states = new Map<string, DataCommit>();
+  const runs: PastRun<Commit>[] = [];
+  const states = new Map<string, Commit>();
   for (const { node, dependsOn, commit, writeMs } of writes) {
     const previous = states.get(node);
     states.set(node, commit);

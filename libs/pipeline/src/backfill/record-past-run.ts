@@ -1,8 +1,8 @@
 import { Engine } from '#engine';
 import { runBefore, type UnsavedNode } from '#history';
 import type { DescribedRun } from '#ingest';
-import { DriftlineError, problemOf, type BackfillReport, type Problem } from '#model';
-import { versionOf, type DataCommit } from '#sources';
+import { DriftlineError, problemOf, type BackfillReport, type Problem, type VersionName } from '#model';
+import { versionName, type PinnedCommit } from '#sources';
 import type { Context } from '../context.js';
 import { finishAll, takeTurn } from '../inline/drive.js';
 import { pair } from '../steps/node-work.js';
@@ -19,11 +19,18 @@ export interface Backfill {
   report: BackfillReport;
   unjudged: Unjudged[];
   /** Each node as it was last read, so that a table which a run did not write is not read again. */
-  latest: Map<string, { state: DataCommit; record: UnsavedNode }>;
+  latest: Map<string, { state: PinnedCommit; record: UnsavedNode }>;
 }
 
 /** A version with one of these will never be readable. Any other error may pass, so it stops the backfill. */
-const GONE = ['data_file_missing', 'delta_log_cleaned', 'corrupt_file', 'unsupported_delta_feature'];
+const GONE = [
+  'data_file_missing',
+  'delta_log_cleaned',
+  'corrupt_file',
+  'unsupported_delta_feature',
+  'snapshot_expired',
+  'unsupported_iceberg_feature',
+];
 
 /** Snapshots, compares and stores one run of the past, unless nothing that it wrote can be read any more. */
 export async function recordPastRun(backfill: Backfill, described: DescribedRun, past: PastRun): Promise<void> {
@@ -60,8 +67,8 @@ export async function recordPastRun(backfill: Backfill, described: DescribedRun,
     return;
   }
   const versions = records.flatMap(({ name, pin }) => {
-    const pinned = versionOf(pin);
-    return pinned ? [[name, pinned.version]] : [];
+    const version = versionName(pin);
+    return version === null ? [] : [[name, version]];
   });
   const { startedAt, status, summary } = verdict;
   report.runs.push({ id: run.id, startedAt, status, summary, versions: Object.fromEntries(versions) });
@@ -72,19 +79,19 @@ async function nodeAt(
   engine: Engine,
   backfill: Backfill,
   planned: PlannedNode,
-  state: DataCommit,
+  state: PinnedCommit,
 ): Promise<UnsavedNode> {
   const { context, report, latest } = backfill;
   const known = latest.get(planned.name);
   if (known?.state === state && known.record.snapshot?.rows.kept !== 'copied') {
     return { ...known.record, uuid: planned.uuid, runId: planned.runId, startedAt: planned.startedAt };
   }
-  let record = await readVersion(engine, context, planned, state.version);
+  const [version, through] = [versionName(state.pins[0])!, versionName(state.pins[1])!];
+  let record = await readVersion(engine, context, planned, version);
   // The files of a version are vacuumed once a compaction has replaced them, and that has the same rows.
-  if (record.error && state.through > state.version)
-    record = await readVersion(engine, context, planned, state.through);
+  if (record.error && through !== version) record = await readVersion(engine, context, planned, through);
   if (record.error) {
-    report.passedOver.push({ node: planned.name, version: state.version, reason: record.error });
+    report.passedOver.push({ node: planned.name, version, reason: record.error });
     record = {
       ...record,
       node: { ...planned.node, status: 'skipped', version: undefined },
@@ -101,7 +108,7 @@ async function readVersion(
   engine: Engine,
   context: Context,
   planned: PlannedNode,
-  version: number,
+  version: VersionName,
 ): Promise<UnsavedNode> {
   const record = await pinNode(engine, { ...planned, node: { ...planned.node, version } });
   const gone = (error: Problem): UnsavedNode => {

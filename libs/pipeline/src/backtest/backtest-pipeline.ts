@@ -130,6 +130,6 @@ async function noRuns({ history, config }: Context, { pipeline, environment }: S
   const other = scopes.find((scope) => scope.pipeline === pipeline && scope.environment !== environment);
   const advice = other
     ? `It has some in "${other.environment}": choose that with --environment.`
-    : '"driftline check" records a run, and "driftline backfill" builds a history from Delta tables.';
+    : '"driftline check" records a run, and "driftline backfill" builds a history from Delta and Iceberg tables.';
   return new DriftlineError('no_runs', `${pipeline} has no runs in the environment "${environment}". ${advice}`);
 }

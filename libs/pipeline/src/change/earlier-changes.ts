@@ -102,10 +102,10 @@ async function versionsOf(
   const old = states.filter(({ version }) => version <= from.version).slice(-MOST_DIFFS - 1);
   if (states.filter(({ version }) => version > from.version).length > 1) return [];
   const lastMs = old.at(-1)?.timeMs ?? 0;
-  return old.toReversed().map(({ through, timeMs }) => ({
+  return old.toReversed().map(({ through, pins, timeMs }) => ({
     ...preceding,
     startedAt: new Date(Date.parse(preceding.startedAt) - (lastMs - timeMs)).toISOString(),
-    pin: { ...pin, version: Math.min(through, from.version) },
+    pin: through < from.version ? pins[1] : pin,
     snapshot: { ...snapshot, uniqueKey: undefined, rows: { kept: 'pinned' } },
   }));
 }

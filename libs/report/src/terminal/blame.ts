@@ -43,7 +43,7 @@ function fieldText(field: BlamedField, paint: Paint): string[] {
   if (field.change === 'atOrBefore')
     return [...start, `at or before ${pointText(field.at)}`, timeText(field.at.timestamp), ''];
   const isUnrecorded = field.at.version === null && field.at.run === null;
-  const point = isUnrecorded ? 'since the last run' : pointText(field.at);
+  const point = isUnrecorded ? `since the last ${field.at.operation ? 'version' : 'run'}` : pointText(field.at);
   return [...start, point, timeText(field.at.timestamp), printable(field.at.operation ?? '')];
 }
 

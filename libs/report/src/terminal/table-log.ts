@@ -4,6 +4,7 @@ import { aligned, printable, timeText, type Paint } from './text.js';
 const MAX_METRICS = 4;
 
 export function versionsText({ items, next }: Page<Operation>, paint: Paint): string[] {
+  if (items.length === 0) return ['The table has no commit to list.'];
   const rows = items.map((commit) => [
     `v${commit.version}`,
     timeText(commit.timestamp),
@@ -14,7 +15,8 @@ export function versionsText({ items, next }: Page<Operation>, paint: Paint): st
 }
 
 export function snapshotsText({ items, next }: Page<SnapshotSummary>, paint: Paint): string[] {
-  if (items.length === 0) return ['This is not a Delta table, and it has no snapshots. "driftline check" takes them.'];
+  if (items.length === 0)
+    return ['This is not a Delta or Iceberg table, and it has no snapshots. "driftline check" takes them.'];
   const lines = items.map(({ run, node, timestamp, rows }) => [
     printable(runLabel(run)),
     printable(node),
@@ -27,7 +29,13 @@ export function snapshotsText({ items, next }: Page<SnapshotSummary>, paint: Pai
 /** What fits on a line of the dozens that a MERGE has: counts of rows first, then of files, and no zeros or timings. */
 export function metricsText({ metrics = {} }: Operation): string {
   const rank = (name: string): number =>
-    /rows/i.test(name) ? (/source|copied|output/i.test(name) ? 1 : 0) : /files/i.test(name) ? 2 : 3;
+    /rows|records|deletes/i.test(name)
+      ? /source|copied|output|total/i.test(name)
+        ? 1
+        : 0
+      : /files/i.test(name)
+        ? 2
+        : 3;
   const telling = Object.entries(metrics)
     .filter(([name, amount]) => amount !== 0 && !/time|duration/i.test(name))
     .sort(([a], [b]) => rank(a) - rank(b))

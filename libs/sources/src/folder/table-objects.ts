@@ -25,6 +25,6 @@ export async function tableObjects(uri: string): Promise<ListedObject[]> {
 
 /** Such a folder also holds files that are not part of the table. */
 function notOneTable(uri: string, reason: string): DriftlineError {
-  const message = `${uri} ${reason}, so its files are not one Parquet table. Name one Parquet or Delta table.`;
+  const message = `${uri} ${reason}, so its files are not one Parquet table. Name one Parquet, Delta or Iceberg table.`;
   return new DriftlineError('unsupported_table', message);
 }

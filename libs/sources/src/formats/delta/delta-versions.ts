@@ -1,9 +1,9 @@
-import { commitInfo, liveSource, operations } from './log/index.js';
+import { commitInfo, dataCommits, liveSource, operations } from './log/index.js';
 import type { Engine } from '#engine';
 import { DriftlineError, type Operation, type Page } from '#model';
-import { chosenVersion } from './delta-pin.js';
+import { chosenVersion, type DeltaPin } from './delta-pin.js';
 import type { VersionChoice } from '../../reference.js';
-import { withoutParameters, type PageRequest, type Versions } from '../../versions.js';
+import { withoutParameters, type PageRequest, type PinnedCommit, type Versions } from '../../versions.js';
 
 /** The commits that the log still holds, from the chosen version back. Only those of the page are read. */
 export async function deltaVersions(
@@ -25,6 +25,12 @@ export async function deltaVersions(
   const next = versions[limit];
   const items = withoutParameters(await operations(source, next ?? -1, newest)).reverse();
   return { items, next: next === undefined ? null : String(next) };
+}
+
+export async function deltaStates(engine: Engine, pin: DeltaPin): Promise<PinnedCommit<DeltaPin>[]> {
+  const commits = await dataCommits(engine, await liveSource(pin.uri), pin.version);
+  const at = (version: number): DeltaPin => ({ ...pin, version });
+  return commits.map((commit) => ({ ...commit, pins: [at(commit.version), at(commit.through)] }));
 }
 
 export async function writerTimes(uri: string): ReturnType<Versions['writerTimes']> {

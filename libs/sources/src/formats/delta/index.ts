@@ -3,8 +3,8 @@ import { deltaPast } from './delta-past.js';
 import { deltaFiles, deltaOperations, pinDelta, type DeltaPin } from './delta-pin.js';
 import { summarizeDelta } from './delta-summary.js';
 import { openDelta } from './delta-table.js';
-import { deltaVersions, writerTimes } from './delta-versions.js';
-import { dataCommits, isDeltaTable, liveSource } from './log/index.js';
+import { deltaStates, deltaVersions, writerTimes } from './delta-versions.js';
+import { isDeltaTable } from './log/index.js';
 
 export const delta: Source<DeltaPin> = {
   format: 'delta',
@@ -21,7 +21,7 @@ export const delta: Source<DeltaPin> = {
     pin: pinDelta,
     list: deltaVersions,
     operations: deltaOperations,
-    states: async (engine, { uri, version }) => dataCommits(engine, await liveSource(uri), version),
+    states: deltaStates,
     past: deltaPast,
     summarize: summarizeDelta,
     writerTimes,
