@@ -8,3 +8,4 @@ export * from './locations.js';
 export * from './variables.js';
 export * from './masks.js';
 export * from './live-config.js';
+export * from './catalogs.js';

@@ -1,7 +1,7 @@
 import { join as joinPath } from 'node:path';
 import { blobValue, LIST, listValue, VARCHAR } from '@duckdb/node-api';
 import type { DuckDBConnection, DuckDBResult, DuckDBResultReader, DuckDBType, DuckDBValue } from '@duckdb/node-api';
-import { DriftlineError, messageOf } from '#model';
+import { DriftlineError, messageOf, type ConfigFile } from '#model';
 import { localCopy, type LocalCopy, type ObjectInfo } from '#storage';
 import { connectTo, openDatabase, type Database } from './database.js';
 import { isDiskFull, openScratchFolder, scratchFull, type ScratchFolder } from './scratch-folder.js';
@@ -17,6 +17,8 @@ export interface EngineOptions {
 interface Settings extends EngineOptions {
   /** By default one for each core. Engines that work side by side take one each, as a waiting thread keeps a core busy. */
   threads?: number;
+  /** For the catalogs through which its tables are named. */
+  config?: Pick<ConfigFile, 'catalogs'>;
 }
 
 /** One in-memory DuckDB with its own spill folder. It runs one query at a time; whoever opens it closes it. */
@@ -29,6 +31,7 @@ export class Engine {
     private readonly opening: Promise<Database>,
     private readonly scratch: ScratchFolder,
     readonly signal: AbortSignal | undefined,
+    readonly catalogs: ConfigFile['catalogs'],
   ) {}
 
   /** For temporary files. Removed on `close`. */
@@ -37,9 +40,14 @@ export class Engine {
   }
 
   /** DuckDB starts on another thread while the caller reads logs and footers, and the first query waits for it. */
-  static async open({ memoryLimit, threads, signal }: Settings = {}): Promise<Engine> {
+  static async open({ memoryLimit, threads, signal, config }: Settings = {}): Promise<Engine> {
     const scratch = await openScratchFolder();
-    const engine = new Engine(openDatabase(joinPath(scratch.path, 'spill'), threads), scratch, signal);
+    const engine = new Engine(
+      openDatabase(joinPath(scratch.path, 'spill'), threads),
+      scratch,
+      signal,
+      config?.catalogs,
+    );
     engine.opening.catch(() => undefined);
     try {
       signal?.throwIfAborted();

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { AccessConfig } from './access.js';
 import { RouteConfig } from './alert.js';
+import { CatalogConfig, CatalogName } from './catalog.js';
 import { CheckConfig, sidesOfCheck } from './checks.js';
 import { DiffOptions } from './diff-options.js';
 import { Duration } from './duration.js';
@@ -38,7 +39,10 @@ const ColumnConfig = z.strictObject({
 
 export const NodeConfig = z
   .strictObject({
-    table: setting(Text, "The node's table: a path from the config's folder, a URL, or a table in a database."),
+    table: setting(
+      Text,
+      "The node's table: a path from the config's folder, a URL, or a table in a catalog or database.",
+    ),
     dependsOn: setting(listOf(Name), 'The nodes that it reads.'),
     ...TableSettings.shape,
     unmask: setting(Columns, 'Columns of this node that only share their name with a column that another node masks.'),
@@ -188,6 +192,10 @@ export const ConfigFile = z.strictObject({
   environments: setting(
     section(z.record(Name, Text)),
     'For `diff --env`: each a folder, a DuckDB file, a database, or a reference with `{table}` in it.',
+  ),
+  catalogs: setting(
+    section(z.record(CatalogName, CatalogConfig)),
+    'The catalogs through which tables are named, as in `lake.sales.orders`.',
   ),
   locations: section(z.array(Location))
     .default([])

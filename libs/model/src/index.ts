@@ -57,3 +57,4 @@ export * from './this-machine.js';
 export * from './declared.js';
 export * from './diff/cell-pair.js';
 export * from './review.js';
+export * from './catalog.js';

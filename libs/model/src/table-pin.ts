@@ -21,6 +21,8 @@ export type VersionName = z.infer<typeof VersionName>;
 export interface TablePin {
   format: string;
   uri: string;
+  /** `catalog.schema.table`, where the table was named so. That catalog is asked again whenever the table is read. */
+  name?: string;
   /** What the rows are read from. Plain files always have them, and other tables once they are copied. */
   files?: PinnedFile[];
   /** With `version`, where the source has versions. A table keeps its id when it is moved. */

@@ -8,17 +8,23 @@ import { locateVersion, LATEST, numbered } from './reference.js';
 import type { Catalog, PinOptions } from './source.js';
 import { sourceOf, SOURCES } from './sources.js';
 import type { Table } from './table.js';
-import { versionsAt } from './table-versions.js';
+import { namedReference, versionsAt } from './table-versions.js';
 
 /** Fixes which state of a table a reference means. It reads listings and logs, and no rows. */
 export async function pinTable(engine: Engine, reference: string, options: PinOptions = {}): Promise<TablePin> {
   requireReference(reference);
+  const asked = options.version === undefined ? undefined : numbered(options.version);
+  const named = await namedReference(engine, reference, options.baseFolder);
+  if (named) {
+    const { versions, uri, choice, entry, name } = named;
+    return { ...(await versions.pin(engine, uri, asked ?? choice, entry)), name };
+  }
   for (const source of SOURCES) {
     const pin = await source.pin?.(engine, reference, options);
     if (pin) return pin;
   }
-  const { uri, choice: named } = await locateVersion(reference, options.baseFolder);
-  const choice = options.version === undefined ? named : numbered(options.version);
+  const { uri, choice: written } = await locateVersion(reference, options.baseFolder);
+  const choice = asked ?? written;
   const versions = await versionsAt(uri);
   if (versions) return versions.pin(engine, uri, choice ?? LATEST);
   if (choice?.by === 'name') throw tableNotFound(`${uri}@${choice.name}`);

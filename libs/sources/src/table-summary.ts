@@ -16,26 +16,34 @@ export interface Summaries {
   passage?: Passage;
 }
 
-export async function summarizeTables(engine: Engine, references: string[]): Promise<Summaries> {
-  async function fromLog({ versions, uri }: VersionedReference, all: VersionedReference[]): Promise<Summaries> {
+export async function summarizeTables(engine: Engine, references: string[], baseFolder?: string): Promise<Summaries> {
+  async function fromLog(
+    { versions, uri, name, entry }: VersionedReference,
+    all: VersionedReference[],
+  ): Promise<Summaries> {
     const choices = all.map(({ choice }) => choice);
-    const { summaries, passage } = await versions.summarize(engine, uri, choices);
-    return { summaries: summaries.map((table) => ({ from: 'log', table })), passage };
+    const { summaries, passage } = await versions.summarize(engine, uri, choices, entry);
+    return {
+      summaries: summaries.map((table) => ({ from: 'log', table: { ...table, pin: { ...table.pin, name } } })),
+      passage,
+    };
   }
-  const versioned = await Promise.all(references.map(versionedReference));
+  const versioned = await Promise.all(references.map((one) => versionedReference(engine, one, baseFolder)));
   const [first] = versioned;
-  if (first && versioned.every((one): one is VersionedReference => one?.uri === first.uri))
+  if (first && versioned.every((one): one is VersionedReference => one?.uri === first.uri && one.name === first.name))
     return fromLog(first, versioned);
   const summaries: TableSummary[] = [];
   for (const [index, reference] of references.entries()) {
     const one = versioned[index];
-    summaries.push(...(one ? (await fromLog(one, [one])).summaries : [await fromFooters(engine, reference)]));
+    summaries.push(
+      ...(one ? (await fromLog(one, [one])).summaries : [await fromFooters(engine, reference, baseFolder)]),
+    );
   }
   return { summaries };
 }
 
-async function fromFooters(engine: Engine, reference: string): Promise<TableSummary> {
-  const pin = await pinTable(engine, reference);
+async function fromFooters(engine: Engine, reference: string, baseFolder?: string): Promise<TableSummary> {
+  const pin = await pinTable(engine, reference, { baseFolder });
   if (sourceOf(pin).rowsIn === 'columnar') return { from: 'footers', table: await openTable(engine, pin) };
   throw new DriftlineError(
     'invalid_option',

@@ -1,5 +1,8 @@
 import type { Engine } from '#engine';
-import type { Operation, TablePin, VersionName } from '#model';
+import { DriftlineError, type Operation, type TablePin, type VersionName } from '#model';
+import type { CatalogEntry } from './catalogs/catalog.js';
+import { loadEntry } from './catalogs/named-tables.js';
+import { catalogReference, fullName } from './catalogs/names.js';
 import { LATEST, locateVersion, type VersionChoice } from './reference.js';
 import { namesServer, sourceOf, SOURCES } from './sources.js';
 import { withoutParameters, type Versions } from './versions.js';
@@ -25,14 +28,38 @@ export interface VersionedReference {
   versions: Versions;
   uri: string;
   choice: VersionChoice;
+  /** Set where a catalog names the table. */
+  name?: string;
+  entry?: CatalogEntry;
 }
 
 /** The table and version that a reference names, without reading its log. Undefined for a table with no versions. */
-export async function versionedReference(reference: string): Promise<VersionedReference | undefined> {
+export async function versionedReference(
+  engine: Engine,
+  reference: string,
+  baseFolder?: string,
+): Promise<VersionedReference | undefined> {
   if (namesServer(reference)) return undefined;
-  const { uri, choice = LATEST } = await locateVersion(reference);
+  const named = await namedReference(engine, reference, baseFolder);
+  if (named) return named;
+  const { uri, choice = LATEST } = await locateVersion(reference, baseFolder);
   const versions = await versionsAt(uri);
   return versions && { versions, uri, choice };
+}
+
+/** The same for `catalog.schema.table`. Undefined for any other reference. */
+export async function namedReference(
+  engine: Engine,
+  reference: string,
+  baseFolder?: string,
+): Promise<VersionedReference | undefined> {
+  const named = await catalogReference(engine, reference, baseFolder);
+  if (!named) return undefined;
+  const [name, entry] = [fullName(named.parts), await loadEntry(engine, named.parts)];
+  const { versions } = SOURCES.find(({ format }) => format === entry.format) ?? {};
+  if (versions) return { versions, uri: entry.location, choice: named.choice ?? LATEST, name, entry };
+  const message = `${name} has the format ${entry.format}, which is not read through a catalog. Name its path, ${entry.location}.`;
+  throw new DriftlineError('unsupported_table', message);
 }
 
 /** The commits that lead from the earlier of two versions of one table to the later. Otherwise none. */

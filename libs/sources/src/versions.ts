@@ -1,21 +1,31 @@
 import type { Engine } from '#engine';
 import type { DataType, Field, Operation, Page, Problem, TablePin, VersionName } from '#model';
+import type { CatalogEntry } from './catalogs/catalog.js';
 import type { VersionChoice } from './reference.js';
 import type { Column, Table } from './table.js';
 
-/** What a table with a log can tell without reading rows. Its pins have a `tableId` and a `version`. */
+/**
+ * What a table with a log can tell without reading rows. Its pins have a `tableId` and a `version`. An `entry` is what a
+ * catalog says of the table at `uri`, and wins over what lies there. For a pin, `entryOf` gives it.
+ */
 export interface Versions<Pin extends TablePin = TablePin> {
   isAt(uri: string): Promise<boolean>;
-  pin(engine: Engine, uri: string, choice: VersionChoice): Promise<Pin>;
+  pin(engine: Engine, uri: string, choice: VersionChoice, entry?: CatalogEntry): Promise<Pin>;
   /** The commits that the log still holds, from the chosen version back. */
-  list(engine: Engine, uri: string, choice: VersionChoice, page: PageRequest): Promise<Page<Operation>>;
+  list(
+    engine: Engine,
+    uri: string,
+    choice: VersionChoice,
+    page: PageRequest,
+    entry?: CatalogEntry,
+  ): Promise<Page<Operation>>;
   /** The commits from the earlier pin to the later. None where they are of two tables, or the table is gone. */
   operations(engine: Engine, left: Pin, right: Pin): Promise<Operation[]>;
   /** The commits up to the pinned version that changed the table's rows or columns, oldest first. */
   states(engine: Engine, pin: Pin): Promise<PinnedCommit<Pin>[]>;
   past(engine: Engine, pin: Pin): Promise<Past>;
   /** One summary for each choice, and the way from the earliest to the latest. */
-  summarize(engine: Engine, uri: string, choices: VersionChoice[]): Promise<LogSummaries>;
+  summarize(engine: Engine, uri: string, choices: VersionChoice[], entry?: CatalogEntry): Promise<LogSummaries>;
   /** The commits, newest first, each with the time by its writer's clock, which survives a copy. */
   writerTimes(uri: string): Promise<{ version: VersionName; timeMs(): Promise<number | undefined> }[]>;
 }

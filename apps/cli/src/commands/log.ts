@@ -1,3 +1,4 @@
+import { loadConfig } from '#config';
 import { Engine } from '#engine';
 import { codeOf, DEFAULT_ENVIRONMENT, type Page, type SnapshotSummary } from '#model';
 import { snapshotsText, versionsText } from '#report';
@@ -13,10 +14,11 @@ interface LogOptions {
 
 export default async function log(terminal: Terminal, table: string, given: LogOptions): Promise<number> {
   const options = { ...given, limit: Math.max(given.limit, 1) };
-  const versioned = await versionedReference(table);
-  await Engine.with({ signal: terminal.signal }, async (engine) => {
+  const config = await loadConfig(terminal.options.config);
+  await Engine.with({ signal: terminal.signal, config }, async (engine) => {
+    const versioned = await versionedReference(engine, table);
     if (versioned) {
-      const page = await versioned.versions.list(engine, versioned.uri, versioned.choice, options);
+      const page = await versioned.versions.list(engine, versioned.uri, versioned.choice, options, versioned.entry);
       terminal.report(page, (paint) => versionsText(page, paint));
     } else {
       const page = await snapshotsOf(terminal, engine, table, options);

@@ -1,0 +1,34 @@
+import type { CredentialProvider } from '#storage';
+import type { CatalogClient } from './client.js';
+
+/** A protocol for catalogs. Its folder is loaded only when a name needs it. */
+export interface CatalogKind {
+  /** How OAuth tokens are fetched, unless the config says otherwise. With `basic`, the secret goes in a header. */
+  oauth: { tokenUrl(url: string): string; scope: string; basic?: boolean };
+  /** Asks nothing yet. The result lasts as long as the config. */
+  connect(client: CatalogClient): Catalog;
+}
+
+/** A server that names tables. A schema's name has a part for each level. */
+export interface Catalog {
+  /** Asks the server every time. */
+  loadTable(schema: string[], table: string, signal?: AbortSignal): Promise<CatalogEntry>;
+  /** The schemas directly in `parent`, which is empty for the catalog itself, by their own names. */
+  schemas(parent: string[], signal?: AbortSignal): Promise<string[]>;
+  /** Throws `table_not_found` where there is no such schema. */
+  tables(schema: string[], signal?: AbortSignal): Promise<string[]>;
+}
+
+/** What a catalog says of a table now. It is never stored. */
+export interface CatalogEntry {
+  /** A `Source`'s. */
+  format: string;
+  /** The table's folder. */
+  location: string;
+  /** Where the catalog holds the table's metadata: its JSON with every digit, and the file that has the same. */
+  metadata?: { text: string; location?: string };
+  /** Where the catalog decides which commits stand: those that may not be in the table's log yet. */
+  tail?: { latest: number; commits: { version: number; file: string; bytes: number; modifiedMs: number }[] };
+  /** For `location`, and any other folder of the table. A folder that is not here is read with the environment's. */
+  credentials?: { folder: string; provide: CredentialProvider }[];
+}

@@ -1,0 +1,7 @@
+import type { CatalogConfig } from '#model';
+import type { CatalogKind } from './catalog.js';
+
+/** Every kind of catalog, by its `type` in the config. */
+export const CATALOGS: Record<CatalogConfig['type'], () => Promise<CatalogKind>> = {
+  'iceberg-rest': async () => (await import('./iceberg-rest/index.js')).icebergRest,
+};

@@ -1,0 +1,7 @@
+import type { CatalogKind } from '../catalog.js';
+import { restCatalog } from './rest-catalog.js';
+
+export const icebergRest: CatalogKind = {
+  oauth: { tokenUrl: (url) => `${url}/v1/oauth/tokens`, scope: 'catalog' },
+  connect: (client) => restCatalog(client, '', client.warehouse),
+};

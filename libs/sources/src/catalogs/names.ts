@@ -1,0 +1,42 @@
+import { dottedNameIn, type WithCatalogs } from '#config';
+import { DriftlineError } from '#model';
+import { exists, resolveLocation } from '#storage';
+import { splitName } from '../database/table-name.js';
+import { isTableFile } from '../folder/file-kind.js';
+import { splitVersion, type VersionChoice } from '../reference.js';
+
+/** A catalog, one of its schemas or one of its tables. */
+export interface CatalogReference {
+  /** The catalog's name comes first. */
+  parts: string[];
+  choice?: VersionChoice;
+}
+
+/** The one spelling of a name, which `catalogReference` reads back. */
+export function fullName(parts: readonly string[]): string {
+  return parts.map((part) => (/^[^."/\\@#*]+$/.test(part) ? part : `"${part.replaceAll('"', '""')}"`)).join('.');
+}
+
+/**
+ * Undefined for a path. `lake` and `lake.2026.csv` are paths where they exist. Anything else that exists under a table's
+ * name is refused, as either guess could compare the wrong rows. Quotes around the catalog always mean the catalog.
+ */
+export async function catalogReference(
+  { catalogs }: WithCatalogs,
+  reference: string,
+  baseFolder = '.',
+): Promise<CatalogReference | undefined> {
+  const name = catalogs && dottedNameIn(reference);
+  const parts = name ? splitName(name) : [];
+  const [catalog = '', ...rest] = parts;
+  if (!name || !Object.hasOwn(catalogs, catalog)) return undefined;
+  // What lies outside the roots must not show through.
+  const isPath = !name.startsWith('"') && (await exists(resolveLocation(baseFolder, name)).catch(() => false));
+  if (!isPath) return { parts, choice: name === reference ? undefined : splitVersion(reference)?.choice };
+  if (parts.length < 3 || isTableFile(name)) return undefined;
+  throw new DriftlineError(
+    'invalid_reference',
+    `${name} is both a path and a name in the catalog "${catalog}". ` +
+      `Write ./${name} for the path, or "${catalog}".${fullName(rest)} for the catalog's table.`,
+  );
+}
