@@ -13,7 +13,7 @@ const OAuth = z.strictObject({
 /** A server that knows where the tables are that it names. */
 export const CatalogConfig = z
   .strictObject({
-    type: z.enum(['iceberg-rest']).describe('What kind of catalog it is.'),
+    type: z.enum(['iceberg-rest', 'unity']).describe('What kind of catalog it is.'),
     url: Text.describe('Its address. `${NAME}` comes from the environment, as in its other settings.'),
     warehouse: setting(Text, "Which of the server's warehouses or catalogs is meant."),
     token: setting(Text, 'A bearer token, as `${NAME}`.'),

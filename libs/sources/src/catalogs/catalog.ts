@@ -28,7 +28,16 @@ export interface CatalogEntry {
   /** Where the catalog holds the table's metadata: its JSON with every digit, and the file that has the same. */
   metadata?: { text: string; location?: string };
   /** Where the catalog decides which commits stand: those that may not be in the table's log yet. */
-  tail?: { latest: number; commits: { version: number; file: string; bytes: number; modifiedMs: number }[] };
+  tail?: CommitTail;
+  /** For a table of plain files: its pin's `options`. */
+  options?: object;
   /** For `location`, and any other folder of the table. A folder that is not here is read with the environment's. */
   credentials?: { folder: string; provide: CredentialProvider }[];
+}
+
+export interface CommitTail {
+  /** No later version stands. Absent where the catalog has ratified nothing yet. */
+  latest?: number;
+  /** `file` is the name of a staged commit. */
+  commits: { version: number; file: string; bytes: number }[];
 }

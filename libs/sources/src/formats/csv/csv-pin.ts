@@ -19,7 +19,10 @@ export const CsvOptions = z
     encoding: z.string().min(1),
   })
   .partial();
-export type CsvOptions = z.infer<typeof CsvOptions>;
+export type CsvOptions = z.infer<typeof CsvOptions> & {
+  /** The columns of the files, where a catalog declares them. */
+  names?: string[];
+};
 
 export type CsvPin = TablePin & { files: PinnedFile[]; options?: CsvOptions };
 

@@ -15,9 +15,15 @@ const LOOKS: [look: string, pattern: RegExp][] = [
 
 /**
  * Whether the line that would be the header holds names, or is a row like those below it. One name above a column of
- * numbers, dates or codes settles that it holds names. With only words everywhere, there may be no telling.
+ * numbers, dates or codes settles that it holds names. With only words everywhere, there may be no telling, unless
+ * the columns' names are `declared`.
  */
-export function firstLineOf({ header, rows }: Header, markers: string[] = []): FirstLine {
+export function firstLineOf({ header, rows }: Header, markers: string[] = [], declared: string[] = []): FirstLine {
+  if (declared.length === header.fields.length) {
+    const names = new Set(declared.map((name) => name.toLowerCase()));
+    if (header.fields.every((field) => names.has(field.trim().toLowerCase()))) return 'names';
+    return firstLineOf({ header, rows, doubt: false }, markers) === 'names' ? 'names' : 'row';
+  }
   const isValue = (text: string): boolean => ![NOT_AVAILABLE, NULL_ESCAPE, '', ...markers].includes(text);
   const others = rows.filter(({ fields }) => fields.join() !== header.fields.join());
   const columns = header.fields

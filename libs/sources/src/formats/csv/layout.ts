@@ -60,10 +60,10 @@ async function startOf(file: CsvFile): Promise<Start | undefined> {
   const head = await headOf(file);
   if (head.length < HEAD_CHARACTERS && head.trim() === '') return undefined;
   const best = await candidateOf(head, file);
-  const { header: given, null: markers, encoding = 'utf-8' } = file.options;
+  const { header: given, null: markers, names, encoding = 'utf-8' } = file.options;
   if (best.header.fields.some((field) => field.includes('\0')))
     throw wrongEncoding(file.label, best.header.line, encoding);
-  const first = given === undefined ? firstLineOf(best, markers) : given === 'none' ? 'row' : 'names';
+  const first = given === undefined ? firstLineOf(best, markers, names) : given === 'none' ? 'row' : 'names';
   const doubt = best.doubt || (first === 'unsure' && countsColumns(best.header.fields));
   const shape = shapeOf({ ...best, doubt });
   return {
@@ -166,7 +166,8 @@ function shapeOf({ delimiter, header, rows, doubt }: Candidate): Shape {
 }
 
 function headlessLayout({ delimiter, spaced, header }: Shape, { options }: CsvFile, given?: string[]): CsvLayout {
-  const names = given ?? header.fields.map((_, index) => `column${index + 1}`);
+  const declared = options.names?.length === header.fields.length ? options.names : undefined;
+  const names = given ?? declared ?? header.fields.map((_, index) => `column${index + 1}`);
   const message =
     'The first line of a CSV file looks like a row, and was read as one, so its columns go by their order. ' +
     'Add #header=none to the path to confirm that, or #header=1 if the line holds names.';
@@ -177,7 +178,7 @@ function headlessLayout({ delimiter, spaced, header }: Shape, { options }: CsvFi
     hasHeader: false,
     names,
     widths: [names.length],
-    warnings: options.header === 'none' ? [] : [{ code: 'header_assumed', message }],
+    warnings: options.header === 'none' || declared ? [] : [{ code: 'header_assumed', message }],
   };
 }
 

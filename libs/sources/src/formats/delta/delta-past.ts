@@ -1,21 +1,13 @@
-import {
-  columnMapping,
-  deltaColumns,
-  fileChanges,
-  liveSource,
-  operations,
-  readHead,
-  readVersion,
-} from './log/index.js';
+import { columnMapping, deltaColumns, fileChanges, operations, readHead, readVersion } from './log/index.js';
 import { requireSupported, type DeltaFile, type DeltaHead } from './log/index.js';
 import type { Engine } from '#engine';
 import { DriftlineError, problemOf } from '#model';
-import type { DeltaPin } from './delta-pin.js';
+import { sourceOf, type DeltaPin } from './delta-pin.js';
 import { openDeltaFiles } from './delta-table.js';
 import type { Past, StateColumn, TableState } from '../../versions.js';
 
 export async function deltaPast(engine: Engine, pin: DeltaPin): Promise<Past> {
-  const source = await liveSource(pin.uri);
+  const source = await sourceOf(engine, { ...pin, files: undefined });
   const { files, ...head } = await readVersion(engine, source, pin.version, { withStatistics: true });
   const states = new WeakMap<DeltaHead, TableState>();
   function stateOf(at: DeltaHead): TableState {
@@ -23,7 +15,7 @@ export async function deltaPast(engine: Engine, pin: DeltaPin): Promise<Past> {
       uri: pin.uri,
       columns: columnsOf(pin.uri, at),
       async open(chosen: DeltaFile[]) {
-        requireSupported(pin.uri, at, chosen);
+        requireSupported(source, at, chosen);
         return openDeltaFiles(engine, pin, source, at, chosen);
       },
     };

@@ -15,25 +15,37 @@ import type { DeltaSource, DeltaVersion } from './log/index.js';
 import type { Engine } from '#engine';
 import { codeOf, DriftlineError, type Operation, type PinnedFile, type TablePin } from '#model';
 import { exists } from '#storage';
+import type { CatalogEntry } from '../../catalogs/catalog.js';
+import { entryOf } from '../../catalogs/named-tables.js';
 import { tableNotFound } from '../../missing-table.js';
 import type { VersionChoice } from '../../reference.js';
 
-export type DeltaPin = TablePin & { tableId: string; version: number };
+export type DeltaPin = TablePin & {
+  tableId: string;
+  version: number;
+  /** A reader that does not ask the table's catalog cannot read this version. */
+  catalogManaged?: true;
+};
 
 const OPEN_FILES = 16;
 const GONE = ['table_not_found', 'table_replaced', 'delta_version_not_found', 'delta_log_cleaned'];
 
-export async function pinDelta(engine: Engine, uri: string, choice: VersionChoice): Promise<DeltaPin> {
-  const source = await liveSource(uri);
+export async function pinDelta(
+  engine: Engine,
+  uri: string,
+  choice: VersionChoice,
+  entry?: CatalogEntry,
+): Promise<DeltaPin> {
+  const source = await liveSource(uri, entry?.tail);
   const version = await chosenVersion(engine, source, choice);
   const { protocol, metadata } = await readHead(engine, source, version);
-  requireReadable(uri, protocol);
-  return { format: 'delta', uri, tableId: metadata.id, version };
+  requireReadable(source, protocol);
+  return { format: 'delta', uri, tableId: metadata.id, version, ...(entry?.tail && { catalogManaged: true }) };
 }
 
 /** The version that a pin names, once it is sure that the table is still the one that was pinned. */
 export async function pinnedVersion(engine: Engine, pin: DeltaPin): Promise<DeltaVersion & { source: DeltaSource }> {
-  const source = await sourceOf(pin);
+  const source = await sourceOf(engine, pin);
   const state = await readVersion(engine, source, pin.version).catch(async (error: unknown) => {
     if (!GONE.includes(codeOf(error) ?? '') || pin.files) throw error;
     const { metadata } = await readHead(engine, source, source.log.latest);
@@ -55,7 +67,7 @@ export async function deltaOperations(engine: Engine, left: DeltaPin, right: Del
   if (left.uri !== right.uri || left.tableId !== right.tableId || left.version === right.version) return [];
   const [after, last] = [Math.min(left.version, right.version), Math.max(left.version, right.version)];
   try {
-    const source = await sourceOf({ ...left, files: undefined });
+    const source = await sourceOf(engine, { ...(left.name ? left : right), files: undefined });
     const { metadata } = await readHead(engine, source, last);
     return metadata.id === left.tableId ? await operations(source, after, last) : [];
   } catch (error) {
@@ -70,7 +82,7 @@ export async function chosenVersion(engine: Engine, source: DeltaSource, choice:
   const version = await publishedVersion(engine, source, choice);
   const isSettled = choice.by === 'number' ? version <= log.latest : choice.by === 'time' && version < log.latest;
   if (unpublished === undefined || isSettled) return version;
-  requireReadable(uri, (await readHead(engine, source, log.latest)).protocol);
+  requireReadable(source, (await readHead(engine, source, log.latest)).protocol);
   throw new DriftlineError(
     'unsupported_delta_feature',
     `The Delta table ${uri} uses coordinatedCommits, and its version ${unpublished} is not in the log yet. ` +
@@ -88,10 +100,12 @@ async function publishedVersion(engine: Engine, source: DeltaSource, choice: Ver
   return versionAt(source, (await readHead(engine, source, source.log.latest)).metadata, choice.timeMs);
 }
 
-async function sourceOf(pin: DeltaPin): Promise<DeltaSource> {
+/** A table that was pinned by its name is read where its catalog now has it. */
+export async function sourceOf(engine: Engine, pin: DeltaPin): Promise<DeltaSource> {
   if (pin.files) return copiedSource(pin.uri, pin.files);
-  if (await isDeltaTable(pin.uri)) return liveSource(pin.uri);
-  throw (await exists(pin.uri)) ? tableReplaced(pin) : tableNotFound(pin.uri);
+  const { location = pin.uri, tail } = (await entryOf(engine, pin)) ?? {};
+  if (await isDeltaTable(location)) return liveSource(location, tail);
+  throw (await exists(location)) ? tableReplaced(pin) : tableNotFound(location);
 }
 
 function tableReplaced({ uri, version }: DeltaPin): DriftlineError {

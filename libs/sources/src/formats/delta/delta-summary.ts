@@ -5,6 +5,7 @@ import type { DeltaSource, VersionSummary } from './log/index.js';
 import type { Engine } from '#engine';
 import { inPathOrder } from '#storage';
 import { chosenVersion, type DeltaPin } from './delta-pin.js';
+import type { CatalogEntry } from '../../catalogs/catalog.js';
 import { fileLabel } from '../../folder/file-label.js';
 import { readFooter } from '../../stored/footer.js';
 import type { VersionChoice } from '../../reference.js';
@@ -13,8 +14,13 @@ import type { LogSummaries, LogSummary } from '../../versions.js';
 const OPEN_FILES = 16;
 
 /** Versions of one table, from one listing of its log. Only a file with no statistics is touched. */
-export async function summarizeDelta(engine: Engine, uri: string, choices: VersionChoice[]): Promise<LogSummaries> {
-  const source = await (choices.some(({ by }) => by === 'time') ? liveSource(uri) : namedSource(uri));
+export async function summarizeDelta(
+  engine: Engine,
+  uri: string,
+  choices: VersionChoice[],
+  entry?: CatalogEntry,
+): Promise<LogSummaries> {
+  const source = await (choices.some(({ by }) => by === 'time') ? liveSource : namedSource)(uri, entry?.tail);
   const versions = [];
   for (const choice of choices) versions.push(await chosenVersion(engine, source, choice));
   const logged = await summarize(engine, source, versions);

@@ -1,7 +1,8 @@
 import { commitInfo, dataCommits, liveSource, operations } from './log/index.js';
 import type { Engine } from '#engine';
 import { DriftlineError, type Operation, type Page } from '#model';
-import { chosenVersion, type DeltaPin } from './delta-pin.js';
+import { chosenVersion, sourceOf, type DeltaPin } from './delta-pin.js';
+import type { CatalogEntry } from '../../catalogs/catalog.js';
 import type { VersionChoice } from '../../reference.js';
 import { withoutParameters, type PageRequest, type PinnedCommit, type Versions } from '../../versions.js';
 
@@ -11,11 +12,12 @@ export async function deltaVersions(
   uri: string,
   choice: VersionChoice,
   { limit, cursor }: PageRequest,
+  entry?: CatalogEntry,
 ): Promise<Page<Operation>> {
   if (cursor !== undefined && !/^\d+$/.test(cursor)) {
     throw new DriftlineError('invalid_cursor', 'The cursor is not one that this list gave. Pass "next" unchanged.');
   }
-  const source = await liveSource(uri);
+  const source = await liveSource(uri, entry?.tail);
   const newest = cursor === undefined ? await chosenVersion(engine, source, choice) : Number(cursor);
   const versions = [...source.log.commits.keys()].filter((version) => version <= newest).sort((a, b) => b - a);
   if (newest > source.log.latest || (versions.length === 0 && newest !== source.log.latest)) {
@@ -28,7 +30,7 @@ export async function deltaVersions(
 }
 
 export async function deltaStates(engine: Engine, pin: DeltaPin): Promise<PinnedCommit<DeltaPin>[]> {
-  const commits = await dataCommits(engine, await liveSource(pin.uri), pin.version);
+  const commits = await dataCommits(engine, await sourceOf(engine, { ...pin, files: undefined }), pin.version);
   const at = (version: number): DeltaPin => ({ ...pin, version });
   return commits.map((commit) => ({ ...commit, pins: [at(commit.version), at(commit.through)] }));
 }

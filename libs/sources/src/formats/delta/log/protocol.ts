@@ -1,5 +1,7 @@
+import { DriftlineError } from '#model';
 import type { Metadata, Protocol } from './actions.js';
 import { unsupportedFeature } from './errors.js';
+import type { DeltaSource } from './source.js';
 
 export type ColumnMapping = 'none' | 'name' | 'id';
 
@@ -15,14 +17,22 @@ const READER_FEATURES = new Set([
   // A file that is in fact shredded is refused when its footer is read.
   'variantShredding',
 ]);
+const CATALOG_FEATURES = ['catalogManaged', 'catalogOwned-preview'];
 
 /** Refuses, by name, whatever this reader would misread. */
-export function requireReadable(uri: string, protocol: Protocol): void {
-  const features = protocol.readerFeatures ?? [];
+export function requireReadable({ uri, isRatified }: DeltaSource, protocol: Protocol): void {
+  const features = (protocol.readerFeatures ?? []).filter((feature) => !CATALOG_FEATURES.includes(feature));
   const unknown = features.filter((feature) => !READER_FEATURES.has(feature.replace(/-preview$/, '')));
   const needs = unknown.map((feature) => `the reader feature "${feature}"`);
   if (protocol.minReaderVersion > NEWEST_READER_VERSION) needs.unshift(`reader version ${protocol.minReaderVersion}`);
   if (needs.length > 0) throw unsupportedFeature(uri, needs.join(' and '));
+  const managed = protocol.readerFeatures?.find((feature) => CATALOG_FEATURES.includes(feature));
+  if (managed === undefined || isRatified) return;
+  throw new DriftlineError(
+    'unsupported_delta_feature',
+    `The Delta table ${uri} uses the reader feature "${managed}", so only its catalog knows its commits. ` +
+      'Add that catalog to "catalogs" in the config, and name the table as catalog.schema.table.',
+  );
 }
 
 /** The table property counts only under a protocol that supports column mapping. */

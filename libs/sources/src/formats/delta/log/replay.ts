@@ -35,15 +35,20 @@ export async function readVersion(
 ): Promise<DeltaVersion> {
   const wanted: CheckpointContent[] = ['protocol', 'metaData', 'add', 'sidecar'];
   const state = await replay(engine, source, version, withStatistics ? [...wanted, 'statistics'] : wanted);
-  requireSupported(source.uri, state, state.files);
+  requireSupported(source, state, state.files);
   const sizes = state.files.map(({ size, vector }) => ({ bytes: size ?? null, deleted: vector?.cardinality ?? 0 }));
   await requireChecksum(source, version, state.metadata.id, sizes);
   return state;
 }
 
 /** Refuses a version, or some of its files, that this reader would misread or cannot reach. */
-export function requireSupported(uri: string, { protocol, metadata }: DeltaHead, files: { path: string }[]): void {
-  requireReadable(uri, protocol);
+export function requireSupported(
+  source: DeltaSource,
+  { protocol, metadata }: DeltaHead,
+  files: { path: string }[],
+): void {
+  const { uri } = source;
+  requireReadable(source, protocol);
   const provider = metadata.format?.provider ?? 'parquet';
   if (provider.toLowerCase() !== 'parquet') throw unsupportedFeature(uri, `the file format "${provider}"`);
   for (const { path } of files) requireLocal(uri, path);

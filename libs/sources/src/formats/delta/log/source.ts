@@ -1,10 +1,11 @@
 import { DriftlineError, type PinnedFile } from '#model';
 import { isFolder, isRemote, listObjects, statObject, joinLocation, resolveLocation } from '#storage';
+import type { CommitTail } from '../../../catalogs/catalog.js';
 import { missingObject } from './errors.js';
 import { indexLog, kindOfName, LOG_FOLDER, type Log } from './log-segment.js';
+import { ratifiedLog, STAGING_FOLDERS } from './ratified.js';
 
 const LONG_LOG = 1_000;
-const STAGING_FOLDERS = ['_commits', '_staged_commits'];
 const STAGED_COMMIT = /^(\d{20})\.[\da-f-]{36}\.json$/i;
 
 /** Where a Delta table's objects are: in its own folder, or in a copy. Paths are as the table names them. */
@@ -13,6 +14,10 @@ export interface DeltaSource {
   log: Log;
   /** A commit past the log's latest that was handed to a commit coordinator, which alone knows whether it stands. */
   unpublished?: number;
+  /** Whether a catalog has said which commits stand, as a catalog-managed table needs. */
+  isRatified?: boolean;
+  /** Where the commits lie that are read in place of published ones. */
+  staged?: Map<string, string>;
   locate(path: string): string;
 }
 
@@ -21,20 +26,24 @@ export function isDeltaTable(uri: string): Promise<boolean> {
 }
 
 /** Lists the log once, so that a commit which lands later changes nothing. `_last_checkpoint` is never trusted. */
-export function liveSource(uri: string): Promise<DeltaSource> {
-  return listedSource(uri, ['checksum']);
+export function liveSource(uri: string, tail?: CommitTail): Promise<DeltaSource> {
+  return listedSource(uri, tail, ['checksum']);
 }
 
 /**
  * As `liveSource`, but the commits of a long log on a disk are known by name alone, since their times cost a call each.
  * An object store gives the times with its listing.
  */
-export async function namedSource(uri: string): Promise<DeltaSource> {
-  const named = isRemote(uri) ? undefined : await listedSource(uri, ['checksum', 'commit']);
-  return named && named.log.commits.size >= LONG_LOG ? named : liveSource(uri);
+export async function namedSource(uri: string, tail?: CommitTail): Promise<DeltaSource> {
+  const named = isRemote(uri) ? undefined : await listedSource(uri, tail, ['checksum', 'commit']);
+  return named && named.log.commits.size >= LONG_LOG ? named : liveSource(uri, tail);
 }
 
-async function listedSource(uri: string, byNameAlone: ReturnType<typeof kindOfName>[]): Promise<DeltaSource> {
+async function listedSource(
+  uri: string,
+  tail: CommitTail | undefined,
+  byNameAlone: ReturnType<typeof kindOfName>[],
+): Promise<DeltaSource> {
   const names = new Set<string>();
   const described = await listObjects(joinLocation(uri, LOG_FOLDER), (name, entry) => {
     if (entry === 'folder') return STAGING_FOLDERS.includes(name);
@@ -43,11 +52,18 @@ async function listedSource(uri: string, byNameAlone: ReturnType<typeof kindOfNa
     if (byNameAlone.includes(kind)) names.add(name);
     return kind !== undefined && !names.has(name);
   });
-  const objects = [...described, ...[...names].map((path) => ({ path }))];
-  const log = indexLog(objects.map((object) => ({ ...object, path: `${LOG_FOLDER}/${object.path}` })));
+  const objects = [...described, ...[...names].map((path) => ({ path }))].map((object) => ({
+    ...object,
+    path: `${LOG_FOLDER}/${object.path}`,
+  }));
+  const log = indexLog(objects);
   if (log.latest < 0) {
     const message = `The Delta log of ${uri} has no commits. Check the path, and that the table has been written.`;
     throw new DriftlineError('table_not_found', message);
+  }
+  if (tail) {
+    const ratified = ratifiedLog(uri, log, objects, tail);
+    return { uri, ...ratified, isRatified: true, locate: (path) => labelOf({ uri, ...ratified }, path) };
   }
   const staged = described
     .map(({ path }) => Number(STAGED_COMMIT.exec(path.split('/')[1] ?? '')?.[1] ?? -1))
@@ -66,6 +82,8 @@ export function copiedSource(uri: string, files: PinnedFile[]): DeltaSource {
   return {
     uri,
     log: indexLog(files),
+    // Only commits that stand are copied.
+    isRatified: true,
     locate(path) {
       const location = locations.get(path);
       if (location === undefined) throw missingObject(resolveLocation(uri, path));
@@ -83,6 +101,6 @@ export async function pinObject(source: DeltaSource, path: string): Promise<Pinn
 }
 
 /** What to call an object in a message. */
-export function labelOf({ uri }: DeltaSource, path: string): string {
-  return resolveLocation(uri, path);
+export function labelOf({ uri, staged }: Pick<DeltaSource, 'uri' | 'staged'>, path: string): string {
+  return resolveLocation(uri, staged?.get(path) ?? path);
 }

@@ -59,7 +59,7 @@ export async function summarize(
     const actions = [...heads, ...tail.flatMap((commit) => commit.heads)];
     const head = headOf(source, actions, start ?? segment.commits[0]?.path);
     const { totals, uncounted } = reconciled(parts, tail);
-    requireSupported(source.uri, head, uncounted);
+    requireSupported(source, head, uncounted);
     await requireChecksum(source, segment.version, head.metadata.id, uncounted, totals);
     summaries.push({ version: segment.version, ...head, totals, uncounted });
   }
