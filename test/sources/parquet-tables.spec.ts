@@ -206,7 +206,7 @@ describe('faults', () => {
     ['a cut file with no extension', { part: 'PAR1 and then' }, '.', 'corrupt_file', 'part'],
     ['a version of Parquet', { 'a.parquet': '' }, 'a.parquet@v1', 'invalid_reference', 'not a Delta or Iceberg table'],
     ['a folder of Delta tables', { 't/_delta_log/x': '' }, '.', 'unsupported_table', 'Delta'],
-    ['an Iceberg table', { 'metadata/v1.metadata.json': '' }, '.', 'unsupported_table', 'Iceberg'],
+    ['an Iceberg table in a subfolder', { 't/metadata/v1.metadata.json': '' }, '.', 'unsupported_table', 'Iceberg'],
   ])('%s', async (_, files, reference, code, text) => {
     const opening = pinTable(engine, reference, { baseFolder: tempFolder(files) }).then((pin) =>
       openTable(engine, pin),

@@ -2,6 +2,7 @@ import { DriftlineError } from '#model';
 import { csv } from './formats/csv/index.js';
 import { delta } from './formats/delta/index.js';
 import { duckdb } from './formats/duckdb/index.js';
+import { iceberg } from './formats/iceberg/index.js';
 import { parquet } from './formats/parquet/index.js';
 import { postgres } from './formats/postgres/index.js';
 import { trino } from './formats/trino/index.js';
@@ -13,7 +14,7 @@ export { trinoResult, type TrinoFailure } from './formats/trino/trino-client.js'
 export { stampOf, trinoTable, type TrinoPin, type TrinoTable } from './formats/trino/trino-table.js';
 
 /** Every format. A reference goes to the first that takes it. */
-export const SOURCES: Source[] = [postgres, trino, csv, duckdb, delta, parquet];
+export const SOURCES: Source[] = [postgres, trino, csv, duckdb, delta, iceberg, parquet];
 
 /** The source of a pin, or of a report's side. */
 export function sourceOf({ format, uri }: { format: string; uri: string }): Source {

@@ -44,6 +44,8 @@ export interface StoredTable {
   groups: { fields: Field[]; files: (DataFile & { bySpark: boolean; counter?: Counter })[] }[];
   /** Whether a deletion vector removes rows of any file. */
   hasDeletions: boolean;
+  /** Whether some values are neither in the files nor in their partitions' plain text, as a nested field's default is. */
+  hasComputedValues: boolean;
 }
 
 export interface RelationOptions {
@@ -92,7 +94,7 @@ export interface IntegerRange {
 }
 
 export interface Column extends GuessedField {
-  /** The same for a column under any of its names. Set under Delta's column mapping. */
+  /** The same for a column under any of its names. Set for Iceberg, and under Delta's column mapping. */
   id?: string;
   /** Set with `id`: the type, with each struct field under a name that a rename leaves alone. */
   idType?: DataType;

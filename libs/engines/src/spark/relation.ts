@@ -50,6 +50,7 @@ function relationOf(session: SparkSession, table: Table, stored: StoredTable, wa
           : table.columns.some(holdsVoid) && 'beside a column of the type void';
   if (!reader || obstacle) {
     if (stored.hasDeletions) throw notOnSpark(`apply the deletion vectors of ${pin.uri} ${obstacle}`);
+    if (stored.hasComputedValues) throw notOnSpark(`fill in the defaults or binary partitions of ${pin.uri}`);
     return filesRelation(session, table, stored, wanted);
   }
 

@@ -17,7 +17,7 @@ export async function tableObjects(uri: string): Promise<ListedObject[]> {
     return !/^[_.]/.test(name) || isPartitionFolder(name) || name === STREAM_LOG;
   });
   if (listed.some(({ path }) => /(^|\/)metadata\/[^/]+\.metadata\.json$/.test(path))) {
-    throw notOneTable(uri, 'holds an Iceberg table');
+    throw notOneTable(uri, 'holds an Iceberg table in a subfolder');
   }
   if (isStaging) await requireFinished(uri, listed);
   return committedObjects(uri, listed, hasLog && (await isFolder(joinLocation(uri, STREAM_LOG))));

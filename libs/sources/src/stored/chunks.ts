@@ -10,7 +10,7 @@ const SHORT_SIZES = /^parquet-mr($| version (0\.|1\.[0-2]\.))/;
 
 /** Where a file keeps each of the table's columns. Undefined where equal bytes would not prove equal rows. */
 export async function chunksOf(plan: TablePlan, file: TableFile): Promise<FileChunks | undefined> {
-  if (file.vector !== undefined) return undefined;
+  if (file.vector !== undefined || plan.defaults) return undefined;
   const { metadata } = await readFooter(file.location, fileLabel(plan.pin, file.path));
   if (SHORT_SIZES.test(metadata.created_by ?? '')) return undefined;
   const { schema } = file.layout;
@@ -22,7 +22,8 @@ export async function chunksOf(plan: TablePlan, file: TableFile): Promise<FileCh
   const places = new Map(file.layout.fields.map(({ name }, index) => [name, fields[index]]));
   const columns = plan.columns.map(({ name, type }, index) => {
     const stored = plan.stored[index] ?? { name, type };
-    if (file.partition.has(name)) return { reading: JSON.stringify([type, file.partition.get(name)]), from: 0, to: 0 };
+    if (file.partition.has(name))
+      return { reading: JSON.stringify([type, file.partition.get(name), plan.pin.format]), from: 0, to: 0 };
     const { elements = [], from = 0, to = 0 } = places.get(stored.name) ?? {};
     // The column's own name and id say where it goes, not what it holds.
     const shape = elements.map((element, depth) => (depth === 0 ? { ...element, name: '', field_id: 0 } : element));

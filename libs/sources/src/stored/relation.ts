@@ -33,6 +33,7 @@ export function tableOf(plan: TablePlan): Table {
         files: group,
       })),
       hasDeletions: plan.deletedRows !== undefined,
+      hasComputedValues: plan.defaults !== undefined || plan.partitionValue !== undefined,
     }),
     chunksOf: (file) => chunksOf(plan, fileOf(plan, indexOf(file))),
     async integerRange(file, index) {
@@ -53,6 +54,11 @@ export function firstAddress(table: Table, file: DataFile): bigint {
 /** The place in its table of the file that holds an address. */
 export function fileAt(address: Sql): Sql {
   return sql`(${address} >> ${literal(ROW_BITS)})`;
+}
+
+/** The place in its file of the row at an address. */
+export function rowAt(address: Sql): Sql {
+  return sql`(${address} & ${literal((1n << ROW_BITS) - 1n)})`;
 }
 
 type PlacedFile = TableFile & { offset: number; index: number };
@@ -110,9 +116,17 @@ function selectFrom(plan: TablePlan, layout: Layout, files: PlacedFile[], { posi
     const stored = plan.stored[index] ?? { name, type };
     const place = places.get(stored.name);
     if (counted.has(name)) return sql`cast(${counterValue(files, name)} as ${engineType(type)}) as ${columnAt(index)}`;
+    const initial = !place && plan.defaults?.get(stored.name);
+    if (initial) return sql`${initial} as ${columnAt(index)}`;
     const expression = partitioned.has(name)
-      ? perFile(files.map((file) => partitionValue(file.partition.get(name) ?? null, type)))
-      : convert(sql`stored.${columnAt(place?.index ?? 0)}`, place?.type ?? { kind: 'null' }, stored.type, decode);
+      ? perFile(files.map((file) => (plan.partitionValue ?? partitionValue)(file.partition.get(name) ?? null, type)))
+      : convert(
+          sql`stored.${columnAt(place?.index ?? 0)}`,
+          place?.type ?? { kind: 'null' },
+          stored.type,
+          decode,
+          plan.defaults,
+        );
     return sql`${expression} as ${columnAt(index)}`;
   });
 
@@ -145,7 +159,7 @@ function perFile(values: Sql[]): Sql {
   return values.length === 1 ? join(values) : sql`[${join(values)}][file_index::bigint + 1]`;
 }
 
-function partitionValue(text: string | null, type: DataType): Sql {
+export function partitionValue(text: string | null, type: DataType): Sql {
   if (text === null) return sql`null::${engineType(type)}`;
   // A NUL would end the text of the query.
   return fromText(sql`(${join(text.split('\0').map(literal), sql` || chr(0) || `)})`, type);

@@ -1,6 +1,6 @@
 import type { SchemaElement } from 'hyparquet';
 import type { Sql } from '#engine';
-import type { Counter, Field, NamedRange, LegacyCalendar, TablePin } from '#model';
+import type { Counter, DataType, Field, NamedRange, LegacyCalendar, TablePin } from '#model';
 import type { LocalCopy } from '#storage';
 import type { Int96Reading } from './decode.js';
 import type { Column, IntegerRange } from '../table.js';
@@ -24,6 +24,10 @@ export interface TablePlan {
   unread?: ReadonlyMap<Layout, ReadonlySet<string>>;
   /** A table of (`vector`, `row_index`). */
   deletedRows?: Sql;
+  /** By its name in `stored`, the value of a column or a struct's field in the files that lack it. Otherwise it is NULL. */
+  defaults?: ReadonlyMap<string, Sql>;
+  /** Set where a partition's text is not spelt as `fromText` reads it. */
+  partitionValue?: (text: string | null, type: DataType) => Sql;
 }
 
 /** A Parquet file whose footer has been checked. */

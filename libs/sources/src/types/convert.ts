@@ -7,9 +7,15 @@ export type Decoder = (value: Sql, type: DataType) => Sql | undefined;
 
 /**
  * A value of type `from` as the `engineType` of `to`. It is exact when `to` is what `widen` gave. Struct fields are
- * found by name, and those that `from` lacks are NULL.
+ * found by name, and those that `from` lacks are NULL unless `defaults` has their name.
  */
-export function convert(value: Sql, from: DataType, to: DataType, decode: Decoder = () => undefined): Sql {
+export function convert(
+  value: Sql,
+  from: DataType,
+  to: DataType,
+  decode: Decoder = () => undefined,
+  defaults?: ReadonlyMap<string, Sql>,
+): Sql {
   /** Undefined where a cast is enough. */
   function rebuild(value: Sql, from: DataType, to: DataType, depth: number): Sql | undefined {
     const inner = (part: Sql, partFrom: DataType, partTo: DataType): Sql =>
@@ -32,6 +38,8 @@ export function convert(value: Sql, from: DataType, to: DataType, decode: Decode
       const struct = decode(value, from) ?? value;
       const fields = to.fields.map((field, index) => {
         const at = from.fields.findIndex((candidate) => candidate.name === field.name);
+        const initial = at < 0 && defaults?.get(field.name);
+        if (initial) return sql`${fieldAt(index)} := ${initial}`;
         const part = sql`struct_extract_at(${struct}, ${literal(at + 1)})`;
         return sql`${fieldAt(index)} := ${inner(part, from.fields[at]?.type ?? { kind: 'null' }, field.type)}`;
       });

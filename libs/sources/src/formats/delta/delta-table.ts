@@ -1,21 +1,19 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { join } from 'node:path';
+import { createHash } from 'node:crypto';
 import { columnMapping, deletedRows, deltaColumns, storedName } from './log/index.js';
 import type { DeltaFile, DeltaHead, DeltaSource } from './log/index.js';
-import { exactPath, sql, type Engine, type Sql } from '#engine';
+import type { Engine } from '#engine';
 import { requireWithinLimit } from '#model';
-import { inPathOrder, putObject, removeObject } from '#storage';
+import { inPathOrder } from '#storage';
 import { requireFit, requireValuesFit } from './delta-fit.js';
 import { partitionOf, requireValidPartitions } from './delta-partitions.js';
 import { pinnedVersion, type DeltaPin } from './delta-pin.js';
 import { assumedZoneWarning, settleZone } from './delta-zones.js';
 import { fileLabel } from '../../folder/file-label.js';
+import { loadDeletedRows } from '../../stored/deleted-rows.js';
 import { tableOf } from '../../stored/relation.js';
 import { byLayout, inspectFiles } from '../../stored/stored-file.js';
-import type { StoredFile, TableFile } from '../../stored/table-plan.js';
+import type { TableFile } from '../../stored/table-plan.js';
 import type { Table } from '../../table.js';
-
-const LINES_PER_WRITE = 65_536;
 
 export async function openDelta(engine: Engine, pin: DeltaPin): Promise<Table> {
   const { source, files, ...head } = await pinnedVersion(engine, pin);
@@ -64,30 +62,11 @@ export async function openDeltaFiles(
     })),
     stored: columns.map((column) => column.stored),
     files,
-    deletedRows: stored.some((file) => file.vector) ? await loadDeletedRows(engine, source, stored) : undefined,
+    deletedRows: stored.some((file) => file.vector)
+      ? await loadDeletedRows(engine, stored, ({ vector, rows }) => vector && deletedRows(source, vector, rows))
+      : undefined,
   });
   for (const doubt of doubts) await requireValuesFit(engine, table, doubt);
   const assumed = table.columns.filter(({ writerZone }) => writerZone === null);
   return { ...table, warnings: [...table.warnings, ...assumed.map(assumedZoneWarning)] };
-}
-
-/** A table of every deleted row, in which a file's `vector` is its place among `files`. */
-async function loadDeletedRows(engine: Engine, source: DeltaSource, files: (DeltaFile & StoredFile)[]): Promise<Sql> {
-  async function* lines(): AsyncIterable<Uint8Array> {
-    yield Buffer.from('vector,row_index\n');
-    for (const [index, { vector, rows }] of files.entries()) {
-      engine.signal?.throwIfAborted();
-      const deleted = vector ? await deletedRows(source, vector, rows) : new Uint32Array();
-      for (let start = 0; start < deleted.length; start += LINES_PER_WRITE) {
-        yield Buffer.from(`${index},${deleted.subarray(start, start + LINES_PER_WRITE).join(`\n${index},`)}\n`);
-      }
-    }
-  }
-  const csv = join(engine.scratchFolder, `${randomUUID()}.csv`);
-  await putObject(csv, lines());
-  const table = engine.uniqueName('deleted_rows');
-  await engine.run(sql`create table ${table} as from read_csv(${exactPath(csv)}, auto_detect = false, header = true,
-    hive_partitioning = false, columns = {'vector': 'integer', 'row_index': 'bigint'})`);
-  await removeObject(csv);
-  return table;
 }
