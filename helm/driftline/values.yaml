@@ -21,7 +21,7 @@ auth:
   tokensSecret: { name: driftline, key: tokens } # write:TOKEN,read:TOKEN
 
 snapshots:
-  url: '' # s3://… or abfss://…
+  url: '' # s3://…, abfss://… or gs://…
   existingClaim: driftline-snapshots # without a url: a ReadWriteMany claim
 
 kafka:

@@ -6,6 +6,7 @@ test.each([
   ['/work', 's3://b/../../t', 's3://b/t'],
   ['/work', 'file:///data/a%20b', '/data/a b'],
   ['/work', 'file:/data/t', '/data/t'],
+  ['/work', 'GS://b_1.x/y/../t/', 'gs://b_1.x/t'],
   ['/work', '../t', '/t'],
   ['s3://b/x', '../t', 's3://b/t'],
   ['s3://b/x', '/t', '/t'],
@@ -31,6 +32,9 @@ test.each([
   'abfss://c:hunter2@a.dfs.core.windows.net/t',
   'abfss://c@a.dfs.core.windows.net/t?sv=1&sig=hunter2',
   'gs://key:hunter2@b/t',
+  'gs://b/t?X-Goog-Signature=hunter2',
+  'gs://b/t?access_token=hunter2',
+  'ftp://key:hunter2@b/t',
 ])('%s is refused and not repeated', (url) => {
   expect(() => resolveLocation('/', url)).toThrow(
     expect.objectContaining({ code: 'invalid_location', message: expect.not.stringContaining('hunter2') }),

@@ -1,14 +1,11 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { execFile, spawnSync } from 'node:child_process';
-import { createServer, request } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { inspect, promisify } from 'node:util';
 import { S3 } from '@aws-sdk/client-s3';
-import { BlobServiceClient, ContainerSASPermissions } from '@azure/storage-blob';
+import { ContainerSASPermissions } from '@azure/storage-blob';
 import {
   exists,
   hashObject,
@@ -26,43 +23,19 @@ import {
   withinRoots,
 } from '#storage';
 import { tempFolder } from '../support/folders.js';
-import { AZURE_ACCOUNT_KEY, describeStores, type TestStore, withEnv } from '../support/object-stores.js';
-
-type Fault = 'busy' | 'reset' | 'cut' | 'stall' | undefined;
-
-/** Runs `work` through a proxy that spoils requests as `faults` say, in turn. Returns the requests. */
-async function throughProxy(store: TestStore, faults: Fault[], work: () => Promise<unknown>): Promise<string[]> {
-  const seen: string[] = [];
-  const proxy = createServer((incoming, outgoing) => {
-    const { method, headers, url } = incoming;
-    const fault = faults[seen.length];
-    seen.push([method, headers.range ?? headers['x-ms-range'] ?? []].flat().join(' '));
-    if (fault === 'reset') return void incoming.socket.destroy();
-    if (fault === 'busy') return void incoming.resume().on('end', () => outgoing.writeHead(503).end());
-    const forwarded = request(store.endpoint, { method, headers, path: url }, (answer) => {
-      outgoing.writeHead(answer.statusCode ?? 502, answer.headers);
-      if (!fault) return void answer.pipe(outgoing);
-      void buffer(answer).then((body) =>
-        outgoing.write(body.subarray(0, body.length / 2), () => fault === 'cut' && outgoing.destroy()),
-      );
-    });
-    incoming.pipe(forwarded);
-  });
-  await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  try {
-    await withEnv(store.envAt(`http://127.0.0.1:${(proxy.address() as AddressInfo).port}`), work);
-    return seen;
-  } finally {
-    proxy.close().closeAllConnections();
-  }
-}
+import {
+  AZURE_ACCOUNT_KEY,
+  azureContainer,
+  describeStores,
+  type TestStore,
+  withEnv,
+} from '../support/object-stores.js';
+import { throughProxy } from '../support/store-proxies.js';
 
 const paths = (objects: { path: string }[]): string[] => objects.map(({ path }) => path);
 const text = async (location: string): Promise<string> => String(await readObject(location));
 const sha256 = (content: Buffer): string => createHash('sha256').update(content).digest('hex');
 const failure = (work: Promise<unknown>): Promise<unknown> => work.catch((error: unknown) => error);
-const azureContainer = (store: TestStore) =>
-  BlobServiceClient.fromConnectionString(store.env.AZURE_STORAGE_CONNECTION_STRING!).getContainerClient('private');
 
 /** Through curl, which expands a range in `keys`, and is many times faster than the SDKs are under jest. */
 async function putEmptyObjects(store: TestStore, keys: string): Promise<void> {
@@ -78,6 +51,9 @@ async function putEmptyObjects(store: TestStore, keys: string): Promise<void> {
       'x-amz-content-sha256: UNSIGNED-PAYLOAD',
       `${store.endpoint}/private/${keys}`,
     );
+  } else if (store.name === 'GCS') {
+    const url = `${store.endpoint}/upload/storage/v1/b/private/o?uploadType=media&name=${keys}`;
+    put.push('-X', 'POST', '-H', 'Authorization: Bearer test-access-token', '-H', 'Content-Type: text/plain', url);
   } else {
     const signed = await azureContainer(store).generateSasUrl({
       permissions: ContainerSASPermissions.parse('w'),
@@ -145,6 +121,7 @@ describeStores('objects', (store) => {
         Body: '',
         ContentLength: 0,
       });
+    else if (store.name === 'GCS') await putEmptyObjects(store, `${key}/m/`);
     else await azureContainer(store).uploadBlockBlob(`${key}/m`, '', 0, { metadata: { hdi_isfolder: 'true' } });
     expect(paths(await listObjects(root, (name, kind) => kind === 'object' || !name.startsWith('_')))).toEqual([
       'p/_x',
@@ -188,11 +165,9 @@ describeStores('objects', (store) => {
   test('passing faults are retried, and a broken download goes on where it stopped', async () => {
     const root = store.root();
     const object = `${root}/a`;
-    expect(await throughProxy(store, ['busy', 'reset'], () => putObject(object, Buffer.from('01234567')))).toEqual([
-      'PUT',
-      'PUT',
-      'PUT',
-    ]);
+    expect(await throughProxy(store, ['busy', 'reset'], () => putObject(object, Buffer.from('01234567')))).toEqual(
+      Array(3).fill(store.name === 'GCS' ? 'POST' : 'PUT'),
+    );
     await throughProxy(store, ['busy', 'cut'], async () => expect(paths(await listObjects(root))).toEqual(['a']));
     const requests = await withEnv({ DRIFTLINE_STORE_TIMEOUT: '1' }, () =>
       throughProxy(store, ['reset', 'cut', 'stall'], async () => expect(await text(object)).toBe('01234567')),
@@ -241,6 +216,7 @@ describeStores('objects', (store) => {
       AWS_SECRET_ACCESS_KEY: 'wrong',
       AWS_SKIP_SIGNATURE: 'true',
       AZURE_SKIP_SIGNATURE: 'true',
+      GOOGLE_SKIP_SIGNATURE: 'true',
     };
     for (const env of [store.anonymousEnv, switched]) {
       expect(await withEnv(env, async () => [paths(await listObjects(root)), await text(`${root}/a`)])).toEqual([

@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { BlobServiceClient } from '@azure/storage-blob';
 import pLimit from 'p-limit';
 import { joinLocation, listObjects, putObject, readObject } from '#storage';
@@ -8,7 +10,7 @@ import { describeIf } from './needs.js';
 type Variables = Record<string, string | undefined>;
 
 export interface TestStore {
-  name: 'S3' | 'Azure';
+  name: 'S3' | 'Azure' | 'GCS';
   /** The server's own address. */
   endpoint: string;
   /** For a child process. In this process it is in force throughout the suite. */
@@ -27,9 +29,11 @@ export interface TestStore {
   upload(folder: string, url?: string): Promise<string>;
 }
 
-/** Runs a suite on S3 and on Azure Blob Storage, as started by `test/services/services`. */
-export function describeStores(title: string, suite: (store: TestStore) => void): void {
-  for (const server of [s3(process.env.TEST_S3_URL ?? ''), azure(process.env.TEST_AZURE_URL ?? '')]) {
+/** Runs a suite on each object store, or on `only` some, as started by `test/services/services`. */
+export function describeStores(title: string, suite: (store: TestStore) => void, only?: TestStore['name'][]): void {
+  const { TEST_S3_URL = '', TEST_AZURE_URL = '', TEST_GCS_URL = '' } = process.env;
+  for (const server of [s3(TEST_S3_URL), azure(TEST_AZURE_URL), gcs(TEST_GCS_URL)]) {
+    if (only && !only.includes(server.name)) continue;
     describeIf(server.endpoint, server.need, `${title}, on ${server.name}`, () => {
       const env = { ...isolated(), ...server.envAt(server.endpoint), DRIFTLINE_CACHE_DIR: tempFolder() };
       let restore = (): void => {};
@@ -109,15 +113,54 @@ function azure(endpoint: string): Server {
   };
 }
 
+export const azureContainer = (store: TestStore) =>
+  BlobServiceClient.fromConnectionString(store.env.AZURE_STORAGE_CONNECTION_STRING!).getContainerClient('private');
+
+function gcs(endpoint: string): Server {
+  const login = gcsLogin(endpoint, 'test');
+  return {
+    name: 'GCS',
+    need: 'fake-gcs-server (TEST_GCS_URL)',
+    endpoint,
+    urlOf: (bucket) => `gs://${bucket}`,
+    envAt: (url) => ({
+      GOOGLE_STORAGE_ENDPOINT: url,
+      GOOGLE_APPLICATION_CREDENTIALS: login,
+      GOOGLE_SKIP_SIGNATURE: undefined,
+    }),
+    deniedEnv: { GOOGLE_APPLICATION_CREDENTIALS: gcsLogin(endpoint, 'stranger') },
+    anonymousEnv: { GOOGLE_SKIP_SIGNATURE: 'true' },
+    secrets: ['test-access-token', 'stranger-access-token'],
+  };
+}
+
+/** A file of application default credentials, whose identity test/services/gcs-gate.js exchanges for a token. */
+export function gcsLogin(endpoint: string, identity: string): string {
+  const folder = tempFolder({ identity });
+  const login = {
+    type: 'external_account',
+    audience: 'driftline',
+    subject_token_type: 'urn:ietf:params:oauth:token-type:jwt',
+    token_url: `${endpoint}/token`,
+    credential_source: { file: join(folder, 'identity') },
+  };
+  writeFileSync(join(folder, 'login.json'), JSON.stringify(login));
+  return join(folder, 'login.json');
+}
+
 /** None of this machine's cloud settings, and no way to a metadata address. */
 function isolated(): Variables {
-  const inherited = Object.keys(process.env).filter((name) => /^(AWS_|AZURE_|(HTTPS?|ALL)_PROXY$)/i.test(name));
+  const inherited = Object.keys(process.env).filter((name) =>
+    /^(AWS_|AZURE_|GOOGLE_|STORAGE_EMULATOR_HOST$)|_PROXY$/i.test(name),
+  );
   return {
     ...Object.fromEntries(inherited.map((name) => [name, undefined])),
     AWS_EC2_METADATA_DISABLED: 'true',
     AWS_CONFIG_FILE: '/dev/null',
     AWS_SHARED_CREDENTIALS_FILE: '/dev/null',
     AZURE_TOKEN_CREDENTIALS: 'EnvironmentCredential',
+    GOOGLE_SKIP_SIGNATURE: 'true',
+    METADATA_SERVER_DETECTION: 'none',
   };
 }
 

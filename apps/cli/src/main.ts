@@ -2,12 +2,14 @@ import { CommanderError } from 'commander';
 import { DriftlineError } from '#model';
 import { usage } from './arguments.js';
 import { removeOldHtml } from './html-file.js';
+import { stopWaitingForStoresOn } from '#storage';
 import { buildProgram } from './program.js';
 import { Terminal } from './terminal.js';
 
 const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143 };
 
 const interruption = new AbortController();
+stopWaitingForStoresOn(interruption.signal);
 for (const [signal, exitCode] of Object.entries(SIGNAL_EXIT_CODES)) {
   // Once only: the first signal stops the work and cleans up, a second one kills.
   process.once(signal, () =>
@@ -30,7 +32,9 @@ removeOldHtml(process.argv.slice(2))
     if (error instanceof CommanderError && error.exitCode === 0) return;
     // Parsing may have stopped before it reached --json.
     const terminal = new Terminal({ ...program.opts(), json: process.argv.includes('--json') }, interruption.signal);
-    terminal.fail(error instanceof CommanderError ? usageError(error) : error);
+    const cause =
+      interruption.signal.aborted && (error as Error).name === 'AbortError' ? interruption.signal.reason : error;
+    terminal.fail(error instanceof CommanderError ? usageError(error) : cause);
     process.exitCode = interruption.signal.aborted ? Number(interruption.signal.reason.cause) : 2;
   });
 

@@ -6,7 +6,8 @@ import { fromFolder } from './locations.js';
 import { variablesIn, withVariables } from './variables.js';
 
 /** Driftline's own settings, and the credentials with which it reaches stores and databases. */
-const PRIVATE_VARIABLE = /^(DRIFTLINE_|AWS_(ACCESS|SECRET|SESSION|CONTAINER)|AZURE_|PGPASS)/i;
+const PRIVATE_VARIABLE =
+  /^(DRIFTLINE_|AWS_(ACCESS|SECRET|SESSION|CONTAINER)|AZURE_|GOOGLE_(APPLICATION_)?CREDENTIALS|(HTTPS?|ALL)_PROXY$|PGPASS)/i;
 
 /** Makes one config of the files. What an included file says holds for its own pipelines alone. */
 export function joinParts(main: ConfigPart<ConfigFile>): Config {

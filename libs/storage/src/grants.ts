@@ -1,31 +1,6 @@
+import type { CredentialProvider, StoreCredentials } from './credentials.js';
 import { isRemote, parentOf, resolveLocation } from './location.js';
 import { admit, currentScope } from './roots.js';
-
-/** What a catalog hands out for reading a table's files. */
-export type StoreCredentials = {
-  /** Milliseconds since 1970. Without it, they are used until the store refuses them. */
-  expiresMs?: number;
-  /** The store's address, if it is not the one that the environment or the cloud gives. */
-  endpoint?: string;
-} & (
-  | {
-      store: 's3';
-      accessKeyId: string;
-      secretAccessKey: string;
-      sessionToken?: string;
-      region?: string;
-      /** True by default where there is an endpoint. */
-      pathStyle?: boolean;
-    }
-  | { store: 'azure'; sasToken: string }
-  | { store: 'gcs'; token: string }
-);
-
-/**
- * Called before the first request, shortly before `expiresMs`, and when the store refuses the credentials. Each call
- * after the first must ask the catalog again. Undefined stands for the environment's own credentials.
- */
-export type CredentialProvider = () => Promise<StoreCredentials | undefined>;
 
 /** For work that no roots limit. */
 const latest = new Map<string, Grant>();
@@ -64,6 +39,7 @@ function currentGrants(): Map<string, Grant> {
 }
 
 const MARGIN_MS = 5 * 60_000;
+const YOUNG_MS = 60_000;
 /** Credentials that came already expired, as by a clock that is ahead, are not asked for again with every request. */
 const LEAST_USE_MS = 1000;
 
@@ -71,6 +47,7 @@ const LEAST_USE_MS = 1000;
 export class Grant {
   private asking?: Promise<StoreCredentials | undefined>;
   private held?: StoreCredentials;
+  private askedAtMs = 0;
   private renewAtMs = 0;
 
   constructor(private readonly provide: CredentialProvider = async () => undefined) {}
@@ -80,9 +57,15 @@ export class Grant {
     return (this.asking ??= this.ask().finally(() => (this.asking = undefined)));
   }
 
-  /** The store has refused these. Newer ones are kept. */
-  discard(refused: StoreCredentials): void {
-    if (this.held === refused) [this.held, this.renewAtMs] = [undefined, 0];
+  /**
+   * The store has refused these. Returns whether others may come. Not every store says that credentials have expired,
+   * but many deny a look at an absent object, so young ones are given up only when it does.
+   */
+  discard(refused: StoreCredentials, isExpired: boolean): boolean {
+    if (this.held !== refused) return true;
+    if (!isExpired && Date.now() < this.askedAtMs + YOUNG_MS) return false;
+    [this.held, this.renewAtMs] = [undefined, 0];
+    return true;
   }
 
   private async ask(): Promise<StoreCredentials | undefined> {
@@ -92,6 +75,7 @@ export class Grant {
       // A catalog that is away for a moment does not stop a read while the credentials last.
       if (Date.now() >= (this.held?.expiresMs ?? 0)) throw error;
     }
+    this.askedAtMs = Date.now();
     const leftMs = (this.held?.expiresMs ?? Infinity) - Date.now();
     this.renewAtMs = Date.now() + Math.max(leftMs - MARGIN_MS, leftMs / 2, LEAST_USE_MS);
     return this.held;

@@ -38,7 +38,7 @@ export function localCopy(location: string, version: Version): LocalCopy {
     } catch (cause) {
       await rm(path, { force: true }).catch(() => {});
       signal?.throwIfAborted();
-      if (cause instanceof DriftlineError) throw cause;
+      if (cause instanceof DriftlineError || (cause as Error).name === 'AbortError') throw cause;
       const advice = 'Set DRIFTLINE_CACHE_DIR to a writable folder with room, on a disk that has hard links.';
       throw new DriftlineError(
         'file_unreadable',

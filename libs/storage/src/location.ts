@@ -1,17 +1,16 @@
 import { dirname, join, posix, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { DriftlineError } from '#model';
+import { type ObjectStore, STORES } from './stores.js';
 
 // Not `new URL`: a key is raw text, in which `#`, `?` and `%` are ordinary.
 const URL_PARTS = /^([a-z][a-z0-9+.-]+):\/\/([^/]*)(.*)$/is;
-const AZURE_SCHEMES = ['abfss', 'abfs', 'wasbs', 'wasb', 'az'];
-const BUCKET = /^[\w.-]+$/;
-const CONTAINER = /^(?:[\w$-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+|[\w$-]+)$/i;
-const SIGNED = /[?&](?:sig|signature|x-amz-(?:signature|credential|security-token)|awsaccesskeyid)=/i;
+const SIGNED =
+  /[?&](?:sig|signature|x-(?:amz|goog)-(?:signature|credential|security-token)|awsaccesskeyid|access_token)=/i;
 
 /** Where an object lies in an object store. */
 export interface RemoteLocation {
-  store: 's3' | 'azure';
+  store: ObjectStore;
   /** The URL of the bucket or container, without a closing slash. */
   origin: string;
   /** The bucket, `container` or `container@host`. */
@@ -23,6 +22,11 @@ export interface RemoteLocation {
 /** Whether it is a URL, other than a `file:` one. */
 export function isRemote(location: string): boolean {
   return URL_PARTS.test(location) && !/^file:/i.test(location);
+}
+
+/** Whether it is a URL of one of the object stores that are read. */
+export function isStoreUrl(location: string): boolean {
+  return storeOf(schemeOf(location)) !== undefined;
 }
 
 /** The one spelling of what `reference` names: an absolute path, or a URL without a closing slash, `.` or `..`. */
@@ -54,20 +58,28 @@ export function parentOf(location: string): string {
 
 /** Refuses a URL of an unknown store, and one that carries credentials. Neither error repeats the URL. */
 export function parseRemote(location: string): RemoteLocation {
-  const [, written = '', authority = '', path = ''] = URL_PARTS.exec(location) ?? [];
-  const scheme = written.toLowerCase().replace(/^s3[an]$/, 's3');
-  if (scheme !== 's3' && !AZURE_SCHEMES.includes(scheme)) {
-    throw new DriftlineError('invalid_location', `Cannot read ${scheme}:// URLs. Use a path, s3:// or abfss://.`);
+  const [, , authority = '', path = ''] = URL_PARTS.exec(location) ?? [];
+  const scheme = schemeOf(location);
+  const store = storeOf(scheme);
+  if (!store) {
+    const known = STORES.map(({ schemes }) => `${schemes[0]}://`).join(', ');
+    throw new DriftlineError('invalid_location', `Cannot read ${scheme}:// URLs. Use a path, or one of ${known}.`);
   }
-  const store = scheme === 's3' ? 's3' : 'azure';
-  if (SIGNED.test(path) || !(store === 's3' ? BUCKET : CONTAINER).test(authority)) {
-    const form = store === 's3' ? 's3://bucket/path' : 'abfss://container@account.dfs.core.windows.net/path';
+  if (SIGNED.test(path) || !store.authority.test(authority)) {
     throw new DriftlineError(
       'invalid_location',
-      `A URL that starts with ${scheme}:// is malformed or carries credentials. Write it as ${form}, and put credentials in the environment.`,
+      `A URL that starts with ${scheme}:// is malformed or carries credentials. Write it as ${store.form}, and put credentials in the environment.`,
     );
   }
   return { store, origin: `${scheme}://${authority}`, authority, key: posix.resolve('/', path).slice(1) };
+}
+
+function schemeOf(location: string): string {
+  return (URL_PARTS.exec(location)?.[1] ?? '').toLowerCase().replace(/^s3[an]$/, 's3');
+}
+
+function storeOf(scheme: string): ObjectStore | undefined {
+  return STORES.find(({ schemes }) => schemes.includes(scheme));
 }
 
 export function urlOf({ origin, key }: Pick<RemoteLocation, 'origin' | 'key'>): string {

@@ -1,6 +1,6 @@
 export interface ObjectInfo {
   bytes: number;
-  /** Changes whenever the object is written again with other content. In an object store, its ETag. */
+  /** Changes whenever the object is written again with other content. In an object store, its ETag or generation. */
   stamp: string;
   modifiedMs: number;
 }

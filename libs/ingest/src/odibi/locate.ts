@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, posix, resolve } from 'node:path';
 import type { RunNode } from '#model';
+import { isStoreUrl } from '#storage';
 import type { Output } from './output.js';
 import { fillVariables, VARIABLE } from './placeholders.js';
 import type { Project } from './project.js';
 import { settingsOf, textOf } from './story.js';
 
 const READABLE_FORMATS = new Set([undefined, 'delta', 'parquet', 'csv']);
-const READABLE_URL = /^(?:s3[an]?|abfss?|wasbs?|az):\/\//i;
 const HAS_SCHEME = /^[a-z][a-z\d+.-]+:\//i;
 
 /** An output as an absolute path or URL where Driftline can read it, and otherwise as a name that can be mapped. */
@@ -25,7 +25,7 @@ export function locateOutput(output: Output, project: Project): Pick<RunNode, 't
     return { relation, table: resolve(project.folder, `\${${unset[1]}}`, target) };
   }
   const isHere = HAS_SCHEME.test(location)
-    ? READABLE_URL.test(location)
+    ? isStoreUrl(location)
     : existsSync(location !== target && base ? base : location);
   return isHere && READABLE_FORMATS.has(format) ? { table: location } : { relation: location };
 }

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import pTimeout from 'p-timeout';
-import type { Download, Range } from './bucket.js';
+import type { Bucket, Download, Range } from './bucket.js';
 import { storeError, superseded } from './failures.js';
 import { locate, request, type Target } from './requests.js';
 import { timeoutMs, TRIES } from './settings.js';
@@ -27,7 +27,7 @@ export async function* download(location: string, range: Range, signal?: AbortSi
           signal?.throwIfAborted();
           if (offset > start) fruitlessTries = 0;
           else if (++fruitlessTries >= TRIES)
-            throw storeError('read', location, target.bucket.failureOf(error), target.bucket);
+            throw storeError('read', location, answer.bucket.failureOf(error), answer.bucket);
         });
         if (!next) break;
         if (next.done) return;
@@ -44,12 +44,13 @@ export async function* download(location: string, range: Range, signal?: AbortSi
   }
 }
 
+type Answer = Download & { bucket: Bucket };
+
 /** Undefined if the range starts past the object's end. */
-function get(target: Target, range: Range, signal?: AbortSignal): Promise<Download | undefined> {
-  const { bucket, key } = target;
-  async function send(stop: AbortSignal): Promise<Download | undefined> {
+function get(target: Target, range: Range, signal?: AbortSignal): Promise<Answer | undefined> {
+  async function send(bucket: Bucket, stop: AbortSignal): Promise<Answer | undefined> {
     try {
-      return await bucket.get(key, range, stop);
+      return { ...(await bucket.get(target.key, range, stop)), bucket };
     } catch (error) {
       if (bucket.failureOf(error).status === 416) return undefined;
       throw error;

@@ -1,4 +1,5 @@
 import { DriftlineError } from '#model';
+import { proxyVariables } from '../proxy.js';
 import type { Bucket, Failure } from './bucket.js';
 
 export type Action = 'read' | 'list' | 'write' | 'remove';
@@ -6,11 +7,19 @@ export type Action = 'read' | 'list' | 'write' | 'remove';
 // Azure hides a private container from an anonymous caller behind ResourceNotFound.
 const DENIED =
   /^(ExpiredToken|InvalidToken|TokenRefreshRequired|PublicAccessNotPermitted|ResourceNotFound|\w*(Credential|Authentication)\w*Error)$/;
+const EXPIRED =
+  /^(ExpiredToken|InvalidToken|TokenRefreshRequired|InvalidAccessKeyId|AuthenticationFailed|AuthorizationFailure)$/;
+const THROTTLED = /^(SlowDown\w*|ServerBusy|Throttling\w*|RequestLimitExceeded|(userR|r)ateLimitExceeded)$/;
 const ARCHIVED = ['InvalidObjectState', 'BlobArchived', 'BlobBeingRehydrated'];
 const PASSING = ['RequestTimeout', 'RequestTimeTooSkewed'];
 
 /** Has no `cause`, and none of the store's own wording: both can hold a signature or a token. */
-export function storeError(action: Action, location: string, failure: Failure, bucket: Bucket): DriftlineError {
+export function storeError(
+  action: Action,
+  location: string,
+  failure: Failure,
+  asker: Bucket | 'catalog',
+): DriftlineError {
   const { status, code = '' } = failure;
   const cannot = `Cannot ${action} ${location}`;
   const reason = reasonOf(failure);
@@ -24,16 +33,46 @@ export function storeError(action: Action, location: string, failure: Failure, b
     const message = `${cannot}: it is in an archive tier (${reason}). Restore it to a tier that can be read at once.`;
     return new DriftlineError('file_unreadable', message);
   }
-  if (status === 401 || status === 403 || DENIED.test(code)) {
-    const advice = bucket.anonymous
-      ? `No credentials were sent. Give some with ${bucket.credentialAdvice}.`
-      : `Check that the credentials (${bucket.credentialAdvice}) are current and may ${action} it.`;
-    return new DriftlineError('access_denied', `${cannot}: access is denied (${reason}). ${advice}`);
+  if (code === 'UserProjectMissing') {
+    const advice = 'Set GOOGLE_BILLING_PROJECT to the project that is to pay.';
+    return new DriftlineError('access_denied', `${cannot}: its bucket has the requester pay (${reason}). ${advice}`);
   }
-  return new DriftlineError(
-    'file_unreadable',
-    `${cannot} (${reason}). Check the store's endpoint and the network, and try again.`,
-  );
+  if (isThrottling(failure)) {
+    const message = `${cannot}: the store has throttled the request for two minutes (${reason}). Try again when it is less busy.`;
+    return new DriftlineError('file_unreadable', message);
+  }
+  if (isDenial(failure)) {
+    const message = `${cannot}: access is denied (${reason}). ${denialAdvice(action, failure, asker)}`;
+    return new DriftlineError('access_denied', message);
+  }
+  const proxy = proxyVariables().join(', ');
+  const advice =
+    status === 407
+      ? `The proxy wants a valid user and password. Give them in its URL, in ${proxy || 'HTTPS_PROXY'}.`
+      : `Check the store's endpoint${proxy && `, the proxy (${proxy}, NO_PROXY)`} and the network, and try again.`;
+  return new DriftlineError('file_unreadable', `${cannot} (${reason}). ${advice}`);
+}
+
+function denialAdvice(action: Action, failure: Failure, asker: Bucket | 'catalog'): string {
+  if (asker === 'catalog')
+    return `The credentials came from the table's catalog. Check that it hands out current ones that may ${action} it.`;
+  if (asker.anonymous) return `No credentials were sent. Give some with ${asker.credentialAdvice}.`;
+  const advice = `Check that the credentials (${asker.credentialAdvice}) are current and may ${action} it.`;
+  return asker.denialHint && !isExpiry(failure) ? `${advice} ${asker.denialHint}` : advice;
+}
+
+export function isDenial({ status, code = '' }: Failure): boolean {
+  return status === 401 || status === 403 || DENIED.test(code);
+}
+
+/** Whether the store finds fault with the credentials themselves, and not with what they ask for. */
+export function isExpiry({ status, code = '' }: Failure): boolean {
+  return status === 401 || EXPIRED.test(code);
+}
+
+/** A 503 that says nothing more is a store that is down, or a gateway that cannot reach it. */
+export function isThrottling({ status, code = '', retryAfter }: Failure): boolean {
+  return status === 429 || THROTTLED.test(code) || (status === 503 && (Boolean(retryAfter) || code === 'backendError'));
 }
 
 export function isTransient({ status, code = '' }: Failure): boolean {

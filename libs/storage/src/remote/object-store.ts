@@ -8,16 +8,18 @@ import {
   type ListFilter,
   type ObjectInfo,
 } from '../store.js';
-import type { ListQuery } from './bucket.js';
+import type { ListQuery, StoredInfo } from './bucket.js';
 import { download } from './download.js';
 import { objectMissing, storeError } from './failures.js';
-import { locate, request, type Target } from './requests.js';
+import { bucketOf, locate, request, type Target } from './requests.js';
+import { isInterruption } from './retries.js';
+import { asRead } from './unpacked-sizes.js';
 
 export async function statObject(location: string): Promise<ObjectInfo | undefined> {
   const target = await locate(location);
   try {
     const found = await head(target);
-    return found === 'folder' ? undefined : found;
+    return found === 'folder' ? undefined : found && (await asRead(location, found));
   } catch (error) {
     // Rights to `table/*` do not cover the key `table`.
     if (codeOf(error) === 'access_denied' && (await hasContent(target).catch(() => false))) return undefined;
@@ -44,7 +46,7 @@ export async function isFolder(location: string): Promise<boolean> {
 }
 
 export async function listObjects(folder: string, wanted: ListFilter): Promise<ListedObject[]> {
-  const found: ListedObject[] = [];
+  const found: { path: string; location: string; info: StoredInfo }[] = [];
   const base = joinLocation(folder);
   for await (const { path, info } of listFolder(await locate(folder), {})) {
     const names = path.split('/');
@@ -57,9 +59,11 @@ export async function listObjects(folder: string, wanted: ListFilter): Promise<L
         `The key of ${location} has an empty, "." or ".." part. Rename or remove the object.`,
       );
     }
-    found.push({ path, location, ...info });
+    found.push({ path, location, info });
   }
-  return inPathOrder(found);
+  return Promise.all(
+    inPathOrder(found).map(async ({ info, ...place }) => ({ ...place, ...(await asRead(place.location, info)) })),
+  );
 }
 
 export async function listEntries(folder: string): Promise<Entry[]> {
@@ -84,7 +88,8 @@ export function streamObject(location: string, start: number): AsyncIterable<Buf
 }
 
 export async function putObject(location: string, content: Content): Promise<void> {
-  const { bucket, key } = await locate(location);
+  const target = await locate(location, 'change');
+  const bucket = await bucketOf(target);
   const thrownByContent: unknown[] = [];
   async function* watched(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
     const iterator = chunks[Symbol.asyncIterator]();
@@ -103,11 +108,10 @@ export async function putObject(location: string, content: Content): Promise<voi
   }
   const chunks = ArrayBuffer.isView(content) ? undefined : watched(content);
   try {
-    await bucket.put(key, chunks ?? content);
+    await bucket.put(target.key, chunks ?? content);
   } catch (error) {
-    throw thrownByContent.length > 0
-      ? thrownByContent[0]
-      : storeError('write', location, bucket.failureOf(error), bucket);
+    if (thrownByContent.length > 0) throw thrownByContent[0];
+    throw isInterruption(error) ? error : storeError('write', location, bucket.failureOf(error), bucket);
   } finally {
     // A failed upload leaves its source open.
     await chunks?.[Symbol.asyncIterator]().return?.();
@@ -115,12 +119,12 @@ export async function putObject(location: string, content: Content): Promise<voi
 }
 
 export async function removeObject(location: string): Promise<void> {
-  const target = await locate(location);
-  await request('remove', target, (signal) => target.bucket.remove(target.key, signal));
+  const target = await locate(location, 'change');
+  await request('remove', target, (bucket, signal) => bucket.remove(target.key, signal));
 }
 
-async function head(target: Target): Promise<ObjectInfo | 'folder' | undefined> {
-  return target.key === '' ? 'folder' : request('read', target, (signal) => target.bucket.head(target.key, signal));
+async function head(target: Target): Promise<StoredInfo | 'folder' | undefined> {
+  return target.key === '' ? 'folder' : request('read', target, (bucket, signal) => bucket.head(target.key, signal));
 }
 
 async function hasContent(target: Target): Promise<boolean> {
@@ -140,7 +144,7 @@ async function isEmptyFolder(target: Target): Promise<boolean> {
 
 interface Item {
   path: string;
-  info?: ObjectInfo;
+  info?: StoredInfo;
 }
 
 async function* listFolder(target: Target, query: Omit<ListQuery, 'prefix'>): AsyncGenerator<Item> {
@@ -156,7 +160,7 @@ async function* list(target: Target, query: Omit<ListQuery, 'prefix'>): AsyncGen
   const prefix = target.key === '' ? '' : `${target.key}/`;
   let token: string | undefined;
   for (;;) {
-    const page = await request('list', target, (signal) => target.bucket.list({ ...query, prefix, token }, signal));
+    const page = await request('list', target, (bucket, signal) => bucket.list({ ...query, prefix, token }, signal));
     for (const { key, info } of page.items) yield { path: key.slice(prefix.length), info };
     if (page.isLast) return;
     // Part of a Delta log would pass for an older version, and part of a folder for fewer rows.

@@ -5,24 +5,33 @@ import {
   BlobServiceClient,
   type ContainerClient,
   newPipeline,
+  type RequestPolicyFactory,
   type RestError,
 } from '@azure/storage-blob';
-import type { ObjectInfo } from '../store.js';
-import { type Account, findAccount } from './azure-account.js';
-import { type Bucket, type Failure, type Page, stampOf } from './bucket.js';
-import { PART_BYTES, timeoutMs, TRIES } from './settings.js';
+import type { ObjectInfo } from '../../store.js';
+import { findAccount } from './azure-account.js';
+import { type Bucket, type Failure, type Opening, type Page, stampOf } from '../bucket.js';
+import { withRetries } from '../retries.js';
+import { PART_BYTES, timeoutMs } from '../settings.js';
 
-export async function openAzure(origin: string, authority: string): Promise<Bucket> {
-  const [name = '', host] = authority.split('@');
-  const account = await findAccount(origin, host);
-  const pipeline = newPipeline(account.credential, { retryOptions: { maxTries: 1 } });
-  const container = new BlobServiceClient(account.url, pipeline).getContainerClient(name);
-  const uploader = uploaderOf(account, name);
+export async function open(opening: Opening): Promise<Bucket> {
+  const [name = '', host] = opening.authority.split('@');
+  const { url, credential, anonymous } = await findAccount(opening, host);
+  const agent = url.startsWith('http:') ? opening.agents.httpAgent : opening.agents.httpsAgent;
+  const routed: RequestPolicyFactory = {
+    create: (next) => ({ sendRequest: (request) => next.sendRequest(Object.assign(request, { agent })) }),
+  };
+  function clientWith(...factories: RequestPolicyFactory[]): ContainerClient {
+    const pipeline = newPipeline(credential, { retryOptions: { maxTries: 1 } });
+    pipeline.factories.push(...factories);
+    return new BlobServiceClient(url, pipeline).getContainerClient(name);
+  }
+  const [container, uploader] = [clientWith(routed), clientWith(routed, retriedUploads)];
 
   return {
     credentialAdvice:
       'AZURE_STORAGE_CONNECTION_STRING, AZURE_STORAGE_ACCOUNT_KEY, AZURE_STORAGE_SAS_TOKEN or `az login`',
-    anonymous: account.anonymous,
+    anonymous,
     failureOf,
 
     async head(key, abortSignal) {
@@ -75,18 +84,21 @@ export async function openAzure(origin: string, authority: string): Promise<Buck
   };
 }
 
-function uploaderOf({ url, credential }: Account, container: string): ContainerClient {
-  const pipeline = newPipeline(credential, { retryOptions: { maxTries: TRIES, retryDelayInMs: 200 } });
-  // The SDK's `tryTimeoutInMs` is only sent to the server, and a request's `timeout` keeps the process alive after a
-  // failure (storage-blob 12.32). This limit is on a whole part, so it is generous.
-  pipeline.factories.push({
-    create: (next) => ({
-      sendRequest: (request) =>
-        next.sendRequest(Object.assign(request, { abortSignal: AbortSignal.timeout(10 * timeoutMs()) })),
-    }),
-  });
-  return new BlobServiceClient(url, pipeline).getContainerClient(container);
-}
+/**
+ * The SDK's `tryTimeoutInMs` is only sent to the server, and a request's `timeout` keeps the process alive after a
+ * failure (storage-blob 12.32). This limit is on a whole part, so it is generous.
+ */
+const retriedUploads: RequestPolicyFactory = {
+  create: (next) => ({
+    sendRequest: (request) =>
+      withRetries(async () => {
+        const abortSignal = AbortSignal.timeout(10 * timeoutMs());
+        const response = await next.sendRequest(Object.assign(request, { abortSignal }));
+        if (response.status < 300) return response;
+        throw Object.assign(new Error('Azure refused an upload.'), { statusCode: response.status, response });
+      }, failureOf),
+  }),
+};
 
 function itemOf(blob: BlobItem): Page['items'][number] {
   if (blob.name.endsWith('/')) return { key: blob.name };
@@ -104,5 +116,6 @@ function infoOf(blob: { contentLength?: number; etag?: string; lastModified?: Da
 
 function failureOf(error: unknown): Failure {
   const { statusCode, code, name, response } = error as Partial<RestError>;
-  return { status: statusCode, code: response?.headers.get('x-ms-error-code') ?? code ?? name };
+  const header = (wanted: string): string | undefined => response?.headers.get(wanted);
+  return { status: statusCode, code: header('x-ms-error-code') ?? code ?? name, retryAfter: header('retry-after') };
 }

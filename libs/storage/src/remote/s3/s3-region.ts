@@ -1,5 +1,5 @@
 import { S3, type S3ClientConfig, type S3ServiceException } from '@aws-sdk/client-s3';
-import { timeoutMs } from './settings.js';
+import { timeoutMs } from '../settings.js';
 
 const WRONG_REGION = /^(AuthorizationHeaderMalformed|IllegalLocationConstraintException)$/;
 
@@ -7,9 +7,9 @@ const WRONG_REGION = /^(AuthorizationHeaderMalformed|IllegalLocationConstraintEx
  * Makes clients that share what one of them learns of a bucket's region. The SDK's `followRegionRedirects` (3.1194)
  * forgets it after each request, changes it under the others in flight, and follows neither a 307 nor most 400s.
  */
-export async function regionalClients(bucket: string): Promise<(config: S3ClientConfig) => S3> {
+export async function regionalClients(bucket: string, known?: string): Promise<(config: S3ClientConfig) => S3> {
   const { AWS_REGION, AWS_DEFAULT_REGION } = process.env;
-  let region = AWS_REGION || AWS_DEFAULT_REGION || (await new S3().config.region().catch(() => 'us-east-1'));
+  let region = known || AWS_REGION || AWS_DEFAULT_REGION || (await new S3().config.region().catch(() => 'us-east-1'));
 
   return (config) => {
     const client = new S3({ ...config, region: async () => region });

@@ -5,7 +5,8 @@ import {
   StorageSharedKeyCredential,
 } from '@azure/storage-blob';
 import { DriftlineError } from '#model';
-import { isSwitchedOn } from './settings.js';
+import { grantedFor, type Opening } from '../bucket.js';
+import { isSwitchedOn } from '../settings.js';
 
 export interface Account {
   /** Of the blob service. It may hold a SAS token. */
@@ -19,7 +20,8 @@ const AZURE_HOST =
   /^([a-z0-9-]+)\.(?:dfs|blob)\.(core\.(?:windows\.net|chinacloudapi\.cn|usgovcloudapi\.net)|fabric\.microsoft\.com)$/;
 
 /** Where the storage account at `host` is reached, and as whom. Settings that name another account are passed over. */
-export async function findAccount(origin: string, host: string | undefined): Promise<Account> {
+export async function findAccount(opening: Opening, host: string | undefined): Promise<Account> {
+  const { origin } = opening;
   const { env } = process;
   const connection = parseConnectionString();
   const configured = env.AZURE_STORAGE_ACCOUNT_NAME || env.AZURE_STORAGE_ACCOUNT;
@@ -35,13 +37,19 @@ export async function findAccount(origin: string, host: string | undefined): Pro
   const connected = connection?.accountName === name ? connection : undefined;
   const url = connected?.url ?? (own.AZURE_STORAGE_ENDPOINT || `https://${name}.blob.${suffix}`);
   const anonymous = { url: url.replace(/\?.*/, ''), credential: new AnonymousCredential(), anonymous: true };
+  const withToken = (token: string, at = anonymous.url): Account => ({
+    ...anonymous,
+    url: `${at}?${token.replace(/^\?/, '')}`,
+    anonymous: false,
+  });
+  const granted = grantedFor('azure', opening);
+  if (granted) return withToken(granted.sasToken, granted.endpoint);
   if (isSwitchedOn('AZURE_SKIP_SIGNATURE')) return anonymous;
   if (connected) return { url, credential: connected.credential, anonymous: false };
 
   const key = own.AZURE_STORAGE_ACCOUNT_KEY || own.AZURE_STORAGE_KEY;
   if (key) return { url, credential: new StorageSharedKeyCredential(name, key), anonymous: false };
-  const token = own.AZURE_STORAGE_SAS_TOKEN;
-  if (token) return { ...anonymous, url: `${url}?${token.replace(/^\?/, '')}`, anonymous: false };
+  if (own.AZURE_STORAGE_SAS_TOKEN) return withToken(own.AZURE_STORAGE_SAS_TOKEN);
 
   const { AggregateAuthenticationError, DefaultAzureCredential } = await import('@azure/identity');
   const credential = new DefaultAzureCredential();
