@@ -1,23 +1,17 @@
-import { join } from 'node:path';
 import { jest } from '@jest/globals';
-import { stringify } from 'yaml';
 import { Dispatcher } from '#alerts';
-import { loadConfig } from '#config';
 import { AlerterModule } from '../../apps/alerter/src/index.js';
 import { startHttp } from '../../apps/api/src/index.js';
 import { WorkerModule } from '../../apps/worker/src/index.js';
 import { startApi } from '../support/api.js';
-import { tempFolder } from '../support/folders.js';
 import { until } from '../support/server.js';
 
 test('the listener and the alerter stop while a scheduled job is still ending', async () => {
-  const { runtime } = await startApi({ working: false });
-  const folder = tempFolder({ 'driftline.yaml': stringify({ retention: { schedule: '* * * * * *' } }) });
-  const config = await loadConfig(join(folder, 'driftline.yaml'));
+  const { runtime } = await startApi({ working: false, config: { retention: { schedule: '* * * * * *' } } });
   const stopping = new AbortController();
   const closeAlerter = jest.spyOn(Dispatcher.prototype, 'close');
   const options = { host: '127.0.0.1', port: 0, api: true, roles: [AlerterModule, WorkerModule.in()] };
-  const server = await startHttp({ ...runtime, config, signal: stopping.signal }, options, {});
+  const server = await startHttp({ ...runtime, signal: stopping.signal }, options, {});
 
   // A job begins by claiming its tick.
   let release = () => {};
