@@ -11,9 +11,9 @@ export interface Place {
   env?: Record<string, string | undefined>;
 }
 
-/** Starts the built command, with none of this shell's Driftline settings. */
+/** Starts the built command, with none of this shell's Driftline settings, nor its certificates, which slow Node's start. */
 export function start(args: string[], { cwd, env }: Place = {}) {
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('DRIFTLINE_'));
+  const inherited = Object.entries(process.env).filter(([name]) => !/^DRIFTLINE_|^NODE_EXTRA_CA_CERTS$/.test(name));
   return spawn(process.execPath, [bin, ...args], { cwd, env: { ...Object.fromEntries(inherited), ...env } });
 }
 
