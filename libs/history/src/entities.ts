@@ -1,4 +1,4 @@
-import { boolean, entity, integer, json, nullable, primary, serial, text } from './columns.js';
+import { boolean, entity, integer, json, nullable, primary, serial, text } from './database/columns.js';
 import type { FindingRecord, IncidentRecord, NodeRecord, RunRecord } from './records.js';
 
 const scope = { pipeline: text, environment: text };

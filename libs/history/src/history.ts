@@ -4,11 +4,11 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { DriftlineError, messageOf } from '#model';
 import { closeToRoots, isRemote, resolveLocation } from '#storage';
-import { refusedWrite } from './availability.js';
-import type { Database } from './database.js';
-import { hasAppended } from './outbox.js';
-import { AUDIENCES, restrict, restrictSnapshots } from './privacy.js';
-import { SnapshotStore } from './snapshot-store.js';
+import { refusedWrite } from './database/availability.js';
+import type { Database } from './database/database.js';
+import { hasAppended } from './messages/outbox.js';
+import { AUDIENCES, restrict, restrictSnapshots } from './snapshots/privacy.js';
+import { SnapshotStore } from './snapshots/snapshot-store.js';
 
 export interface HistoryOptions {
   /** The folder of the embedded database and the snapshots. By default `.driftline`. */
@@ -63,7 +63,7 @@ export function hasHistory(options: HistoryOptions = {}): boolean {
 }
 
 async function connectEmbedded(folder: string): Promise<Database> {
-  const { openEmbedded } = await import('./embedded.js');
+  const { openEmbedded } = await import('./database/embedded.js');
   try {
     // Snapshots are users' data, which must not reach their repository by accident.
     const isNew = await mkdir(folder, { recursive: true });
@@ -90,7 +90,7 @@ async function connectPostgres(url: string): Promise<Database> {
       'DRIFTLINE_DATABASE_URL is not a PostgreSQL URL. Write it as postgres://user:password@host/database.';
     throw new DriftlineError('invalid_config', message);
   }
-  const { openPostgres } = await import('./postgres.js');
+  const { openPostgres } = await import('./database/postgres.js');
   try {
     return await openPostgres(url);
   } catch (cause) {

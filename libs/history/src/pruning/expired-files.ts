@@ -2,10 +2,10 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { In, MoreThan } from 'typeorm';
 import { isFolder, isRemote, statObject } from '#storage';
-import { batches, insertRows, updateRows, type Db } from '../database.js';
+import { batches, insertRows, updateRows, type Db } from '../database/database.js';
 import { FileUses, StoredFiles } from '../entities.js';
 import type { NodeRecord } from '../records.js';
-import { LEASE_MS } from '../snapshot-store.js';
+import { LEASE_MS } from '../snapshots/snapshot-store.js';
 
 // A task that is tried again keeps its first lease, so a lease lasts for as long as its task waits.
 const LAPSED = `

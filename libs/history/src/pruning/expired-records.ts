@@ -1,12 +1,12 @@
 import { In, LessThan, MoreThan } from 'typeorm';
 import { TOPICS } from '#model';
-import { Comparisons, type ComparisonRequest } from '../comparisons.js';
-import type { Db } from '../database.js';
+import { Comparisons, type ComparisonRequest } from '../runs/comparisons.js';
+import type { Db } from '../database/database.js';
 import { Findings, Incidents, Runs } from '../entities.js';
-import { Outbox } from '../outbox.js';
+import { Outbox } from '../messages/outbox.js';
 import type { FindingRecord, Lifecycle, Scope } from '../records.js';
-import { scopeOf } from '../runs.js';
-import { Ticks } from '../ticks.js';
+import { scopeOf } from '../runs/runs.js';
+import { Ticks } from '../service/ticks.js';
 import { releaseFiles } from './expired-files.js';
 
 const LEDGER = { findings: Findings, incidents: Incidents };

@@ -1,8 +1,8 @@
 import { In } from 'typeorm';
-import { batches, updateRows, type Db } from '../database.js';
+import { batches, updateRows, type Db } from '../database/database.js';
 import { Nodes, Runs } from '../entities.js';
 import type { RunRecord, Scope } from '../records.js';
-import { scopeOf } from '../runs.js';
+import { scopeOf } from '../runs/runs.js';
 import { releaseFiles } from './expired-files.js';
 
 /** A place in the order of a pipeline's runs. */
