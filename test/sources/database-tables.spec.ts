@@ -2,7 +2,7 @@ import { copyFileSync } from 'node:fs';
 import { diffTables } from '#diff';
 import { Engine } from '#engine';
 import { withinRoots } from '#storage';
-import { catalogAt, openTable, pinTable, withoutCredentials } from '#sources';
+import { databasesAt, openTable, pinTable, withoutCredentials } from '#sources';
 import { newPostgresDatabase, onServer, postgresUrl } from '../support/databases.js';
 import { writeDuckdb } from '../support/duckdb.js';
 import { tempFolder } from '../support/folders.js';
@@ -115,7 +115,7 @@ describeIf(postgresUrl, 'PostgreSQL', 'PostgreSQL', () => {
   });
 
   test('tables are listed with their keys, and refused under roots', async () => {
-    expect(await Engine.with({}, async (engine) => (await catalogAt(url))?.tables(engine, url))).toEqual([
+    expect(await Engine.with({}, async (engine) => (await databasesAt(url))?.tables(engine, url))).toEqual([
       { name: 'odd', reference: `${url}#public.odd` },
       { name: 't', reference: `${url}#public.t`, key: ['id'] },
     ]);

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diffTables } from '#diff';
 import { Engine } from '#engine';
-import { catalogAt, pinTable } from '#sources';
+import { databasesAt, pinTable } from '#sources';
 import { tempFolder } from '../support/folders.js';
 import { describeIf } from '../support/needs.js';
 import { writeParquet } from '../support/parquet.js';
@@ -78,7 +78,7 @@ describeIf(trinoUrl, 'Trino', 'a table in Trino', () => {
 
   test('is listed with its catalog', async () => {
     const url = `${trinoUrl}/memory`;
-    const tables = await Engine.with({}, async (engine) => (await catalogAt(url))?.tables(engine, url));
+    const tables = await Engine.with({}, async (engine) => (await databasesAt(url))?.tables(engine, url));
     expect(tables).toContainEqual({ name: `${schema}.one`, reference: `${url}#${schema}.one` });
   });
 

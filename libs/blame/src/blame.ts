@@ -16,7 +16,7 @@ import {
 } from '#model';
 import { maskOf, withDeclaredMasks } from '#pipeline';
 import { resolveLocation } from '#storage';
-import { pinTable, sourceOf, withoutCredentials, type StateColumn } from '#sources';
+import { isNameOf, ownNameOf, pinTable, sourceOf, withoutCredentials, type StateColumn } from '#sources';
 import { versionTimeline, snapshotTimeline } from './blame-timelines.js';
 
 export interface BlameContext extends EngineOptions {
@@ -68,7 +68,8 @@ export async function blame(context: BlameContext, reference: string, request: B
     };
     const key =
       request.key ?? settings.find((setting) => setting.key)?.key?.map(nameThen) ?? nodes[0]?.change?.groupedBy;
-    return blameRows(engine, timeline, { where, key, mask, limit });
+    const report = await blameRows(engine, timeline, { where, key, mask, limit });
+    return { ...report, table: pin.name ?? report.table };
   });
 }
 
@@ -106,11 +107,12 @@ function configured(config: Config, pin: TablePin): Pick<TableSettings, 'key' | 
   const [nodes, { diff }] = [nodesNaming(config, pin), config];
   const names =
     pin.table !== undefined ? [pin.table, `${pin.schema}.${pin.table}`] : [basename(pin.uri), parse(pin.uri).name];
+  if (pin.name !== undefined) names.push(ownNameOf(pin.name));
   return [...nodes, ...Object.entries(diff.tables).flatMap(([name, options]) => (names.includes(name) ? options : []))];
 }
 
 function nodesNaming({ pipelines, folder }: Config, pin: TablePin): NodeConfig[] {
   return Object.values(pipelines)
     .flatMap((pipeline) => Object.values(pipeline.nodes))
-    .filter(({ table }) => table && [withoutCredentials(table), resolveLocation(folder, table)].includes(pin.uri));
+    .filter(({ table }) => table && (isNameOf(pin, table) || [withoutCredentials(table), resolveLocation(folder, table)].includes(pin.uri)));
 }

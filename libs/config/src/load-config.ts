@@ -23,3 +23,8 @@ export async function readConfig(file: string | undefined, sources: Sources): Pr
 export function defaultConfig(): Config {
   return { ...ConfigFile.parse({}), file: null, folder: resolve(), includedIn: new Map(), placeOf: () => DEFAULT_FILE };
 }
+
+/** For a caller that reads no config unless one is named. */
+export async function catalogsIn(file: string | undefined): Promise<Config['catalogs']> {
+  return file === undefined ? undefined : (await loadConfig(file)).catalogs;
+}

@@ -3,7 +3,7 @@ import { Engine } from '#engine';
 import { DriftlineError, groupBy, type Root } from '#model';
 import { joinLocation, exists, isFolder, listEntries } from '#storage';
 import {
-  catalogAt,
+  databasesAt,
   databaseOf,
   schemaTables,
   isStagingFolder,
@@ -11,7 +11,10 @@ import {
   kindOfFile,
   versionsAt,
   withoutCredentials,
+  catalogAdvice,
+  type CatalogContext,
 } from '#sources';
+import { catalogDataset } from './catalog-tables.js';
 import { readDataPackage } from './data-package.js';
 
 export interface DatasetTable {
@@ -29,12 +32,14 @@ export const MAX_DEPTH = 8;
 /** As the files are named that are parts of one table. */
 export const PART_NAME = /^(part|data|chunk)?[-_.]?\d|[\da-f]{8}-[\da-f]{4}|^part[-_.]/i;
 
-/** The tables of a database or, `withSchemas`, of `database#schema`. Undefined if `root` is neither. */
-export async function databaseDataset(root: string, withSchemas = false): Promise<Dataset | undefined> {
-  const catalog = await catalogAt(root);
-  const schema = !catalog && withSchemas ? await databaseOf(root) : undefined;
-  const list = catalog
-    ? (engine: Engine) => catalog.tables(engine, root)
+/** The tables of a database or a catalog or, `withSchemas`, of one of its schemas. Undefined for any other `root`. */
+export async function databaseDataset(context: CatalogContext, root: string, withSchemas = false): Promise<Dataset | undefined> {
+  const inCatalog = await catalogDataset(context, root, withSchemas);
+  if (inCatalog) return inCatalog;
+  const databases = await databasesAt(root);
+  const schema = !databases && withSchemas ? await databaseOf(root) : undefined;
+  const list = databases
+    ? (engine: Engine) => databases.tables(engine, root)
     : schema && ((engine: Engine) => schemaTables(engine, schema));
   if (!list) return undefined;
   const listed = await Engine.with({}, list);
@@ -43,9 +48,10 @@ export async function databaseDataset(root: string, withSchemas = false): Promis
 }
 
 /** The tables under a folder: those that its `datapackage.json` names and that are there, and all others. */
-export async function folderDataset(root: string): Promise<Dataset> {
+export async function folderDataset(root: string, context: CatalogContext = {}): Promise<Dataset> {
   if (!(await isFolder(root))) {
-    throw new DriftlineError('table_not_found', `${root} is no folder or database of tables. Check the path.`);
+    const advice = catalogAdvice(context, root, 2) ?? 'Check the path.';
+    throw new DriftlineError('table_not_found', `${root} is no folder or database of tables. ${advice}`);
   }
   const { provenance = null, resources = [] } = (await readDataPackage(root)) ?? {};
   const tables = new Map<string, DatasetTable>();

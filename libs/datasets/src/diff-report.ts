@@ -13,7 +13,7 @@ import {
   type DiffReport,
   type ReportOptions,
 } from '#model';
-import { namesServer, summarizeTables, withoutCredentials } from '#sources';
+import { catalogReference, namesServer, summarizeTables, withoutCredentials } from '#sources';
 import { diffPair, type PairContext, type PairResult } from './diff-pair.js';
 import { pairTables, type Pair, type Pairing } from './pairs.js';
 import { prepareFolder, saveReport } from './report-folder.js';
@@ -67,9 +67,11 @@ export async function diffReport(left: string, right: string, request: DiffReque
       dataset,
       table,
       rightTable,
+      catalogs: config.catalogs,
+      signal,
       environmentsOf: environments ? config : undefined,
     });
-    if (pairing.dataset) await checkColumns(pairing.pairs, options, { memoryLimit, signal });
+    if (pairing.dataset) await checkColumns(pairing.pairs, options, { memoryLimit, signal, config });
     for (const pair of pairing.pairs) {
       onProgress?.(pair.name, results.length, pairing.pairs.length);
       const context = { config, options, dataset: pairing.dataset, rules, levels, output, onRows, memoryLimit, signal };
@@ -84,8 +86,8 @@ export async function diffReport(left: string, right: string, request: DiffReque
     reportVersion: 1,
     status: pairing.error ? 'error' : statusOf(tables),
     dataset: pairing.dataset,
-    left: environments ? pairing.left : located(pairing.left),
-    right: environments ? pairing.right : located(pairing.right),
+    left: environments ? pairing.left : await located(config, pairing.left),
+    right: environments ? pairing.right : await located(config, pairing.right),
     options: reportOptions,
     tables,
     totals: totalsOfTables(tables),
@@ -104,12 +106,13 @@ export function exitCodeOfReport(report: DiffReport): number {
   return report.status === 'error' ? 2 : Number(!passes(report));
 }
 
-function located(root: Root): Root {
-  return root.uri.includes('://') || namesServer(root.uri) ? root : { ...root, path: resolve(root.uri) };
+async function located(config: Config, root: Root): Promise<Root> {
+  const isNamed = await catalogReference(config, root.uri).catch(() => undefined);
+  return isNamed || root.uri.includes('://') || namesServer(root.uri) ? root : { ...root, path: resolve(root.uri) };
 }
 
 /** A column that no table has is a typo. It is found before any diff, as a misspelt mask would hide nothing. */
-async function checkColumns(pairs: Pair[], options: DiffOptions, engineOptions: EngineOptions): Promise<void> {
+async function checkColumns(pairs: Pair[], options: DiffOptions, engineOptions: EngineOptions & { config: Config }): Promise<void> {
   const known = new Set<string>();
   for (const reference of pairs.flatMap(({ left, right }) => [left, right].flatMap((side) => side?.reference ?? []))) {
     if (!unknownColumnIn(options, known)) return;

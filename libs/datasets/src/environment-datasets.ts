@@ -1,8 +1,8 @@
 import escapeStringRegexp from 'escape-string-regexp';
-import type { Config } from '#config';
+import { namesCatalog, type Config } from '#config';
 import { DriftlineError } from '#model';
 import { exists, listEntries } from '#storage';
-import { databaseOf, environmentPlaces, withoutCredentials } from '#sources';
+import { databaseOf, environmentPlaces, fullName, listTables, splitName, withoutCredentials } from '#sources';
 import { databaseDataset, folderDataset, isVisible, type Dataset, type DatasetTable } from './dataset.js';
 
 /** Every table of two environments: those of the config, or else of SQLMesh. */
@@ -10,8 +10,8 @@ export async function environmentDatasets(config: Config, left: string, right: s
   const [before, after] = await environmentPlaces(config, left, right);
   const datasetOf = async (place: typeof before): Promise<Dataset> => {
     if (typeof place !== 'string') return { root: { uri: place.name, provenance: null }, tables: place.tables };
-    if (place.includes(PLACEHOLDER)) return patternDataset(place);
-    return (await databaseDataset(place, true)) ?? folderDataset(place);
+    if (place.includes(PLACEHOLDER)) return patternDataset(config, place);
+    return (await databaseDataset(config, place, true)) ?? folderDataset(place);
   };
   return [await datasetOf(before), await datasetOf(after)];
 }
@@ -19,11 +19,15 @@ export async function environmentDatasets(config: Config, left: string, right: s
 const PLACEHOLDER = '{table}';
 
 /** The tables that fit a pattern such as `exports/{table}/latest.csv`, each under the text in place of `{table}`. */
-async function patternDataset(pattern: string): Promise<Dataset> {
+async function patternDataset(config: Config, pattern: string): Promise<Dataset> {
   const tables = new Map<string, DatasetTable>();
   const found = await databaseOf(pattern);
-  if (found?.tableName) {
-    for (const [name, table] of (await databaseDataset(found.database))?.tables ?? []) {
+  if (namesCatalog(config, pattern)) {
+    const listing = await listTables(config, splitName(pattern.replaceAll(PLACEHOLDER, '*')));
+    if (listing.errors[0]) throw listing.errors[0];
+    for (const reference of listing.tables.map(fullName)) tables.set(nameIn(pattern, reference) ?? reference, { reference });
+  } else if (found?.tableName) {
+    for (const [name, table] of (await databaseDataset(config, found.database))?.tables ?? []) {
       const full = table.reference.slice(found.database.length + 1);
       const own = nameIn(found.tableName, found.tableName.includes('.') ? full : name);
       if (own !== undefined) tables.set(own, table);

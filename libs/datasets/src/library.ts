@@ -1,4 +1,4 @@
-import { defaultConfig, loadConfig } from '#config';
+import { catalogsIn, defaultConfig, loadConfig } from '#config';
 import type { DiffTablesOptions } from '#diff';
 import {
   DriftlineError,
@@ -47,7 +47,8 @@ export async function detectDrift(left: string, right: string, options: DetectDr
     options.rules ?? {},
     ({ message }) => new DriftlineError('invalid_option', `In "rules", ${message}`),
   );
-  const report = await diffReport(left, right, { ...options, rules: true, config: { ...defaultConfig(), rules } });
+  const config = { ...defaultConfig(), rules, catalogs: await catalogsIn(options.config) };
+  const report = await diffReport(left, right, { ...options, rules: true, config });
   const { findings = [], error } = report;
   if (error) throw new DriftlineError(error.code, error.message);
   const [table] = report.tables;

@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
 import escapeStringRegexp from 'escape-string-regexp';
 import pLimit from 'p-limit';
-import { variableIn } from '#config';
+import { namesCatalog, variableIn, type WithCatalogs } from '#config';
 import { codeOf, DriftlineError, formatNumber, problemOf, type Problem } from '#model';
 import { isStagingFolder, versionsAt } from '#sources';
 import { isFolder, isOwnPlace, isRemote, joinLocation, listEntries, resolveLocation, type Entry } from '#storage';
+import { matchInCatalog } from './catalog-tables.js';
 import { holdsRows, isVisible, MAX_DEPTH, nameOf, PART_NAME, tooDeep } from './dataset.js';
 
 export interface MatchedTable {
@@ -22,7 +23,7 @@ export interface Match {
   problem?: Problem;
 }
 
-export interface MatchOptions {
+export interface MatchOptions extends WithCatalogs {
   /** Where relative patterns start. */
   folder: string;
   /** The locations that were tables before. While one is there it is not looked into, and stays a table. */
@@ -47,8 +48,10 @@ export async function matchTables(patterns: readonly string[], options: MatchOpt
   const matches: Match[] = [];
   for (const pattern of new Set(patterns.filter((one) => !one.startsWith('!')))) {
     try {
-      const { tables, problem } = await new Search(pattern, excluding, taken, options).run();
-      matches.push({ pattern, problem, tables: tables.filter(({ location }) => !taken.has(location)) });
+      const { tables, problem } = namesCatalog(options, pattern) ? await matchInCatalog(pattern, excluding, options) : await new Search(pattern, excluding, taken, options).run();
+      const fresh = tables.filter(({ location }) => !taken.has(location));
+      if (taken.size + fresh.length > options.limit) throw tooMany(pattern, options.limit);
+      matches.push({ pattern, problem, tables: fresh });
       for (const { location } of tables) taken.add(location);
     } catch (error) {
       if (!(error instanceof DriftlineError)) throw error;
@@ -189,17 +192,20 @@ class Search {
   }
 
   private requireRoom(more: number): void {
-    if (this.taken.size + this.fresh + more <= this.options.limit) return;
-    throw new DriftlineError(
-      'too_many_nodes',
-      `${this.pattern} takes the pipeline past ${formatNumber(this.options.limit)} matching tables, which is the limit. ` +
-        'Narrow it, or split it over several pipelines.',
-    );
+    if (this.taken.size + this.fresh + more > this.options.limit) throw tooMany(this.pattern, this.options.limit);
   }
 
   private locationOf(names: string[]): string {
     return joinLocation(this.base, ...names);
   }
+}
+
+function tooMany(pattern: string, limit: number): DriftlineError {
+  return new DriftlineError(
+    'too_many_nodes',
+    `${pattern} takes the pipeline past ${formatNumber(limit)} matching tables, which is the limit. ` +
+      'Narrow it, or split it over several pipelines.',
+  );
 }
 
 /** A file matches with or without its extension. */

@@ -3,7 +3,7 @@ import type { Config } from '#config';
 import { tableNameOf } from '#diff';
 import { DriftlineError, listed, suggestion, type Problem, type Root } from '#model';
 import { isRemote, joinLocation, parentOf, statObject } from '#storage';
-import { namesServer, withoutCredentials } from '#sources';
+import { catalogReference, namesServer, withoutCredentials, type CatalogContext } from '#sources';
 import { DATA_PACKAGE, readDataPackage } from './data-package.js';
 import { databaseDataset, folderDataset, type Dataset, type DatasetTable } from './dataset.js';
 import { environmentDatasets } from './environment-datasets.js';
@@ -23,7 +23,7 @@ export interface Pairing {
   error: Problem | null;
 }
 
-export interface Selection {
+export interface Selection extends CatalogContext {
   /** The two sides are folders of tables. A `datapackage.json`, a whole database or `table` implies it. */
   dataset?: boolean;
   table?: string[];
@@ -37,7 +37,7 @@ export async function pairTables(left: string, right: string, selection: Selecti
   const { environmentsOf: config } = selection;
   if (config) return pairDatasets(...(await environmentDatasets(config, left, right)), selection);
   const isAsked = Boolean(selection.dataset || selection.table || selection.rightTable);
-  const databases = [await databaseDataset(left, isAsked), await databaseDataset(right, isAsked)];
+  const databases = [await databaseDataset(selection, left, isAsked), await databaseDataset(selection, right, isAsked)];
   // A side that cannot be looked at says why when it is opened.
   const packaged = await Promise.all(
     [left, right].map(async (side) =>
@@ -46,11 +46,12 @@ export async function pairTables(left: string, right: string, selection: Selecti
   );
   if (!isAsked && ![...databases, ...packaged].some(Boolean)) {
     const [before, after] = [await loneTable(left), await loneTable(right)];
-    const pairs = [{ name: tableNameOf(right), left: before.table, right: after.table }];
+    const name = (await catalogReference(selection, right))?.parts.at(-1) ?? tableNameOf(right);
+    const pairs = [{ name, left: before.table, right: after.table }];
     return { dataset: false, left: before.root, right: after.root, pairs, error: null };
   }
   const datasetOf = async (root: string): Promise<Dataset> =>
-    (await databaseDataset(root, true)) ?? folderDataset(root);
+    (await databaseDataset(selection, root, true)) ?? folderDataset(root, selection);
   return pairDatasets(databases[0] ?? (await datasetOf(left)), databases[1] ?? (await datasetOf(right)), selection);
 }
 

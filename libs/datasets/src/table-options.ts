@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { masksOf, nodeConfigOf, ruleLevelsOf, type Config } from '#config';
 import { DriftlineError, hasNameInAnyCase, maskedColumns, suggestion } from '#model';
 import type { DiffOptions, NodeConfig, Problem, RuleLevel } from '#model';
-import type { Table } from '#sources';
+import { isNameOf, type Table } from '#sources';
 import type { Pair } from './pairs.js';
 
 export type Described = Pick<Table, 'pin' | 'columns'>;
@@ -94,7 +94,7 @@ export function judgingOf(
   for (const { pin } of tables.toReversed()) {
     for (const [pipeline, { nodes }] of Object.entries(config.pipelines)) {
       const found = Object.entries(nodes).find(
-        ([, { table }]) => table && [table, resolve(config.folder, table)].includes(pin.uri),
+        ([, { table }]) => table && (isNameOf(pin, table) || [table, resolve(config.folder, table)].includes(pin.uri)),
       );
       if (!found) continue;
       const [name] = found;

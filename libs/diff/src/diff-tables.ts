@@ -1,15 +1,19 @@
 import { parse } from 'node:path';
+import { catalogsIn } from '#config';
 import { Engine, zip, type EngineOptions } from '#engine';
 import { DiffOptions, DriftlineError, parseInput, problemOf, settingsUsed, tableDiffOf } from '#model';
-import type { TableDiff, TableSide } from '#model';
+import type { TableDiff, TablePin, TableSide } from '#model';
 import type { Inspector } from '#query';
-import { describeTable, operationsBetween, pinTable, summarizeTables, withoutCredentials } from '#sources';
+import { describeTable, operationsBetween, ownNameOf, pinTable, summarizeTables, withoutCredentials } from '#sources';
 import type { Summaries, Table } from '#sources';
 import { compareOnChosenEngine } from './compare-tables.js';
 import { compareSummaries } from './metadata-diff.js';
 import { sideOf } from './side.js';
 
-export type DiffTablesOptions = DiffOptions & EngineOptions & { name?: string };
+export type DiffTablesOptions = DiffOptions & EngineOptions & {
+ name?: string;
+ /** A config file, for its catalogs alone. */
+ config?: string };
 
 /** An open table, and the reference that a user gave for it. */
 export interface NamedTable {
@@ -24,18 +28,19 @@ const VERSION_SUFFIX = /@(v\d+|-\d+|\d{4}-\d\d-\d\d[^@/\\]*)$/;
  * gives the status `error`; only an abort or a bug rejects.
  */
 export async function diffTables(left: string, right: string, options: DiffTablesOptions = {}): Promise<TableDiff> {
-  const { name: givenName, memoryLimit, signal, ...diffOptions } = options;
+  const { name: givenName, config: file, memoryLimit, signal, ...diffOptions } = options;
   let name = givenName ?? tableNameOf(right);
   try {
     validateOptions(diffOptions);
-    return await Engine.with({ memoryLimit, signal }, async (engine) => {
+    const config = { catalogs: await catalogsIn(file) };
+    return await Engine.with({ memoryLimit, signal, config }, async (engine) => {
       if (diffOptions.metadataOnly) {
         const found = await summarizeTables(engine, [left, right]);
-        name = givenName ?? tableNameOf(found.summaries[1]!.table.pin.uri);
+        name = givenName ?? nameOfPinned(found.summaries[1]!.table.pin);
         return compareMetadata(engine, name, [left, right], found, diffOptions);
       }
       const [before, after] = await openReferences(engine, [left, right]);
-      name = givenName ?? tableNameOf(after!.table.pin.uri);
+      name = givenName ?? nameOfPinned(after!.table.pin);
       return compareReferences(engine, name, before!, after!, diffOptions);
     });
   } catch (error) {
@@ -105,6 +110,8 @@ export function sideCalled(reference: string, side: TableSide): TableSide {
     uri: withoutCredentials(side.uri.endsWith(suffix) ? reference : reference.slice(0, -suffix.length)),
   };
 }
+
+const nameOfPinned = ({ name, uri }: TablePin): string => (name === undefined ? tableNameOf(uri) : ownNameOf(name));
 
 /** `orders` for `lake/orders.parquet`, `lake/orders@v3` and `shop.duckdb#main.orders`. */
 export function tableNameOf(reference: string): string {

@@ -68,7 +68,7 @@ export function summarySide(summary: TableSummary): TableSide {
   if (summary.from === 'footers') return sideOf(summary.table);
   const { pin, rows, files, bytes, columns } = summary.table;
   return {
-    uri: pin.uri,
+    uri: pin.name ?? pin.uri,
     format: pin.format,
     version: versionName(pin),
     rows,

@@ -4,7 +4,7 @@ import { versionName, type Table } from '#sources';
 /** What a report says about one of its two tables. */
 export function sideOf({ pin, rows, files, bytes, rowGroups, columns }: Table): TableSide {
   return {
-    uri: pin.uri,
+    uri: pin.name ?? pin.uri,
     format: pin.format,
     version: versionName(pin),
     rows,

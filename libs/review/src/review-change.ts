@@ -37,7 +37,7 @@ export async function reviewChange(change: Change, options: ReviewOptions = {}):
   const edited = (): Pair[] => graph.nodes.filter(({ name }) => edits.has(name));
   const { pipeline, startedAt } = sides[1].run;
 
-  return Engine.with({ memoryLimit, signal }, async (engine) => {
+  return Engine.with({ memoryLimit, signal, config }, async (engine) => {
     const wanted = withInputs(graph, withReaders(graph, [...edited(), ...opaque]), masksOf(config).length > 0);
     const tables = await Tables.open(engine, config, graph, (pair) => wanted.has(pair));
     for (const pair of opaque) {

@@ -1,9 +1,20 @@
 import { sep } from 'node:path';
-import { variableIn } from '#config';
-import { DriftlineError } from '#model';
+import { dottedNameIn, variableIn, type WithCatalogs } from '#config';
+import { CatalogName, DriftlineError, listed } from '#model';
+import { splitName } from './database/table-name.js';
+import { isTableFile } from './folder/file-kind.js';
 
-export function tableNotFound(uri: string): DriftlineError {
-  return new DriftlineError('table_not_found', `There is no table at ${uri}. ${adviceOn(uri)}`);
+export function tableNotFound(uri: string, advice: string = adviceOn(uri)): DriftlineError {
+  return new DriftlineError('table_not_found', `There is no table at ${uri}. ${advice}`);
+}
+
+/** For a missing path that has the form of a name with at least this many `parts`. */
+export function catalogAdvice({ catalogs = {} }: WithCatalogs, reference: string, parts: number): string | undefined {
+  const name = dottedNameIn(reference) ?? '';
+  const [first = '', ...rest] = splitName(name);
+  if (rest.length + 1 < parts || isTableFile(name) || !CatalogName.safeParse(first).success) return undefined;
+  const known = Object.keys(catalogs);
+  return `Check the path. If "${first}" is a catalog, add it under "catalogs" in the config${known.length > 0 ? `, which has ${listed(known)}` : ''}.`;
 }
 
 export function hasNoVersions(uri: string): DriftlineError {

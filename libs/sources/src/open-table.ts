@@ -3,9 +3,9 @@ import { DriftlineError, type DiffOptions, type PinnedFile, type TablePin } from
 import { exists } from '#storage';
 import { withoutCredentials } from './database/credentials.js';
 import { pinFiles } from './folder/pin-files.js';
-import { hasNoVersions, tableNotFound } from './missing-table.js';
+import { catalogAdvice, hasNoVersions, tableNotFound } from './missing-table.js';
 import { locateVersion, LATEST, numbered } from './reference.js';
-import type { Catalog, PinOptions } from './source.js';
+import type { Databases, PinOptions } from './source.js';
 import { sourceOf, SOURCES } from './sources.js';
 import type { Table } from './table.js';
 import { namedReference, versionsAt } from './table-versions.js';
@@ -28,7 +28,7 @@ export async function pinTable(engine: Engine, reference: string, options: PinOp
   const versions = await versionsAt(uri);
   if (versions) return versions.pin(engine, uri, choice ?? LATEST);
   if (choice?.by === 'name') throw tableNotFound(`${uri}@${choice.name}`);
-  if (!(await exists(uri))) throw tableNotFound(uri);
+  if (!(await exists(uri))) throw tableNotFound(uri, catalogAdvice(engine, reference, 3));
   if (choice) throw hasNoVersions(uri);
   return pinFiles(uri);
 }
@@ -73,8 +73,8 @@ export function useCredentials(engine: Engine, reference: string): void {
 }
 
 /** Undefined unless the reference names a whole database. */
-export async function catalogAt(reference: string): Promise<Catalog | undefined> {
-  for (const { catalog } of SOURCES) if (await catalog?.isAt(reference)) return catalog;
+export async function databasesAt(reference: string): Promise<Databases | undefined> {
+  for (const { databases } of SOURCES) if (await databases?.isAt(reference)) return databases;
   return undefined;
 }
 

@@ -51,7 +51,7 @@ export interface Source<Pin extends TablePin = TablePin> {
   reader?(pin: Pin): { format: string; options: Record<string, string> };
   versions?: Versions<Pin>;
   server?: Server;
-  catalog?: Catalog;
+  databases?: Databases;
 }
 
 export interface PinOptions {
@@ -71,16 +71,16 @@ export interface Server {
 }
 
 /** A source that holds several tables under one reference. */
-export interface Catalog {
+export interface Databases {
   /** Needs no engine, as opening one takes longer than the rest of a small diff. */
   isAt(reference: string): boolean | Promise<boolean>;
   /** The database that a reference lies in, and what follows its `#`. */
   split(reference: string, baseFolder: string): Promise<{ database: string; tableName?: string } | undefined>;
   /** Every user table and view. */
-  tables(engine: Engine, reference: string): Promise<CatalogTable[]>;
+  tables(engine: Engine, reference: string): Promise<ListedTable[]>;
 }
 
-export interface CatalogTable {
+export interface ListedTable {
   /** `schema.table`, without the default schema. */
   name: string;
   /** With any password that was given. Show it through `withoutCredentials`. */

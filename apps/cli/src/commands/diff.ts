@@ -1,9 +1,8 @@
-import { resolve } from 'node:path';
 import { loadConfig, type Config } from '#config';
 import { diffReport, exitCodeOfReport, loadReport, type DiffRequest } from '#datasets';
 import type { DiffReport } from '#model';
 import { CSV_OPTIONS, diffReportMarkdown, diffReportRecords, diffReportText } from '#report';
-import { environmentPair, resolveEnvironments } from '#sources';
+import { environmentPair, resolveEnvironments, rootFrom } from '#sources';
 import { usage } from '../arguments.js';
 import { writeHtml } from '../html-file.js';
 import { printSavedCheck } from '../saved-check.js';
@@ -80,10 +79,10 @@ async function sidesOf(words: string[], { env, ...flags }: DiffFlags, config: Co
     missing.length > 0 &&
     words.length === missing.length &&
     (missing.length === 2 || missing.every((side) => !config.diff[side]));
-  const [left, right] = (['left', 'right'] as const).map((side) => {
+  const [left, right] = await Promise.all((['left', 'right'] as const).map(async (side) => {
     if (areSides) return flags[side] ?? words[missing.indexOf(side)];
-    return flags[side] ?? fromFolderOf(config, config.diff[side]);
-  });
+    return flags[side] ?? (config.diff[side] && rootFrom(config, config.diff[side]));
+  }));
   if (left === undefined || right === undefined) throw usage('Name two tables or folders: driftline diff LEFT RIGHT');
   if (areSides) return { ...flags, left, right };
   const table = [...words, ...(flags.table ?? [])];
@@ -94,8 +93,4 @@ async function sidesOf(words: string[], { env, ...flags }: DiffFlags, config: Co
     table: table.length > 0 ? table : undefined,
     dataset: flags.dataset ?? missing.length > 0,
   };
-}
-
-function fromFolderOf({ folder }: Config, root: string | undefined): string | undefined {
-  return root === undefined || root.includes('://') ? root : resolve(folder, root);
 }

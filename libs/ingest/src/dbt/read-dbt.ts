@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { locate, nodeConfigOf, type Config } from '#config';
 import { DriftlineError, parseInput, Run } from '#model';
+import { tableOfRelation } from '#sources';
 import type { DescribedRun, ReadOptions } from '../described-run.js';
 import { serverTables } from '../server-tables.js';
 import { timeOf, type Artefacts, type Manifest } from './artefacts.js';
@@ -39,7 +40,7 @@ export async function readDbtRuns(
       : reached && serverTables(reached.tables, { ...options, config, pipeline });
   const nodes = describeNodes(artefacts, {
     ...(profile ? duckdbTables(manifest, profile) : { tableOf: () => undefined, isSessionView: () => false }),
-    isConfigured: (name, relation) => server?.references?.has(name) || isMapped(name, relation),
+    isConfigured: (name, relation) => server?.references?.has(name) || isMapped(name, relation) || Boolean(relation && tableOfRelation(config, relation)),
   });
   const id = manifest.metadata.invocation_id;
   const run = parseInput(

@@ -2,7 +2,7 @@ import { extname, resolve } from 'node:path';
 import { locate, nodeConfigOf, type Config } from '#config';
 import { DriftlineError } from '#model';
 import { isFolder, statObject } from '#storage';
-import { isTableFile, pinFiles, versionsAt } from '#sources';
+import { isTableFile, pinFiles, tableOfRelation, versionsAt } from '#sources';
 import { mergedDatasets, type JobTree } from './job-trees.js';
 import type { Place } from './tree-run.js';
 
@@ -11,14 +11,17 @@ export async function placesOf({ jobs }: JobTree, config: Config, pipeline: stri
   const written = new Set(jobs.flatMap(({ outputs }) => outputs.map(({ name }) => name)));
   const places = new Map<string, Place>();
   for (const { name, aliases } of mergedDatasets(jobs.flatMap(({ inputs, outputs }) => [...inputs, ...outputs]))) {
-    const relation = [name, ...aliases].find((candidate) => locate(config, candidate, pipeline)) ?? name;
+    const names = [name, ...aliases];
+    const mapped = names.find((candidate) => locate(config, candidate, pipeline));
+    const relation = mapped ?? names.find((candidate) => tableOfRelation(config, candidate)) ?? name;
     const located = locate(config, relation, pipeline);
     const node = located?.name ?? name;
-    const path = located?.table === undefined ? localPathOf(name, config) : undefined;
+    const named = located?.table ?? tableOfRelation(config, relation);
+    const path = named === undefined ? localPathOf(name, config) : undefined;
     const found = path === undefined ? 'none' : await lookAt(path);
     // An output beyond the roots is named unseen, so that the run is refused and not passed with nothing checked.
     const table = found === 'none' || (found === 'forbidden' && !written.has(name)) ? undefined : path;
-    const isReadable = (located?.table ?? table ?? nodeConfigOf(config, pipeline, node).table) !== undefined;
+    const isReadable = (named ?? table ?? nodeConfigOf(config, pipeline, node).table) !== undefined;
     places.set(name, { node, relation, table, isReadable, hasVersions: found !== 'files' });
   }
   return places;

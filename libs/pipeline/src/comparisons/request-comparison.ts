@@ -89,12 +89,11 @@ function byMetadata(
   right: string,
   options: DiffOptions,
 ): Promise<TableDiff> {
-  const located = [left, right].map((side) =>
-    namesServer(side) ? side : resolveLocation(context.config.folder, side),
-  );
+  const { config } = context;
+  const located = [left, right].map((side) => (namesServer(side) ? side : resolveLocation(config.folder, side)));
   return Engine.with(context, (engine) =>
     withinRoots([...roots, engine.scratchFolder], async () => {
-      const diff = await compareMetadata(engine, right, located, await summarizeTables(engine, located), options);
+      const diff = await compareMetadata(engine, right, located, await summarizeTables(engine, [left, right], config.folder), options);
       return {
         ...diff,
         left: diff.left && sideCalled(left, diff.left),

@@ -4,7 +4,7 @@ import { configuredRootsOf, locate, maskTerms, nodeConfigOf, pipelineConfigOf, t
 import { findRun, nodesOf, type Db, type RunRecord, type UnpinnedNode, type Unsaved } from '#history';
 import type { DescribedRun } from '#ingest';
 import { declarationsOf, declaredBy, DEFAULT_ENVIRONMENT, TableSettings, type Run, type RunNode } from '#model';
-import { withoutCredentials } from '#sources';
+import { tableOfRelation, withoutCredentials } from '#sources';
 import { withoutSecrets } from './secrets.js';
 import { settingsOf } from './node-settings.js';
 
@@ -113,7 +113,7 @@ function identifying(node: RunNode): RunNode {
   return { ...withoutSecrets(node), ...explaining, ...declarationsOf({}), keyFrom: undefined };
 }
 
-/** A mapping wins over the table that the run names, and the node's config or else the project's connection fills in one that it does not. */
+/** A mapping wins over the table that the run names, and the node's config, the project's connection or else a catalog fills in one that it does not. */
 function tableOf(
   node: RunNode,
   configured: string | undefined,
@@ -127,6 +127,8 @@ function tableOf(
   if (mapped !== undefined) return { table: mapped, baseFolder: config.folder, roots };
   if (node.table !== undefined) return { table: node.table, baseFolder: described.baseFolder, roots };
   const table = configured ?? described.references?.get(node.name);
+  const inCatalog = table === undefined && node.relation && tableOfRelation(config, node.relation);
+  if (inCatalog) return { table: inCatalog, baseFolder: config.folder, roots };
   return { table, baseFolder: config.folder, roots: configuredRootsOf(config, pipeline) };
 }
 

@@ -26,6 +26,9 @@ export async function pinNode(engine: Engine, planned: PlannedNode): Promise<Unp
     });
   } catch (error) {
     if (!(error instanceof DriftlineError) || error.code === 'outside_roots') throw error;
+    // A view is no fault of its node, which is then compared as any other whose relation has no table.
+    if (error.code === 'table_is_view' && record.node.relation !== undefined)
+      return { ...record, node: { ...record.node, table: undefined } };
     return { ...record, error: problemOf(error) };
   }
 }

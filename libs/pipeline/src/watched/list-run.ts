@@ -44,7 +44,7 @@ export async function listRun(
     if (node.watch?.pattern && node.table && !isPatternNode(node))
       earlier.set(resolveLocation(config.folder, node.table), node);
   const limit = (given.maxNodes ?? MAX_NODES) - Object.values(configured.nodes).filter(({ table }) => table).length;
-  const options = { folder: config.folder, known: new Set(earlier.keys()), limit, signal };
+  const options = { folder: config.folder, catalogs: config.catalogs, known: new Set(earlier.keys()), limit, signal };
   const matches = await withinRoots(configuredRootsOf(config, pipeline), () =>
     matchTables(configured.tables ?? [], options),
   );

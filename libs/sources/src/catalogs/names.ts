@@ -1,5 +1,5 @@
 import { dottedNameIn, type WithCatalogs } from '#config';
-import { DriftlineError } from '#model';
+import { DriftlineError, type TablePin } from '#model';
 import { exists, resolveLocation } from '#storage';
 import { splitName } from '../database/table-name.js';
 import { isTableFile } from '../folder/file-kind.js';
@@ -40,3 +40,11 @@ export async function catalogReference(
       `Write ./${name} for the path, or "${catalog}".${fullName(rest)} for the catalog's table.`,
   );
 }
+
+/** Whether a table in the config is the one that a pin has by its name. */
+export function isNameOf({ name }: TablePin, reference: string): boolean {
+  return name !== undefined && fullName(splitName(dottedNameIn(reference) ?? '')) === name;
+}
+
+/** The last part of a name. */
+export const ownNameOf = (name: string): string => splitName(name).at(-1) ?? name;

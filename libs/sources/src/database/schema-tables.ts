@@ -1,12 +1,12 @@
 import type { Engine } from '#engine';
 import { DriftlineError, listed } from '#model';
-import type { Catalog, CatalogTable } from '../source.js';
+import type { Databases, ListedTable } from '../source.js';
 import { SOURCES } from '../sources.js';
 import { withoutCredentials } from './credentials.js';
 import { joinName, splitName } from './table-name.js';
 
 export interface InDatabase {
-  catalog: Catalog;
+  databases: Databases;
   database: string;
   /** What follows the `#`. */
   tableName?: string;
@@ -14,9 +14,9 @@ export interface InDatabase {
 
 /** The database that a reference lies in, if it lies in one. */
 export async function databaseOf(reference: string, baseFolder = '.'): Promise<InDatabase | undefined> {
-  for (const { catalog } of SOURCES) {
-    const found = await catalog?.split(reference, baseFolder);
-    if (catalog && found) return { catalog, ...found };
+  for (const { databases } of SOURCES) {
+    const found = await databases?.split(reference, baseFolder);
+    if (databases && found) return { databases, ...found };
   }
   return undefined;
 }
@@ -24,9 +24,9 @@ export async function databaseOf(reference: string, baseFolder = '.'): Promise<I
 /** The tables and views of the schema that follows the `#`, by their own names. An exact spelling wins over another case. */
 export async function schemaTables(
   engine: Engine,
-  { catalog, database, tableName = '' }: InDatabase,
-): Promise<CatalogTable[]> {
-  const all = (await catalog.tables(engine, database)).map((table) => {
+  { databases, database, tableName = '' }: InDatabase,
+): Promise<ListedTable[]> {
+  const all = (await databases.tables(engine, database)).map((table) => {
     const parts = splitName(table.reference.slice(database.length + 1));
     return { table: { ...table, name: joinName(parts.slice(-1)) }, schema: joinName(parts.slice(0, -1)), parts };
   });

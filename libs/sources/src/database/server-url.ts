@@ -3,17 +3,17 @@ import type { Engine } from '#engine';
 import { DriftlineError } from '#model';
 import { currentRoots } from '#storage';
 import { unfilledVariable } from '../missing-table.js';
-import type { Catalog, Source } from '../source.js';
+import type { Databases, Source } from '../source.js';
 import { isWellFormedUrl, withoutCredentials } from './credentials.js';
 
 /** What sources have in common whose references are a database's URL, then `#` and a table. */
 export function serverSource(
   owns: (reference: string) => boolean,
-  tables: Catalog['tables'],
-): Pick<Source, 'server' | 'catalog'> {
+  tables: Databases['tables'],
+): Pick<Source, 'server' | 'databases'> {
   return {
     server: { owns, useCredentials },
-    catalog: {
+    databases: {
       isAt: (reference) => owns(reference) && splitUrl(reference).tableName === undefined,
       split(reference) {
         const { url, tableName } = splitUrl(reference);

@@ -1,6 +1,6 @@
 import { closest } from 'fastest-levenshtein';
 import { DriftlineError } from '#model';
-import type { CatalogTable } from '../source.js';
+import type { ListedTable } from '../source.js';
 
 /** A table or view, as its database spells it. */
 export interface TableName {
@@ -22,11 +22,11 @@ export function joinName(parts: readonly string[]): string {
   return parts.map((part) => (/^[^."]+$/.test(part) ? part : `"${part.replaceAll('"', '""')}"`)).join('.');
 }
 
-export function catalogTables(
+export function listedTables(
   database: string,
   tables: (TableName & { key: string[] | null })[],
   defaultSchema: string,
-): CatalogTable[] {
+): ListedTable[] {
   return tables.map(({ schema, table, key }) => ({
     name: joinName(schema === defaultSchema ? [table] : [schema, table]),
     reference: `${database}#${joinName([schema, table])}`,

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { variableIn, withVariables, type Config } from '#config';
 import { DriftlineError, listed } from '#model';
 import { exists, statObject } from '#storage';
+import { catalogReference } from '../catalogs/names.js';
 import { databaseOf } from '../database/schema-tables.js';
 import { findTable, joinName, splitName } from '../database/table-name.js';
 import { sqlmeshEnvironments, type SqlmeshEnvironment } from './sqlmesh-models.js';
@@ -29,7 +30,7 @@ export function environmentPair(pair: string): [string, string] {
 export async function resolveEnvironments(config: Config, pair: string, name: string): Promise<EnvironmentTables> {
   const found = await findEnvironments(config, ...environmentPair(pair));
   if ('roots' in found)
-    return { left: await tableIn(found.roots[0], name), right: await tableIn(found.roots[1], name) };
+    return { left: await tableIn(config, found.roots[0], name), right: await tableIn(config, found.roots[1], name) };
   const parts = splitName(name);
   const all = new Map(found.sqlmesh.flatMap(({ models }) => models).map((model) => [model.name, model]));
   const models = [...all.values()]
@@ -75,7 +76,7 @@ async function findEnvironments(
   const roots = new Map(Object.entries(config.environments ?? {}));
   const [leftRoot, rightRoot] = [roots.get(left), roots.get(right)];
   if (leftRoot !== undefined && rightRoot !== undefined)
-    return { roots: [filledRoot(config, left, leftRoot), filledRoot(config, right, rightRoot)] };
+    return { roots: [await filledRoot(config, left, leftRoot), await filledRoot(config, right, rightRoot)] };
   const project = await sqlmeshProject(config.folder);
   if (project?.data.length === 0) {
     const message = `The SQLMesh project in ${project.folder} keeps its data in no DuckDB file or PostgreSQL.`;
@@ -92,8 +93,9 @@ async function findEnvironments(
   throw new DriftlineError('environment_not_found', message);
 }
 
-async function tableIn(root: string, name: string): Promise<string> {
+async function tableIn(config: Config, root: string, name: string): Promise<string> {
   if (root.includes('{table}')) return root.replaceAll('{table}', () => name);
+  if (await catalogReference(config, root)) return `${root}.${name}`;
   const found = await databaseOf(root);
   if (found) return inDatabase(found.database, found.tableName, name);
   if (root.includes('://')) return `${root.replace(/\/$/, '')}/${name}`;
@@ -112,10 +114,15 @@ function inDatabase(database: string, schema: string | undefined, name: string):
   return `${database}#${joinName(schema && parts.length === 1 ? [...splitName(schema), ...parts] : parts)}`;
 }
 
-function filledRoot(config: Config, environment: string, written: string): string {
+async function filledRoot(config: Config, environment: string, written: string): Promise<string> {
   const root = withVariables(written);
   const variable = variableIn(root);
-  if (variable === undefined) return root.includes('://') ? root : resolve(config.folder, root);
+  if (variable === undefined) return rootFrom(config, root);
   const complaint = `environments.${environment} needs the environment variable ${variable}, which is not set. Set it.`;
   throw new DriftlineError('invalid_config', `${config.placeOf(['environments', environment])}: ${complaint}`);
+}
+
+/** A root that the config names, such that it means the same from any working folder. */
+export async function rootFrom(config: Config, root: string): Promise<string> {
+  return root.includes('://') || (await catalogReference(config, root, config.folder)) ? root : resolve(config.folder, root);
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { DriftlineError } from '#model';
 import { isRemote, type CredentialProvider } from '#storage';
 import type { Catalog, CatalogEntry } from '../catalog.js';
-import type { CatalogClient } from '../client.js';
+import { CatalogError, type CatalogClient } from '../client.js';
 import { credentialsFor, isWithin, Properties, Vended } from './vended.js';
 
 // As in Iceberg's open-api/rest-catalog-open-api.yaml.
@@ -60,14 +60,14 @@ export function restCatalog(client: CatalogClient, base: string, warehouse: stri
     return (known = { root, separator: settings['namespace-separator'] ?? '%1F', defaults, overrides });
   }
 
-  const pathOf = ({ root, separator }: Server, schema: string[]): string =>
-    `${root}/${schema.map(encodeURIComponent).join(separator)}/tables`;
+  const pathOf = ({ root, separator }: Server, schema: string[], ...rest: string[]): string =>
+    [root, schema.map(encodeURIComponent).join(separator), ...rest.map(encodeURIComponent)].join('/');
 
   async function load(about: string[], signal?: AbortSignal): Promise<{ text: string; table: LoadedTable }> {
     const server = await serverFor(about, signal);
     const text = await client.text({
       about,
-      path: `${pathOf(server, about.slice(0, -1))}/${encodeURIComponent(about.at(-1) ?? '')}`,
+      path: pathOf(server, about.slice(0, -1), 'tables', ...about.slice(-1)),
       headers: client.wantsCredentials ? { 'X-Iceberg-Access-Delegation': 'vended-credentials' } : {},
       signal,
     });
@@ -95,7 +95,13 @@ export function restCatalog(client: CatalogClient, base: string, warehouse: stri
   return {
     async loadTable(schema, name, signal) {
       const about = [...schema, name];
-      const { text, table } = await load(about, signal);
+      const { text, table } = await load(about, signal).catch(async (error: unknown) => {
+        if (!known || !(error instanceof CatalogError) || error.status !== 404) throw error;
+        const path = pathOf(known, schema, 'views', name);
+        if (!(await client.text({ about, path, signal }).catch(() => undefined))) throw error;
+        const message = `${client.label(about)} is a view, which has no files. Name a table, or read the view through Trino.`;
+        throw new DriftlineError('table_is_view', message);
+      });
       if (table.config['scan-planning-mode'] === 'server') {
         const message = `${client.label(about)} needs server-side scan planning, which Driftline does not do. Read it through Trino.`;
         throw new DriftlineError('unsupported_table', message);
@@ -120,7 +126,7 @@ export function restCatalog(client: CatalogClient, base: string, warehouse: stri
         .flatMap((one) => one[parent.length] ?? []);
     },
     async tables(schema, signal) {
-      const path = pathOf(await serverFor(schema, signal), schema);
+      const path = pathOf(await serverFor(schema, signal), schema, 'tables');
       return client.pages({ about: schema, path, query: { pageToken: '' }, signal }, 'pageToken', Tables);
     },
   };

@@ -20,6 +20,12 @@ export const Vended = z.object({
     .transform((given) => given ?? []),
 });
 
+/** Iceberg's own server gives these as prefixes. */
+const STORE_NAMES = new Map([
+['gcp', 'gs'],
+['adls', 'abfs'],
+]);
+
 const plain = (location: string): string => location.replace(/^s3[an]:/, 's3:');
 const asFolder = (location: string): string => plain(location).replace(/\/?$/, '/');
 
@@ -32,7 +38,7 @@ export function credentialsFor(
   table: string,
 ): StoreCredentials | undefined {
   const [nearest] = vended['storage-credentials']
-    .filter(({ prefix }) => asFolder(folder).startsWith(plain(prefix)))
+    .filter(({ prefix }) => asFolder(folder).startsWith(STORE_NAMES.get(prefix) ?? plain(prefix)))
     .toSorted((one, other) => other.prefix.length - one.prefix.length);
   // Keys of one set are never mixed with the token or the expiry of the other.
   const general = Object.entries(vended.config).filter(([key]) => !nearest || !/token|access-key/.test(key));

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { databaseSource } from '../../database/database-source.js';
-import { catalogTables } from '../../database/table-name.js';
+import { listedTables } from '../../database/table-name.js';
 import type { Source } from '../../source.js';
 import { DUCKDB_SCHEMA, duckdbTables, isDuckdbFile, withDuckdb } from './duckdb-file.js';
 import { extractDuckdb, pinDuckdb, splitFile, type DuckdbPin } from './duckdb-table.js';
@@ -9,10 +9,10 @@ export const duckdb: Source<DuckdbPin> = {
   ...databaseSource(extractDuckdb, 'a view'),
   format: 'duckdb',
   pin: pinDuckdb,
-  catalog: {
+  databases: {
     isAt: (reference) => isDuckdbFile(resolve(reference)),
     split: splitFile,
     tables: async (engine, reference) =>
-      catalogTables(reference, await withDuckdb(engine, { file: resolve(reference) }, duckdbTables), DUCKDB_SCHEMA),
+      listedTables(reference, await withDuckdb(engine, { file: resolve(reference) }, duckdbTables), DUCKDB_SCHEMA),
   },
 };

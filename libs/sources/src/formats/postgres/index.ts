@@ -1,7 +1,7 @@
 import type { TablePin } from '#model';
 import { databaseSource } from '../../database/database-source.js';
 import { serverSource } from '../../database/server-url.js';
-import { catalogTables } from '../../database/table-name.js';
+import { listedTables } from '../../database/table-name.js';
 import type { Source } from '../../source.js';
 import { POSTGRES_SCHEMA, postgresTables } from './postgres-catalog.js';
 import type { PostgresPin } from './postgres-download.js';
@@ -19,7 +19,7 @@ export const postgres: Source<PostgresPin> = {
   tellsRows: ({ stamp }) => stamp !== undefined,
   ...serverSource(isPostgresUrl, async (engine, reference) => {
     const tables = (await withPostgres(engine, reference, postgresTables)).filter(({ isPart }) => !isPart);
-    return catalogTables(reference, tables, POSTGRES_SCHEMA);
+    return listedTables(reference, tables, POSTGRES_SCHEMA);
   }),
 };
 

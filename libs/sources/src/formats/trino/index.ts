@@ -1,6 +1,6 @@
 import { databaseSource } from '../../database/database-source.js';
 import { serverSource } from '../../database/server-url.js';
-import { catalogTables } from '../../database/table-name.js';
+import { listedTables } from '../../database/table-name.js';
 import type { Source } from '../../source.js';
 import { isTrinoUrl } from './trino-address.js';
 import { extractTrino } from './trino-extract.js';
@@ -10,7 +10,7 @@ export const trino: Source<TrinoPin> = {
   ...databaseSource(extractTrino, 'in Trino'),
   ...serverSource(isTrinoUrl, async (engine, reference) => {
     const tables = (await trinoTables(engine, reference)).map((table) => ({ ...table, key: null }));
-    return catalogTables(reference, tables, TRINO_SCHEMA);
+    return listedTables(reference, tables, TRINO_SCHEMA);
   }),
   format: 'trino',
   pin: pinTrino,
