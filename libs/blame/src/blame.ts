@@ -114,5 +114,9 @@ function configured(config: Config, pin: TablePin): Pick<TableSettings, 'key' | 
 function nodesNaming({ pipelines, folder }: Config, pin: TablePin): NodeConfig[] {
   return Object.values(pipelines)
     .flatMap((pipeline) => Object.values(pipeline.nodes))
-    .filter(({ table }) => table && (isNameOf(pin, table) || [withoutCredentials(table), resolveLocation(folder, table)].includes(pin.uri)));
+    .filter(
+      ({ table }) =>
+        table &&
+        (isNameOf(pin, table) || [withoutCredentials(table), resolveLocation(folder, table)].includes(pin.uri)),
+    );
 }

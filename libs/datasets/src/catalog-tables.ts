@@ -17,7 +17,9 @@ export async function catalogDataset(
   // A table that is missing from a listing would be reported as dropped.
   if (errors[0]) throw errors[0];
   const version = choice ? root.slice(root.lastIndexOf('@')) : '';
-  const named = tables.map((one) => [fullName(one.slice(parts.length)), { reference: fullName(one) + version }] as const);
+  const named = tables.map(
+    (one) => [fullName(one.slice(parts.length)), { reference: fullName(one) + version }] as const,
+  );
   return { root: { uri: root, provenance: null }, tables: new Map(named) };
 }
 

@@ -33,7 +33,11 @@ export const MAX_DEPTH = 8;
 export const PART_NAME = /^(part|data|chunk)?[-_.]?\d|[\da-f]{8}-[\da-f]{4}|^part[-_.]/i;
 
 /** The tables of a database or a catalog or, `withSchemas`, of one of its schemas. Undefined for any other `root`. */
-export async function databaseDataset(context: CatalogContext, root: string, withSchemas = false): Promise<Dataset | undefined> {
+export async function databaseDataset(
+  context: CatalogContext,
+  root: string,
+  withSchemas = false,
+): Promise<Dataset | undefined> {
   const inCatalog = await catalogDataset(context, root, withSchemas);
   if (inCatalog) return inCatalog;
   const databases = await databasesAt(root);

@@ -112,7 +112,11 @@ async function located(config: Config, root: Root): Promise<Root> {
 }
 
 /** A column that no table has is a typo. It is found before any diff, as a misspelt mask would hide nothing. */
-async function checkColumns(pairs: Pair[], options: DiffOptions, engineOptions: EngineOptions & { config: Config }): Promise<void> {
+async function checkColumns(
+  pairs: Pair[],
+  options: DiffOptions,
+  engineOptions: EngineOptions & { config: Config },
+): Promise<void> {
   const known = new Set<string>();
   for (const reference of pairs.flatMap(({ left, right }) => [left, right].flatMap((side) => side?.reference ?? []))) {
     if (!unknownColumnIn(options, known)) return;

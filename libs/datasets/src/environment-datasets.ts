@@ -25,7 +25,8 @@ async function patternDataset(config: Config, pattern: string): Promise<Dataset>
   if (namesCatalog(config, pattern)) {
     const listing = await listTables(config, splitName(pattern.replaceAll(PLACEHOLDER, '*')));
     if (listing.errors[0]) throw listing.errors[0];
-    for (const reference of listing.tables.map(fullName)) tables.set(nameIn(pattern, reference) ?? reference, { reference });
+    for (const reference of listing.tables.map(fullName))
+      tables.set(nameIn(pattern, reference) ?? reference, { reference });
   } else if (found?.tableName) {
     for (const [name, table] of (await databaseDataset(config, found.database))?.tables ?? []) {
       const full = table.reference.slice(found.database.length + 1);

@@ -48,7 +48,9 @@ export async function matchTables(patterns: readonly string[], options: MatchOpt
   const matches: Match[] = [];
   for (const pattern of new Set(patterns.filter((one) => !one.startsWith('!')))) {
     try {
-      const { tables, problem } = namesCatalog(options, pattern) ? await matchInCatalog(pattern, excluding, options) : await new Search(pattern, excluding, taken, options).run();
+      const { tables, problem } = namesCatalog(options, pattern)
+        ? await matchInCatalog(pattern, excluding, options)
+        : await new Search(pattern, excluding, taken, options).run();
       const fresh = tables.filter(({ location }) => !taken.has(location));
       if (taken.size + fresh.length > options.limit) throw tooMany(pattern, options.limit);
       matches.push({ pattern, problem, tables: fresh });

@@ -10,10 +10,12 @@ import { compareOnChosenEngine } from './compare-tables.js';
 import { compareSummaries } from './metadata-diff.js';
 import { sideOf } from './side.js';
 
-export type DiffTablesOptions = DiffOptions & EngineOptions & {
- name?: string;
- /** A config file, for its catalogs alone. */
- config?: string };
+export type DiffTablesOptions = DiffOptions &
+  EngineOptions & {
+    name?: string;
+    /** A config file, for its catalogs alone. */
+    config?: string;
+  };
 
 /** An open table, and the reference that a user gave for it. */
 export interface NamedTable {

@@ -79,10 +79,12 @@ async function sidesOf(words: string[], { env, ...flags }: DiffFlags, config: Co
     missing.length > 0 &&
     words.length === missing.length &&
     (missing.length === 2 || missing.every((side) => !config.diff[side]));
-  const [left, right] = await Promise.all((['left', 'right'] as const).map(async (side) => {
-    if (areSides) return flags[side] ?? words[missing.indexOf(side)];
-    return flags[side] ?? (config.diff[side] && rootFrom(config, config.diff[side]));
-  }));
+  const [left, right] = await Promise.all(
+    (['left', 'right'] as const).map(async (side) => {
+      if (areSides) return flags[side] ?? words[missing.indexOf(side)];
+      return flags[side] ?? (config.diff[side] && rootFrom(config, config.diff[side]));
+    }),
+  );
   if (left === undefined || right === undefined) throw usage('Name two tables or folders: driftline diff LEFT RIGHT');
   if (areSides) return { ...flags, left, right };
   const table = [...words, ...(flags.table ?? [])];

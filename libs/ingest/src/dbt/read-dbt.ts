@@ -40,7 +40,10 @@ export async function readDbtRuns(
       : reached && serverTables(reached.tables, { ...options, config, pipeline });
   const nodes = describeNodes(artefacts, {
     ...(profile ? duckdbTables(manifest, profile) : { tableOf: () => undefined, isSessionView: () => false }),
-    isConfigured: (name, relation) => server?.references?.has(name) || isMapped(name, relation) || Boolean(relation && tableOfRelation(config, relation)),
+    isConfigured: (name, relation) =>
+      server?.references?.has(name) ||
+      isMapped(name, relation) ||
+      Boolean(relation && tableOfRelation(config, relation)),
   });
   const id = manifest.metadata.invocation_id;
   const run = parseInput(

@@ -93,7 +93,13 @@ function byMetadata(
   const located = [left, right].map((side) => (namesServer(side) ? side : resolveLocation(config.folder, side)));
   return Engine.with(context, (engine) =>
     withinRoots([...roots, engine.scratchFolder], async () => {
-      const diff = await compareMetadata(engine, right, located, await summarizeTables(engine, [left, right], config.folder), options);
+      const diff = await compareMetadata(
+        engine,
+        right,
+        located,
+        await summarizeTables(engine, [left, right], config.folder),
+        options,
+      );
       return {
         ...diff,
         left: diff.left && sideCalled(left, diff.left),

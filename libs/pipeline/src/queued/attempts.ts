@@ -5,7 +5,14 @@ import { DriftlineError, problemOf, type Problem } from '#model';
 const MAX_ATTEMPTS = 5;
 
 /** Faults of the worker or its disks, or of an engine, which another try may not meet. */
-const PASSING = ['file_unreadable', 'snapshot_failed', 'store_full', 'history_unavailable', 'catalog_failed', ...PASSING_FAULTS];
+const PASSING = [
+  'file_unreadable',
+  'snapshot_failed',
+  'store_full',
+  'history_unavailable',
+  'catalog_failed',
+  ...PASSING_FAULTS,
+];
 
 export type Outcome<T> = { value: T } | { error: Problem };
 

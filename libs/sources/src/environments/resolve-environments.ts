@@ -124,5 +124,7 @@ async function filledRoot(config: Config, environment: string, written: string):
 
 /** A root that the config names, such that it means the same from any working folder. */
 export async function rootFrom(config: Config, root: string): Promise<string> {
-  return root.includes('://') || (await catalogReference(config, root, config.folder)) ? root : resolve(config.folder, root);
+  return root.includes('://') || (await catalogReference(config, root, config.folder))
+    ? root
+    : resolve(config.folder, root);
 }

@@ -22,8 +22,8 @@ export const Vended = z.object({
 
 /** Iceberg's own server gives these as prefixes. */
 const STORE_NAMES = new Map([
-['gcp', 'gs'],
-['adls', 'abfs'],
+  ['gcp', 'gs'],
+  ['adls', 'abfs'],
 ]);
 
 const plain = (location: string): string => location.replace(/^s3[an]:/, 's3:');
