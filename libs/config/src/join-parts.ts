@@ -14,17 +14,17 @@ export function joinParts(main: ConfigPart<ConfigFile>): Config {
   const folder = dirname(resolve(main.file));
   const parts = [main, ...main.included];
   const wayTo = ({ file }: ConfigPart): string => relative(folder, dirname(resolve(file))).replaceAll(sep, '/');
-  const secrets = variablesIn(JSON.stringify(main.value.access ?? {}));
+  const secrets = variablesIn(JSON.stringify([main.value.access, main.value.catalogs]));
   for (const part of main.included) requireNoSecrets(part, part.value, [], secrets);
 
   const homes = new Map<string, ConfigPart>();
   for (const part of parts) {
-    const tableOf = (written: string): string => fromFolder(wayTo(part), withVariables(written));
+    const tableOf = (written: string): string => fromFolder(main.value, wayTo(part), withVariables(written));
     const patternOf = (written: string): string => {
       if (!written.startsWith('!')) return tableOf(written);
       // Without a `/`, it leaves out a name in any folder.
       const left = withVariables(written.slice(1));
-      return `!${left.includes('/') ? fromFolder(wayTo(part), left) : left}`;
+      return `!${left.includes('/') ? fromFolder(main.value, wayTo(part), left) : left}`;
     };
     for (const [name, pipeline] of Object.entries(part.value.pipelines)) {
       const first = homes.get(name)?.placeOf(['pipelines', name]);

@@ -1,4 +1,5 @@
 import { isAbsolute } from 'node:path';
+import { namesCatalog, type WithCatalogs } from './catalogs.js';
 import type { Config } from './config.js';
 import { withVariables } from './variables.js';
 
@@ -13,8 +14,8 @@ export interface Located {
  * What the first of the config's `locations` that matches makes of a name. Each `*` stands for what its fellow matched.
  * Those of an included file count only for its own `pipeline`.
  */
-export function locate({ locations }: Config, relation: string, pipeline?: string): Located | undefined {
-  for (const { match, table, name, pipelines, folder = '' } of locations) {
+export function locate(config: Config, relation: string, pipeline?: string): Located | undefined {
+  for (const { match, table, name, pipelines, folder = '' } of config.locations) {
     if (pipelines && !pipelines.some((own) => own === pipeline)) continue;
     const parts = wildcardsOf(match, relation) ?? wildcardsOf(match, relation.replaceAll(/["`]/g, ''));
     if (parts === undefined) continue;
@@ -22,7 +23,7 @@ export function locate({ locations }: Config, relation: string, pipeline?: strin
     const dropsAPart = table === undefined || table.split('*').length <= parts.length;
     return {
       // Piece by piece: a variable's value may hold a `*`, and what a `*` matched must never name a variable.
-      table: table && fromFolder(folder, fill(table.split('*').map(withVariables))),
+      table: table && fromFolder(config, folder, fill(table.split('*').map(withVariables))),
       name: name === undefined ? (dropsAPart && parts.length > 0 ? match : undefined) : fill(name.split('*')),
     };
   }
@@ -30,8 +31,8 @@ export function locate({ locations }: Config, relation: string, pipeline?: strin
 }
 
 /** A table that is named from `folder`. Its text is kept, as it may end in a version, a `#` or settings. */
-export function fromFolder(folder: string, table: string): string {
-  const isWhole = isAbsolute(table) || /^([a-z][\w+.:-]+:\/|\$\{)/i.test(table);
+export function fromFolder(config: WithCatalogs, folder: string, table: string): string {
+  const isWhole = isAbsolute(table) || namesCatalog(config, table) || /^([a-z][\w+.:-]+:\/|\$\{)/i.test(table);
   return folder === '' || isWhole ? table : `${folder}/${table}`;
 }
 

@@ -1,8 +1,8 @@
 import { request as plainRequest, type IncomingMessage } from 'node:http';
 import { request as secureRequest } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ProxyAgent } from 'proxy-agent';
 import { codeOf, messageOf } from '#model';
+import { httpAgents } from '#storage';
 
 export interface HttpRequest {
   method: 'GET' | 'POST';
@@ -33,8 +33,6 @@ const MAX_REDIRECTS = 5;
 const MAX_WAIT_MS = 60_000;
 const PASSING = /^(ECONNRESET|ECONNREFUSED|EPIPE|ETIMEDOUT|EAI_AGAIN)$/;
 
-const agent = new ProxyAgent();
-
 /** Sends a request that is safe to repeat. A redirect is followed only on the same server, as its headers hold secrets. */
 export async function send(request: HttpRequest, { timeoutMs, waitsMs }: Patience): Promise<HttpAnswer> {
   for (let [url, tries, redirects] = [request.url, 0, 0]; ;) {
@@ -54,16 +52,18 @@ export async function send(request: HttpRequest, { timeoutMs, waitsMs }: Patienc
 }
 
 async function sendOnce({ method, url, headers, body, signal }: HttpRequest, timeoutMs: number): Promise<HttpAnswer> {
+  const { httpAgent, httpsAgent } = await httpAgents();
+  const isSecure = url.protocol === 'https:';
   const timeout = AbortSignal.timeout(timeoutMs);
   const options = {
     method,
-    agent,
+    agent: isSecure ? httpsAgent : httpAgent,
     headers: body === undefined ? headers : { ...headers, 'Content-Length': Buffer.byteLength(body) },
     signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
   };
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      (url.protocol === 'https:' ? secureRequest : plainRequest)(url, options, resolve).on('error', reject).end(body);
+      (isSecure ? secureRequest : plainRequest)(url, options, resolve).on('error', reject).end(body);
     });
     const chunks: Buffer[] = [];
     let bytes = 0;
