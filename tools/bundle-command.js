@@ -24,7 +24,6 @@ const BUNDLED = [
   'hyparquet',
   'json5',
   'p-limit',
-  'p-retry',
   'p-timeout',
   'picocolors',
   'safe-stable-stringify',

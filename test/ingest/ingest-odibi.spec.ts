@@ -103,6 +103,7 @@ test.each([
   ['another machine', write('gone'), { relation: '~/gone/t.parquet' }],
   ['a warehouse', write('dw', { format: 'sql', path: null, table: 'dbo.t' }), { relation: 'dw.dbo.t' }],
   ['another format', write('lake', { format: 'avro', path: 't.avro' }), { relation: '~/t.avro' }],
+  ['Google', write('lake', { path: 'gs://b/t' }), { table: 'gs://b/t' }],
   ['Azure', write('adls', { format: 'avro', path: 't' }), { relation: 'abfss://c@a.dfs.core.windows.net/p/t' }],
   [
     'merge',

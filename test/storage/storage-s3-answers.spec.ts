@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import { inspect } from 'node:util';
 import { liveSource, summarize } from '../../libs/sources/src/formats/delta/log/index.js';
 import { Engine } from '#engine';
 import { listObjects, putObject, readObject, readRange, statObject, streamObject } from '#storage';
@@ -95,6 +96,18 @@ test('an expired token is named, though the answer to a HEAD has no body', () =>
         code: 'access_denied',
         message: expect.stringContaining('ExpiredToken'),
       }),
+  ));
+
+test('a session token that the store repeats is in no error', () =>
+  against(
+    ({ headers }) => [400, {}, fault('InvalidToken', `<Message>${String(headers['x-amz-security-token'])}</Message>`)],
+    async () => {
+      for (const operation of [() => readObject(OBJECT), () => putObject(OBJECT, Buffer.from('a'))]) {
+        const error = inspect(await operation().catch((thrown: unknown) => thrown), { depth: null });
+        expect([error.includes('HTTP 400 InvalidToken'), error.includes('hunter2')]).toEqual([true, false]);
+      }
+    },
+    { AWS_SESSION_TOKEN: 'hunter2' },
   ));
 
 test('an archived object is not blamed on the credentials', () =>
