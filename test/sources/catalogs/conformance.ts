@@ -52,7 +52,7 @@ export function catalogConformance(fixture: () => CatalogFixture) {
         status: 'different',
         left: { uri: named('orders'), rows: 3 },
         right: { uri: named('orders'), rows: 5 },
-        rows: { leftOnly: 0, rightOnly: 2 },
+        rows: { removed: 0, added: 2 },
         operations: [expect.anything()],
       },
     ]);
@@ -112,7 +112,7 @@ export function catalogConformance(fixture: () => CatalogFixture) {
     const project = await newProject('', { catalogs: { lake: fixture().allowed } });
     await project.run({ orders: { table: named('orders@-1'), key: ['id'] } });
     const report = await project.run({ orders: { table: undefined, relation: named('orders'), key: ['id'] } });
-    expect(report.nodes).toMatchObject([{ table: { right: { uri: named('orders') }, rows: { rightOnly: 2 } } }]);
+    expect(report.nodes).toMatchObject([{ table: { right: { uri: named('orders') }, rows: { added: 2 } } }]);
     const kept = JSON.stringify(report) + bytesUnder(join(project.folder, '.driftline'));
     expect(kept).toContain(`"name":"${named('orders')}"`);
     expect(fixture().secrets.filter((secret) => kept.includes(secret))).toEqual([]);

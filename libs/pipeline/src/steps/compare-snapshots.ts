@@ -80,9 +80,10 @@ function unseenRepeats({ warnings }: TableDiff, { profile: { repeatedKeys } }: S
 /** A table that is recreated counts its versions from 0 again, so only its id tells. */
 function replacedTable(left: TablePin, right: TablePin): Problem[] {
   const [was, now] = [versionOf(left)?.tableId, versionOf(right)?.tableId];
-  if (!was || !now || left.uri !== right.uri || was === now) return [];
+  const isSamePlace = left.uri === right.uri || (left.name !== undefined && left.name === right.name);
+  if (!was || !now || !isSamePlace || was === now) return [];
   const message =
-    `The ${sourceOf(right).noun} table at ${right.uri} was dropped and written anew between the two runs: ` +
+    `The ${sourceOf(right).noun} table at ${right.name ?? right.uri} was dropped and written anew between the two runs: ` +
     `its id changed from ${was} to ${now}.`;
   return [{ code: 'table_replaced', message }];
 }
@@ -112,10 +113,10 @@ export async function openRows(
   const pin = pinOfRows(history, record.pin, rows);
   try {
     return await openPinned(engine, record, pin, rows).catch((error: unknown) => {
-      // A table keeps its id and its versions when its folder is moved.
-      const moved = versionOf(pin)?.tableId === versionOf(other)?.tableId && pin.uri !== other.uri;
+      // A table keeps its id and its versions when its folder is moved, or its catalog renames it.
+      const moved = versionOf(pin)?.tableId === versionOf(other)?.tableId && (pin.uri !== other.uri || pin.name !== other.name);
       if (!moved || rows.kept !== 'pinned') throw error;
-      return openPinned(engine, record, { ...pin, uri: other.uri }, rows);
+      return openPinned(engine, record, { ...pin, uri: other.uri, name: other.name }, rows);
     });
   } catch (error) {
     if (!(error instanceof DriftlineError)) throw error;
