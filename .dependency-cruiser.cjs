@@ -28,6 +28,7 @@ const layers = [
 ];
 
 const FORMATS = '^libs/sources/src/formats/';
+const CATALOGS = '^libs/sources/src/catalogs/';
 const ENGINES = '^libs/engines/src/';
 
 // Each driver, and the only places that may load it.
@@ -61,6 +62,11 @@ module.exports = {
     ...seam('format-outside-its-folder', FORMATS, {
       // Other tools keep their state and their tables in these databases.
       list: ['^libs/sources/src/sources\\.ts$', '^libs/sources/src/environments/(sqlmesh|postgres)-'],
+    }),
+    ...seam('catalog-outside-its-folder', CATALOGS, {
+      list: [`${CATALOGS}catalogs\\.ts$`],
+      // Other catalogs serve their Iceberg tables by this protocol.
+      shared: [`${CATALOGS}iceberg-rest/`],
     }),
     ...seam('engine-outside-its-folder', ENGINES, {
       // The local engine parses users' SQL for every engine, and the index exports it for work that is always local.

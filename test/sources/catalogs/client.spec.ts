@@ -9,6 +9,7 @@ import { icebergRest } from '../../../libs/sources/src/catalogs/iceberg-rest/ind
 import { loadEntry } from '../../../libs/sources/src/catalogs/named-tables.js';
 import { tempFolder } from '../../support/folders.js';
 import { damaged, seeded } from '../../support/fuzz.js';
+import { withEnv } from '../../support/object-stores.js';
 import { answering, type Answer, type Asked } from '../../support/rest-catalog.js';
 
 const servers: { close(): unknown }[] = [];
@@ -89,6 +90,13 @@ describe("a catalog's client", () => {
   ])('says what is wrong with the login %j', async (login, message) => {
     const { load } = await catalogOf(() => ({ status: 401, body: { error_description: 'hush is wrong' } }), login);
     await expect(load()).rejects.toThrow(message);
+  });
+
+  test('goes through the proxy that the environment names', async () => {
+    const [own, proxy] = [await catalogOf(() => tableAt('/direct')), await catalogOf(() => tableAt('/proxied'))];
+    const variables = { http_proxy: proxy.url, no_proxy: undefined, NO_PROXY: undefined };
+    expect((await withEnv(variables, own.load)).location).toBe('/proxied');
+    expect(proxy.asked.at(-1)!.url.origin).toBe(own.url);
   });
 
   test('refuses pages that go round', async () => {

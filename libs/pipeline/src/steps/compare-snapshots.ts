@@ -114,7 +114,8 @@ export async function openRows(
   try {
     return await openPinned(engine, record, pin, rows).catch((error: unknown) => {
       // A table keeps its id and its versions when its folder is moved, or its catalog renames it.
-      const moved = versionOf(pin)?.tableId === versionOf(other)?.tableId && (pin.uri !== other.uri || pin.name !== other.name);
+      const moved =
+        versionOf(pin)?.tableId === versionOf(other)?.tableId && (pin.uri !== other.uri || pin.name !== other.name);
       if (!moved || rows.kept !== 'pinned') throw error;
       return openPinned(engine, record, { ...pin, uri: other.uri, name: other.name }, rows);
     });
