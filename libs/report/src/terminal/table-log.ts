@@ -26,18 +26,18 @@ export function snapshotsText({ items, next }: Page<SnapshotSummary>, paint: Pai
   return listText(['run', 'node', 'started (UTC)', 'rows'], lines, next, paint, 'lllr');
 }
 
-/** What fits on a line of the dozens that a MERGE has: counts of rows first, then of files, and no zeros or timings. */
+/** What fits on a line of the dozens that a MERGE has: counts of rows first, then of files, and no zeros, timings or totals. */
 export function metricsText({ metrics = {} }: Operation): string {
   const rank = (name: string): number =>
     /rows|records|deletes/i.test(name)
-      ? /source|copied|output|total/i.test(name)
+      ? /source|copied|output/i.test(name)
         ? 1
         : 0
-      : /files/i.test(name)
+      : /files(?!-size)/i.test(name)
         ? 2
         : 3;
   const telling = Object.entries(metrics)
-    .filter(([name, amount]) => amount !== 0 && !/time|duration/i.test(name))
+    .filter(([name, amount]) => amount !== 0 && !/time|duration|^total-/i.test(name))
     .sort(([a], [b]) => rank(a) - rank(b))
     .map(([name, amount]) => `${printable(name)}=${formatNumber(amount)}`);
   return [...telling.slice(0, MAX_METRICS), ...(telling.length > MAX_METRICS ? ['…'] : [])].join(' ');

@@ -15,7 +15,9 @@ import { inspect, project } from './rows/projection.js';
 export async function openIceberg(engine: Engine, pin: IcebergPin): Promise<Table> {
   const { table, snapshot, schemaId } = await pinnedState(engine, pin);
   const { files } = await planScan(table, snapshot, engine.signal);
-  return openIcebergFiles(engine, pin, table, schemaId, files);
+  const opened = await openIcebergFiles(engine, pin, table, schemaId, files);
+  const { hasDeletions, hasComputedValues } = opened.asStored?.() ?? {};
+  return hasDeletions || hasComputedValues ? { ...opened, reader: readerOf(pin, table) } : opened;
 }
 
 /** A table of these files alone, under one of the schemas. No other data file is read. */
@@ -54,6 +56,19 @@ export async function openIcebergFiles(
   const opened = tableOf({ ...plan, files, deletedRows: deletions?.rows });
   const left = files.find(({ path, location }) => isAbsolute(path) && location === resolveLocation(table.uri, path));
   return table.isMoved && left ? { ...opened, warnings: [...opened.warnings, leftBehind(table, left)] } : opened;
+}
+
+/** Spark's reader follows the recorded paths, and gives only the table and its branches the current schema. */
+function readerOf(pin: IcebergPin, { metadata, metadataLocation, isMoved }: IcebergTable): Table['reader'] {
+  const { versionId = '', schemaId } = pin;
+  if (isMoved || pin.files) return undefined;
+  const reader = { format: 'iceberg', location: metadataLocation };
+  if (schemaId === (metadata.snapshots.get(versionId)?.schemaId ?? metadata.currentSchemaId))
+    return { ...reader, options: { 'snapshot-id': versionId } };
+  if (schemaId !== metadata.currentSchemaId) return undefined;
+  if (versionId === metadata.currentSnapshotId) return { ...reader, options: {} };
+  const [branch] = [...metadata.refs].find(([, { id, isBranch }]) => isBranch && id === versionId) ?? [];
+  return branch === undefined ? undefined : { ...reader, options: { branch } };
 }
 
 function leftBehind({ uri }: IcebergTable, { path }: TableFile): Problem {

@@ -1,12 +1,10 @@
-import { DriftlineError } from '#model';
 import type { Source } from '../../source.js';
+import { icebergPast } from './iceberg-past.js';
 import { icebergFiles, pinIceberg, type IcebergPin } from './iceberg-pin.js';
+import { summarizeIceberg } from './iceberg-summary.js';
 import { openIceberg } from './iceberg-table.js';
+import { icebergOperations, icebergStates, listSnapshots, writerTimes } from './iceberg-versions.js';
 import { isIcebergTable, loadTable } from './metadata/metadata-files.js';
-
-function noPast(): never {
-  throw new DriftlineError('unsupported_iceberg_feature', 'The past of an Iceberg table cannot be listed.');
-}
 
 export const iceberg: Source<IcebergPin> = {
   format: 'iceberg',
@@ -20,11 +18,11 @@ export const iceberg: Source<IcebergPin> = {
   versions: {
     isAt: isIcebergTable,
     pin: async (_, uri, choice, entry) => pinIceberg(await loadTable(uri, entry), choice),
-    list: noPast,
-    operations: async () => [],
-    states: noPast,
-    past: noPast,
-    summarize: noPast,
-    writerTimes: noPast,
+    list: async (_, uri, choice, page, entry) => listSnapshots(await loadTable(uri, entry), choice, page),
+    operations: icebergOperations,
+    states: icebergStates,
+    past: icebergPast,
+    summarize: async (engine, uri, choices, entry) => summarizeIceberg(engine, await loadTable(uri, entry), choices),
+    writerTimes,
   },
 };

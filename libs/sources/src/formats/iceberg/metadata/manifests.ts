@@ -36,6 +36,8 @@ export interface ManifestEntry {
   referenced: string | undefined;
   /** Where a deletion vector lies in its file. */
   blob: { offset: number; length: number } | undefined;
+  /** What the `statisticsOf` that was given to `entriesOf` made of it. */
+  statistics?: string;
 }
 
 export type PartitionValue = null | boolean | number | bigint | string | Buffer;
@@ -65,7 +67,11 @@ export async function manifestsOf(table: IcebergTable, { manifests }: Snapshot):
 }
 
 /** The spec's "Manifests", with its deleted entries. */
-export async function entriesOf(table: IcebergTable, manifest: Manifest): Promise<ManifestEntry[]> {
+export async function entriesOf(
+  table: IcebergTable,
+  manifest: Manifest,
+  statisticsOf?: (file: AvroRecord) => string,
+): Promise<ManifestEntry[]> {
   const { bytes, label } = await readRecorded(table, manifest.recorded);
   const { header, records } = await readAvro(bytes, label);
   // A file that ends where a block does is valid Avro. Some writers record a wrong size, so the count comes first.
@@ -104,6 +110,7 @@ export async function entriesOf(table: IcebergTable, manifest: Manifest): Promis
       equalityIds,
       referenced: isVector || file.f143 ? text(143) : content === 'positions' ? onlyPath(file) : undefined,
       blob: isVector ? { offset: count(144), length: count(145) } : undefined,
+      statistics: statisticsOf?.(file),
     };
   });
 }
