@@ -1,6 +1,7 @@
 import type { Engine } from '#engine';
 import { DriftlineError, type DiffOptions, type PinnedFile, type TablePin } from '#model';
 import { exists } from '#storage';
+import { entryOf } from './catalogs/named-tables.js';
 import { withoutCredentials } from './database/credentials.js';
 import { pinFiles } from './folder/pin-files.js';
 import { catalogAdvice, hasNoVersions, tableNotFound } from './missing-table.js';
@@ -8,17 +9,14 @@ import { locateVersion, LATEST, numbered } from './reference.js';
 import type { Databases, PinOptions } from './source.js';
 import { sourceOf, SOURCES } from './sources.js';
 import type { Table } from './table.js';
-import { namedReference, versionsAt } from './table-versions.js';
+import { namedReference, versionsAt, type NamedReference } from './table-versions.js';
 
 /** Fixes which state of a table a reference means. It reads listings and logs, and no rows. */
 export async function pinTable(engine: Engine, reference: string, options: PinOptions = {}): Promise<TablePin> {
   requireReference(reference);
   const asked = options.version === undefined ? undefined : numbered(options.version);
   const named = await namedReference(engine, reference, options.baseFolder);
-  if (named) {
-    const { versions, uri, choice, entry, name } = named;
-    return { ...(await versions.pin(engine, uri, asked ?? choice, entry)), name };
-  }
+  if (named) return pinNamed(engine, { ...named, choice: asked ?? named.choice });
   for (const source of SOURCES) {
     const pin = await source.pin?.(engine, reference, options);
     if (pin) return pin;
@@ -33,8 +31,20 @@ export async function pinTable(engine: Engine, reference: string, options: PinOp
   return pinFiles(uri);
 }
 
+async function pinNamed(engine: Engine, { name, entry, versions, choice }: NamedReference): Promise<TablePin> {
+  const { format, location, options } = entry;
+  if (versions) return { ...(await versions.pin(engine, location, choice ?? LATEST, entry)), name };
+  if (choice) throw hasNoVersions(name);
+  const declared = sourceOf({ format, uri: name });
+  const pin = await pinFiles(location, { isText: declared.rowsIn === 'text' });
+  if (pin.format === format) return { ...pin, name, ...(options && { options }) };
+  const message = `${name} is a ${declared.noun} table in its catalog, but ${location} holds ${sourceOf(pin).noun} files.`;
+  throw new DriftlineError('unsupported_table', `${message} Correct the catalog, or name the path.`);
+}
+
 /** Checks every data file's footer. When the pin lists its `files`, nothing else is read. */
-export function openTable(engine: Engine, pin: TablePin): Promise<Table> {
+export async function openTable(engine: Engine, pin: TablePin): Promise<Table> {
+  if (pin.files) await entryOf(engine, pin);
   return sourceOf(pin).open(engine, pin);
 }
 
@@ -50,6 +60,7 @@ export function withRows(engine: Engine, table: Table): Promise<Table> {
 
 /** Every object that the pin is read from: with copies of them as its `files`, it opens without the table. */
 export async function filesOf(engine: Engine, pin: TablePin): Promise<PinnedFile[]> {
+  if (pin.files) await entryOf(engine, pin);
   return pin.files ?? (await sourceOf(pin).files?.(engine, pin)) ?? [];
 }
 

@@ -47,8 +47,8 @@ export interface Source<Pin extends TablePin = TablePin> {
   tellsRows?(pin: Pin): boolean;
   /** Set where NULL is spelt as text: the pin with these markers too, or the pin itself if it has them all. */
   withNullMarkers?(pin: Pin, markers: string[]): Pin;
-  /** Set where an engine has a reader of its own for the format: its name there, and its options for this pin. */
-  reader?(pin: Pin): { format: string; options: Record<string, string> };
+  /** Set where an engine has a reader of its own for the format: its name there, and its options for this pin, if it can read that. */
+  reader?(pin: Pin): { format: string; options: Record<string, string> } | undefined;
   versions?: Versions<Pin>;
   server?: Server;
   databases?: Databases;

@@ -1,5 +1,5 @@
 import type { Engine } from '#engine';
-import { DriftlineError, type Operation, type TablePin, type VersionName } from '#model';
+import type { Operation, TablePin, VersionName } from '#model';
 import type { CatalogEntry } from './catalogs/catalog.js';
 import { loadEntry } from './catalogs/named-tables.js';
 import { catalogReference, fullName } from './catalogs/names.js';
@@ -41,25 +41,33 @@ export async function versionedReference(
 ): Promise<VersionedReference | undefined> {
   if (namesServer(reference)) return undefined;
   const named = await namedReference(engine, reference, baseFolder);
-  if (named) return named;
+  if (named) {
+    const { versions, entry, name, choice = LATEST } = named;
+    return versions && { versions, uri: entry.location, choice, name, entry };
+  }
   const { uri, choice = LATEST } = await locateVersion(reference, baseFolder);
   const versions = await versionsAt(uri);
   return versions && { versions, uri, choice };
 }
 
-/** The same for `catalog.schema.table`. Undefined for any other reference. */
+export interface NamedReference {
+  name: string;
+  entry: CatalogEntry;
+  /** Undefined for a table of plain files. */
+  versions: Versions | undefined;
+  choice: VersionChoice | undefined;
+}
+
+/** What the catalog says of `catalog.schema.table`. Undefined for any other reference. */
 export async function namedReference(
   engine: Engine,
   reference: string,
   baseFolder?: string,
-): Promise<VersionedReference | undefined> {
+): Promise<NamedReference | undefined> {
   const named = await catalogReference(engine, reference, baseFolder);
   if (!named) return undefined;
   const [name, entry] = [fullName(named.parts), await loadEntry(engine, named.parts)];
-  const { versions } = SOURCES.find(({ format }) => format === entry.format) ?? {};
-  if (versions) return { versions, uri: entry.location, choice: named.choice ?? LATEST, name, entry };
-  const message = `${name} has the format ${entry.format}, which is not read through a catalog. Name its path, ${entry.location}.`;
-  throw new DriftlineError('unsupported_table', message);
+  return { name, entry, versions: sourceOf({ format: entry.format, uri: name }).versions, choice: named.choice };
 }
 
 /** The commits that lead from the earlier of two versions of one table to the later. Otherwise none. */

@@ -49,7 +49,8 @@ function relationOf(session: SparkSession, table: Table, stored: StoredTable, wa
           ? 'beside partitions in another zone than UTC'
           : table.columns.some(holdsVoid) && 'beside a column of the type void';
   if (!reader || obstacle) {
-    if (stored.hasDeletions) throw notOnSpark(`apply the deletion vectors of ${pin.uri} ${obstacle}`);
+    if (stored.hasDeletions)
+      throw notOnSpark(`apply the deletion vectors of ${pin.uri} ${obstacle || 'without its catalog'}`);
     if (stored.hasComputedValues) throw notOnSpark(`fill in the defaults or binary partitions of ${pin.uri}`);
     return filesRelation(session, table, stored, wanted);
   }

@@ -14,8 +14,9 @@ export type CatalogContext = WithCatalogs & { signal?: AbortSignal };
  * What the catalog says now of a pin that was made by a name. Undefined for any other, and for one that is read from
  * copies. A format calls this before it reads a pin's table, as it also opens the table's files to this process.
  */
-export async function entryOf(engine: Engine, { name, files }: TablePin): Promise<CatalogEntry | undefined> {
-  return name === undefined || files ? undefined : loadEntry(engine, splitName(name));
+export async function entryOf(engine: Engine, { name, uri, files }: TablePin): Promise<CatalogEntry | undefined> {
+  const isCopy = files?.every(({ location }) => !`${location}/`.startsWith(`${uri}/`));
+  return name === undefined || isCopy ? undefined : loadEntry(engine, splitName(name));
 }
 
 /** Asks the catalog for a table, and lets the running work read its files. */
@@ -28,9 +29,12 @@ export async function loadEntry(context: CatalogContext, parts: string[]): Promi
   const { catalog, isLocal } = await catalogOf(context, parts);
   const entry = await catalog.loadTable(schema, table, context.signal);
   const location = resolveLocation('/', entry.location);
+  const vended = (entry.credentials ?? []).filter(({ folder }) => isRemote(folder));
+  // A grant without credentials would let a read that is under way fall back on the environment's.
+  const hasOwn = vended.some(({ folder }) => resolveLocation('/', folder) === location);
   // A catalog elsewhere has no say over this machine's disk, where only the roots count.
-  if (isRemote(location) || isLocal) await grantAccess(location);
-  for (const { folder, provide } of entry.credentials ?? []) if (isRemote(folder)) await grantAccess(folder, provide);
+  if (!hasOwn && (isRemote(location) || isLocal)) await grantAccess(location);
+  for (const { folder, provide } of vended) await grantAccess(folder, provide);
   return { ...entry, location };
 }
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { DriftlineError } from '#model';
 import type { StoreCredentials } from '#storage';
 import { CatalogError } from '../client.js';
+import { Properties } from '../iceberg-rest/vended.js';
 import type { UnityTable } from './unity-table.js';
 
 const OWN_KEYS = 'To read it with keys of your own, set "storageCredentials" to "environment".';
@@ -24,7 +25,7 @@ type Temporary = z.infer<typeof Temporary>;
 
 const Vended = z.object({
   'storage-credentials': z.array(
-    z.object({ prefix: z.string(), config: z.record(z.string(), Text), 'expiration-time-ms': z.number().nullish() }),
+    z.object({ prefix: z.string(), config: Properties, 'expiration-time-ms': z.number().nullish() }),
   ),
 });
 

@@ -86,5 +86,5 @@ function storageOf(label: string, info: TableInfo): { format: string; location: 
   }
   if (format && location && LOCATION.test(location) && !VIEWS.includes(type)) return { format, location };
   const message = `${label} has the type ${type}, and its catalog names no files for it. Write its rows to a table, and name that.`;
-  throw new DriftlineError('unsupported_table', message);
+  throw new DriftlineError('table_is_view', message);
 }

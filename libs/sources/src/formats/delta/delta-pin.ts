@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import {
+  catalogFeature,
   copiedSource,
   isDeltaTable,
   liveSource,
@@ -79,6 +80,7 @@ export async function deltaOperations(engine: Engine, left: DeltaPin, right: Del
 /** Refuses a choice whose answer would be another if a commit that is not yet in the log stands. */
 export async function chosenVersion(engine: Engine, source: DeltaSource, choice: VersionChoice): Promise<number> {
   const { uri, log, unpublished } = source;
+  await requireCatalogInStep(engine, source);
   const version = await publishedVersion(engine, source, choice);
   const isSettled = choice.by === 'number' ? version <= log.latest : choice.by === 'time' && version < log.latest;
   if (unpublished === undefined || isSettled) return version;
@@ -87,6 +89,17 @@ export async function chosenVersion(engine: Engine, source: DeltaSource, choice:
     'unsupported_delta_feature',
     `The Delta table ${uri} uses coordinatedCommits, and its version ${unpublished} is not in the log yet. ` +
       `Try again once the coordinator has published it, or name the last published version: ${uri}@v${log.latest}.`,
+  );
+}
+
+/** Until a version hands its commits to the catalog, those that follow it in the log stand whatever the catalog says. */
+async function requireCatalogInStep(engine: Engine, source: DeltaSource): Promise<void> {
+  const { uri, log, passedOver } = source;
+  if (passedOver === undefined || catalogFeature((await readHead(engine, source, log.latest)).protocol)) return;
+  throw new DriftlineError(
+    'catalog_failed',
+    `The catalog says that it manages the commits of ${uri}, and that the latest is ${log.latest}. But that version is not ` +
+      `catalog-managed, and the log goes on to ${passedOver}. Correct the table's properties in the catalog.`,
   );
 }
 

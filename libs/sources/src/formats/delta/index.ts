@@ -15,7 +15,8 @@ export const delta: Source<DeltaPin> = {
   writesAtomically: true,
   open: openDelta,
   files: deltaFiles,
-  reader: ({ version }) => ({ format: 'delta', options: { versionAsOf: String(version) } }),
+  reader: ({ version, catalogManaged }) =>
+    catalogManaged ? undefined : { format: 'delta', options: { versionAsOf: String(version) } },
   versions: {
     isAt: isDeltaTable,
     pin: pinDelta,

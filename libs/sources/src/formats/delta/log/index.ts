@@ -5,7 +5,7 @@ export { unsupportedFeature } from './errors.js';
 export * from './commits/file-changes.js';
 export { vectorId } from './file-facts.js';
 export type { DeltaFile } from './file-set.js';
-export { columnMapping, requireReadable, type ColumnMapping } from './protocol.js';
+export { catalogFeature, columnMapping, requireReadable, type ColumnMapping } from './protocol.js';
 export { readHead, readVersion, requireSupported, type DeltaHead, type DeltaVersion } from './replay.js';
 export * from './schema.js';
 export { copiedSource, isDeltaTable, liveSource, namedSource, pinObject, type DeltaSource } from './source.js';

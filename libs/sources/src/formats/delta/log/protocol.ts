@@ -26,13 +26,18 @@ export function requireReadable({ uri, isRatified }: DeltaSource, protocol: Prot
   const needs = unknown.map((feature) => `the reader feature "${feature}"`);
   if (protocol.minReaderVersion > NEWEST_READER_VERSION) needs.unshift(`reader version ${protocol.minReaderVersion}`);
   if (needs.length > 0) throw unsupportedFeature(uri, needs.join(' and '));
-  const managed = protocol.readerFeatures?.find((feature) => CATALOG_FEATURES.includes(feature));
+  const managed = catalogFeature(protocol);
   if (managed === undefined || isRatified) return;
   throw new DriftlineError(
     'unsupported_delta_feature',
     `The Delta table ${uri} uses the reader feature "${managed}", so only its catalog knows its commits. ` +
       'Add that catalog to "catalogs" in the config, and name the table as catalog.schema.table.',
   );
+}
+
+/** The feature by which a catalog decides the commits that follow, if the table has one. */
+export function catalogFeature({ readerFeatures }: Protocol): string | undefined {
+  return readerFeatures?.find((feature) => CATALOG_FEATURES.includes(feature));
 }
 
 /** The table property counts only under a protocol that supports column mapping. */

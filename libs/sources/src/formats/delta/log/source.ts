@@ -16,6 +16,8 @@ export interface DeltaSource {
   unpublished?: number;
   /** Whether a catalog has said which commits stand, as a catalog-managed table needs. */
   isRatified?: boolean;
+  /** The log's latest, where that is past the catalog's. */
+  passedOver?: number;
   /** Where the commits lie that are read in place of published ones. */
   staged?: Map<string, string>;
   locate(path: string): string;
@@ -63,7 +65,8 @@ async function listedSource(
   }
   if (tail) {
     const ratified = ratifiedLog(uri, log, objects, tail);
-    return { uri, ...ratified, isRatified: true, locate: (path) => labelOf({ uri, ...ratified }, path) };
+    const passedOver = log.latest > ratified.log.latest ? log.latest : undefined;
+    return { uri, ...ratified, isRatified: true, passedOver, locate: (path) => labelOf({ uri, ...ratified }, path) };
   }
   const staged = described
     .map(({ path }) => Number(STAGED_COMMIT.exec(path.split('/')[1] ?? '')?.[1] ?? -1))
