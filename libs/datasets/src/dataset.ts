@@ -12,9 +12,11 @@ import {
   versionsAt,
   withoutCredentials,
   catalogAdvice,
+  catalogReference,
+  fullName,
+  listTables,
   type CatalogContext,
 } from '#sources';
-import { catalogDataset } from './catalog-tables.js';
 import { readDataPackage } from './data-package.js';
 
 export interface DatasetTable {
@@ -49,6 +51,24 @@ export async function databaseDataset(
   const listed = await Engine.with({}, list);
   const tables = new Map(listed.map(({ name, ...table }) => [name, table]));
   return { root: { uri: withoutCredentials(root), provenance: null }, tables };
+}
+
+/** The tables of a whole catalog or, `withSchemas`, of a schema and those in it. Undefined if `root` is neither. */
+async function catalogDataset(
+  context: CatalogContext,
+  root: string,
+  withSchemas: boolean,
+): Promise<Dataset | undefined> {
+  const { parts, choice } = (await catalogReference(context, root)) ?? {};
+  if (!parts || (parts.length > 1 && !withSchemas)) return undefined;
+  const { tables, errors } = await listTables(context, [...parts, '**']);
+  // A table that is missing from a listing would be reported as dropped.
+  if (errors[0]) throw errors[0];
+  const version = choice ? root.slice(root.lastIndexOf('@')) : '';
+  const named = tables.map(
+    (one) => [fullName(one.slice(parts.length)), { reference: fullName(one) + version }] as const,
+  );
+  return { root: { uri: root, provenance: null }, tables: new Map(named) };
 }
 
 /** The tables under a folder: those that its `datapackage.json` names and that are there, and all others. */

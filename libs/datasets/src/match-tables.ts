@@ -3,9 +3,8 @@ import escapeStringRegexp from 'escape-string-regexp';
 import pLimit from 'p-limit';
 import { namesCatalog, variableIn, type WithCatalogs } from '#config';
 import { codeOf, DriftlineError, formatNumber, problemOf, type Problem } from '#model';
-import { isStagingFolder, versionsAt } from '#sources';
+import { fitsPattern, fullName, isStagingFolder, listTables, splitName, versionsAt } from '#sources';
 import { isFolder, isOwnPlace, isRemote, joinLocation, listEntries, resolveLocation, type Entry } from '#storage';
-import { matchInCatalog } from './catalog-tables.js';
 import { holdsRows, isVisible, MAX_DEPTH, nameOf, PART_NAME, tooDeep } from './dataset.js';
 
 export interface MatchedTable {
@@ -61,6 +60,30 @@ export async function matchTables(patterns: readonly string[], options: MatchOpt
     }
   }
   return matches;
+}
+
+/** The tables of a pattern such as `lake.sales.*`. One of `excluding` is a pattern of full names, or of tables' own. */
+async function matchInCatalog(
+  pattern: string,
+  excluding: readonly string[],
+  options: MatchOptions,
+): Promise<Omit<Match, 'pattern'>> {
+  const parts = splitName(pattern);
+  const { tables, errors } = await listTables(options, parts);
+  const exclusions = excluding.map((one) => (namesCatalog(options, one) ? splitName(one) : ['**', one]));
+  const kept = tables.filter((table) => !exclusions.some((one) => fitsPattern(one, table)));
+  if (kept.length === 0) {
+    const advice = `Write it as ${parts[0]}.schema.* or ${parts[0]}.**, and check any that begin with !.`;
+    throw errors[0] ?? new DriftlineError('no_matching_table', `No table matches ${pattern}. ${advice}`);
+  }
+  const wild = parts.findIndex((part) => part.includes('*'));
+  return {
+    tables: kept.map((table) => {
+      const reference = fullName(table);
+      return { name: fullName(table.slice(wild)), reference, location: resolveLocation(options.folder, reference) };
+    }),
+    problem: errors[0] && problemOf(errors[0]),
+  };
 }
 
 /** `files` have names of their own, so the folder may be one table or hold several. */

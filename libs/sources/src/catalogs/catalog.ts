@@ -1,13 +1,4 @@
 import type { CredentialProvider } from '#storage';
-import type { CatalogClient } from './client.js';
-
-/** A protocol for catalogs. Its folder is loaded only when a name needs it. */
-export interface CatalogKind {
-  /** How OAuth tokens are fetched, unless the config says otherwise. With `basic`, the secret goes in a header. */
-  oauth: { tokenUrl(url: string): string; scope: string; basic?: boolean };
-  /** Asks nothing yet. The result lasts as long as the config. */
-  connect(client: CatalogClient): Catalog;
-}
 
 /** A server that names tables. A schema's name has a part for each level. */
 export interface Catalog {

@@ -1,5 +1,5 @@
 import type { CatalogConfig } from '#model';
-import type { CatalogKind } from './catalog.js';
+import type { CatalogKind } from './kind.js';
 
 /** Every kind of catalog, by its `type` in the config. */
 export const CATALOGS: Record<CatalogConfig['type'], () => Promise<CatalogKind>> = {

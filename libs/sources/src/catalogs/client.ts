@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { variableIn, withVariables } from '#config';
 import { DriftlineError, type CatalogConfig } from '#model';
-import type { CatalogKind } from './catalog.js';
 import { send, type HttpAnswer, type Patience } from './http.js';
 import { fullName } from './names.js';
 
@@ -18,6 +17,13 @@ export interface CatalogRequest {
   signal?: AbortSignal;
   /** It only leads up to `about`, so a 404 does not say that this is missing. */
   isSetUp?: boolean;
+}
+
+/** How OAuth tokens are fetched, unless the config says otherwise. With `basic`, the secret goes in a header. */
+export interface OAuthDefaults {
+  tokenUrl(url: string): string;
+  scope: string;
+  basic?: boolean;
 }
 
 /** A request that the server refused, or never answered. */
@@ -59,7 +65,7 @@ export class CatalogClient {
   constructor(
     readonly name: string,
     private readonly config: CatalogConfig,
-    private readonly oauth: CatalogKind['oauth'],
+    private readonly oauth: OAuthDefaults,
     private readonly patience: Patience = PATIENCE,
   ) {
     this.url = this.address('url', config.url).replace(/\/+$/, '');

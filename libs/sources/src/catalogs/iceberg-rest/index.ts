@@ -1,4 +1,4 @@
-import type { CatalogKind } from '../catalog.js';
+import type { CatalogKind } from '../kind.js';
 import { restCatalog } from './rest-catalog.js';
 
 export const icebergRest: CatalogKind = {

@@ -1,4 +1,4 @@
-import type { CatalogKind } from '../catalog.js';
+import type { CatalogKind } from '../kind.js';
 import { unityCatalog } from './unity-catalog.js';
 
 export const unity: CatalogKind = {
