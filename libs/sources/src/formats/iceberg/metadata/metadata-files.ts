@@ -37,14 +37,10 @@ export async function loadTable(uri: string, entry?: CatalogEntry): Promise<Iceb
 
   const hinted = files.filter(({ stem, number }) => stem === hint || (/^\d+$/.test(hint) && number === Number(hint)));
   if (/^v?\d/.test(hint) && hinted.length === 0) throw missingObject(`${folder}/${hint}, which ${HINT} names,`);
-  const [first, second] = files.toSorted((a, b) => Number(hinted.includes(b)) - Number(hinted.includes(a)));
-  const stranger = files.find(({ naming }) => naming !== first!.naming || naming === 'other');
-  if (stranger && second && !(hinted.length === 1 && first!.naming === 'other')) {
-    throw ambiguous(
-      `${first!.name} and ${(stranger === first ? second : stranger).name} are not numbered in one series`,
-    );
-  }
-  if (first!.naming === 'other') return tableAt(first!.location, uri);
+  if (hinted.length === 1 && hinted[0]!.naming === 'other') return tableAt(hinted[0]!.location, uri);
+  const series = hinted.length > 0 ? files.filter(({ naming }) => naming !== 'other') : files;
+  const stranger = series.slice(1).find(({ naming }) => naming !== files[0]!.naming || naming === 'other');
+  if (stranger) throw ambiguous(`${files[0]!.name} and ${stranger.name} are not numbered in one series`);
 
   // A hint may lag behind, so it only settles a tie.
   const tied = files.filter(({ number }) => number === files[0]!.number);
@@ -54,8 +50,8 @@ export async function loadTable(uri: string, entry?: CatalogEntry): Promise<Iceb
   if (newest!.naming === 'counter' || hinted.includes(newest!)) return table;
 
   // A table that was dropped can leave files with higher numbers than those of the one that took its folder.
-  const shared = [...groupBy(files, ({ number }) => number).values()].findLast((group) => group.length > 1) ?? [];
-  for (const { name, location } of new Set([files.at(-1)!, ...shared, ...hinted])) {
+  const shared = [...groupBy(series, ({ number }) => number).values()].findLast((group) => group.length > 1) ?? [];
+  for (const { name, location } of new Set([series.at(-1)!, ...shared, ...hinted])) {
     const other = location === newest!.location ? table : await tableAt(location, uri).catch(unlessUnreadable);
     if (other && other.metadata.tableId !== table.metadata.tableId) {
       throw ambiguous(`${newest!.name} and ${name} are of two tables`);
