@@ -17,6 +17,7 @@ import { newPostgresDatabase, onServer, postgresUrl } from '../support/databases
 import { addRows, commit, field, metaData, protocol, remove } from '../support/delta-commits.js';
 import { writeDuckdb } from '../support/duckdb.js';
 import { tempFolder } from '../support/folders.js';
+import { column, IcebergWriter } from '../support/iceberg-writer.js';
 import { describeIf } from '../support/needs.js';
 import { writeParquet } from '../support/parquet.js';
 import { newProject } from '../support/project.js';
@@ -52,6 +53,10 @@ const PLACES: Record<string, () => Promise<Write>> = {
       : ['0.parquet', [protocol(), metaData([field('id', 'long'), field('word', 'string')])]];
     commit(path, ...head, await addRows(path, name, select(words)));
   }),
+  async iceberg() {
+    const table = new IcebergWriter(join(tempFolder(), 't'), [column(1, 'id', 'long'), column(2, 'word', 'string')]);
+    return async (words) => (table.commit([await table.data(select(words), words.length)], table.live), table.folder);
+  },
   async postgres() {
     const url = await newPostgresDatabase();
     return async (words) => {
