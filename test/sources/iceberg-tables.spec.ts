@@ -8,6 +8,7 @@ import { DriftlineError, typeName } from '#model';
 import { openTable, pinTable } from '#sources';
 import { withinRoots } from '#storage';
 import { tempFolder } from '../support/folders.js';
+import { seeded } from '../support/fuzz.js';
 import { column, IcebergWriter, SYNC, type Entry } from '../support/iceberg-writer.js';
 import { writeParquet } from '../support/parquet.js';
 import { newProject } from '../support/project.js';
@@ -133,7 +134,14 @@ describe('columns', () => {
       column(14, 'nothing', 'unknown'),
     ]);
     expect(await textRows(engine, await open(engine, table.folder))).toEqual([
-      ['2026-01-02 00:00:00', '1', String.raw`[{'f0': 'it\'s', 'f1': 0.5}, NULL]`, expect.stringContaining('xFF'), "{'f0': 3}", null],
+      [
+        '2026-01-02 00:00:00',
+        '1',
+        String.raw`[{'f0': 'it\'s', 'f1': 0.5}, NULL]`,
+        expect.stringContaining('xFF'),
+        "{'f0': 3}",
+        null,
+      ],
     ]);
   });
 
@@ -185,7 +193,10 @@ describe('references', () => {
     const empty = await pinTable(engine, table.folder);
     const first = table.commit([await ids(table, [1])]);
     table.commit([await ids(table, [2])]);
-    table.metadata.refs = { q1: { 'snapshot-id': first, type: 'tag' }, audit: { 'snapshot-id': first, type: 'branch' } };
+    table.metadata.refs = {
+      q1: { 'snapshot-id': first, type: 'tag' },
+      audit: { 'snapshot-id': first, type: 'branch' },
+    };
     table.evolve([ID, WORD]);
     for (const suffix of [`v${first}`, '-1', '2026-01-01T12:00:00Z', 'q1'])
       expect(await rowsAt(`${table.folder}@${suffix}`)).toEqual(['1']);
@@ -235,6 +246,15 @@ describe('references', () => {
     rmSync(table.folder, { recursive: true });
     new IcebergWriter(table.folder, [ID]).save('v5');
     for (const pin of pins) await expect(openTable(engine, pin)).rejects.toMatchObject({ code: 'table_replaced' });
+  });
+
+  test('a pin opens although its folder has since become ambiguous', async () => {
+    const table = newTable();
+    table.commit([await ids(table, [1])]);
+    const pin = await pinTable(engine, table.folder);
+    for (const stem of ['00002-a', '00002-b']) table.save(stem);
+    await refuses(table.folder, 'ambiguous_table', table.folder);
+    expect((await openTable(engine, pin)).rows).toBe(1);
   });
 
   test("a check compares profiles once its baseline's snapshot has expired", async () => {
@@ -331,27 +351,30 @@ describe('what cannot be read', () => {
     }
   });
 
-  test.each(['null', 'deflate', 'snappy', 'zstandard'])('damaged bytes give a clear error, under the codec %s', async (codec) => {
-    const { table, parsed } = await tableWithDeletes(codec);
-    const patch = fc.oneof(
-      fc.uint8Array({ minLength: 1, maxLength: 3 }),
-      fc.constantFrom('feffffffffffff7f', 'ffffffff0f', '39', '2d').map((hex) => Buffer.from(hex, 'hex')),
-    );
-    // Most of an Avro file is its schema, so half of the damage is aimed at its records.
-    const fromEnd = fc.oneof(fc.nat(300), fc.nat(3000));
-    const property = fc.asyncProperty(fc.constantFrom(...parsed), fromEnd, patch, async (path, back, bytes) => {
-      const whole = readFileSync(path);
-      const damaged = Buffer.from(whole);
-      Buffer.from(bytes).copy(damaged, whole.length - 1 - (back % whole.length));
-      writeFileSync(path, damaged);
-      try {
-        await withinRoots([table.folder], () => rowsAt(table.folder));
-      } catch (error) {
-        if (!(error instanceof DriftlineError)) throw error;
-      } finally {
-        writeFileSync(path, whole);
-      }
-    });
-    await fc.assert(property, { seed: 23 + codec.length, numRuns: Number(process.env.FUZZ_RUNS ?? 60), endOnFailure: true });
-  });
+  test.each(['null', 'deflate', 'snappy', 'zstandard'])(
+    'damaged bytes give a clear error, under the codec %s',
+    async (codec) => {
+      const { table, parsed } = await tableWithDeletes(codec);
+      const patch = fc.oneof(
+        fc.uint8Array({ minLength: 1, maxLength: 3 }),
+        fc.constantFrom('feffffffffffff7f', 'ffffffff0f', '39', '2d').map((hex) => Buffer.from(hex, 'hex')),
+      );
+      // Most of an Avro file is its schema, so half of the damage is aimed at its records.
+      const fromEnd = fc.oneof(fc.nat(300), fc.nat(3000));
+      const property = fc.asyncProperty(fc.constantFrom(...parsed), fromEnd, patch, async (path, back, bytes) => {
+        const whole = readFileSync(path);
+        const damaged = Buffer.from(whole);
+        Buffer.from(bytes).copy(damaged, whole.length - 1 - (back % whole.length));
+        writeFileSync(path, damaged);
+        try {
+          await withinRoots([table.folder], () => rowsAt(table.folder));
+        } catch (error) {
+          if (!(error instanceof DriftlineError)) throw error;
+        } finally {
+          writeFileSync(path, whole);
+        }
+      });
+      await fc.assert(property, { ...seeded(30), endOnFailure: true });
+    },
+  );
 });

@@ -122,7 +122,9 @@ export class IcebergWriter {
 
   /** `ids` are DuckDB's FIELD_IDS. By default the query's columns have the ids of their namesakes. */
   async data(query: string, rows: number, more: Partial<Entry> = {}, ids?: string): Promise<Entry> {
-    const named = this.metadata.schemas.at(-1).fields.filter(({ name }: any) => new RegExp(`\\b${name}\\b`).test(query));
+    const named = this.metadata.schemas
+      .at(-1)
+      .fields.filter(({ name }: any) => new RegExp(`\\b${name}\\b`).test(query));
     ids ??= `{${named.map(({ name, id }: any) => `${name}: ${id}`).join()}}`;
     const path = join(this.folder, 'data', `${String(this.files++).padStart(3, '0')}.parquet`);
     await writeParquet(path, query, ids && `field_ids ${ids}`);
@@ -190,6 +192,9 @@ export class IcebergWriter {
       'manifest-list': this.manifestList,
       summary: {
         operation,
+        'added-data-files': String(added.filter(({ content }) => !content).length),
+        'added-delete-files': String(added.filter(({ content }) => content).length),
+        'deleted-data-files': String(removed.filter(({ content }) => !content).length),
         'total-data-files': String(ofKind(0).length),
         'total-delete-files': String(all.length - ofKind(0).length),
         'total-records': rowsOf(0),
@@ -220,7 +225,10 @@ export class IcebergWriter {
   private avro(name: string, schema: object, records: object[]) {
     const text = JSON.stringify(schema);
     const type = typeOf(text);
-    const header = typeOf('{"type":"map","values":"string"}').toBuffer({ 'avro.schema': text, 'avro.codec': this.codec });
+    const header = typeOf('{"type":"map","values":"string"}').toBuffer({
+      'avro.schema': text,
+      'avro.codec': this.codec,
+    });
     const blocks = records.flatMap((one) => {
       const data = type.toBuffer(one);
       return [Buffer.from([2]), typeOf('"bytes"').toBuffer(CODECS[this.codec]?.(data) ?? data), SYNC];

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { Engine } from '#engine';
-import { DriftlineError, type PinnedFile, type TablePin } from '#model';
+import { codeOf, DriftlineError, groupBy, type PinnedFile, type TablePin } from '#model';
 import { exists, joinLocation, parentOf, resolveLocation, statObject } from '#storage';
 import { entryOf } from '../../catalogs/named-tables.js';
 import { tableNotFound } from '../../missing-table.js';
@@ -114,7 +114,9 @@ export async function pinnedState(engine: Engine, pin: IcebergPin): Promise<Iceb
   throw new DriftlineError('table_replaced', message);
 }
 
-/** A snapshot never changes, so it does not matter here which file is the current one. */
+const MOST_TRIED = 16;
+
+/** Where to look for a pin's snapshot. It never changes, so any metadata file that lists it will do. */
 async function* tablesFor(engine: Engine, pin: IcebergPin): AsyncGenerator<IcebergTable> {
   const { uri, files, metadata } = pin;
   if (files) {
@@ -124,17 +126,19 @@ async function* tablesFor(engine: Engine, pin: IcebergPin): AsyncGenerator<Icebe
   }
   const entry = await entryOf(engine, pin);
   if (entry?.metadata) return yield loadTable(entry.location, entry);
-  const named = metadata !== undefined && (await statObject(metadata));
-  if (named) yield { ...(await tableAt(metadata, uri)), isNamed: true };
+  // The file that was named, or else the folder's current one, where that can still be told.
+  const first = await loadTable(metadata ?? uri).catch((error: unknown) => {
+    if (!['ambiguous_table', 'table_not_found'].includes(codeOf(error) ?? '')) throw error;
+    return undefined;
+  });
+  if (first) return yield first;
   const listed = await metadataFiles(metadata === undefined ? joinLocation(uri, METADATA_FOLDER) : parentOf(metadata));
-  const newest = new Map(listed.toReversed().map(({ naming, number }) => [naming, number]));
-  const candidates = listed.filter(({ naming, number }) => number === newest.get(naming));
-  // Behind the newest may lie a commit that its catalog refused, or the files of a table that had the folder before.
-  const older = listed.filter((file) => file.naming === 'catalog' && !candidates.includes(file));
-  for (const { location } of [...candidates, ...older.slice(0, OPEN_FILES)]) {
-    const table =
-      listed.length > 1 ? await tableAt(location, uri).catch(unlessUnreadable) : await tableAt(location, uri);
-    if (table) yield table;
+  for (const series of groupBy(listed, ({ naming }) => naming).values()) {
+    // Behind a catalog's highest number may lie a commit that it refused, or a table that had the folder before.
+    for (const { location } of series.slice(0, series[0].naming === 'counter' ? 1 : MOST_TRIED)) {
+      const table = await tableAt(location, uri).catch(unlessUnreadable);
+      if (table) yield table;
+    }
   }
 }
 
