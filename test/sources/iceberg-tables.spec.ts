@@ -36,7 +36,7 @@ const refusal = (code: string, ...words: string[]) => ({
   code,
   message: expect.stringMatching(new RegExp(words.join('.*'))),
 });
-const refuses = (reference: string, code: string, ...words: string[]) =>
+const expectRefusal = (reference: string, code: string, ...words: string[]) =>
   expect(open(engine, reference)).rejects.toMatchObject(refusal(code, ...words));
 
 describe('deletes', () => {
@@ -156,6 +156,12 @@ describe('columns', () => {
     expect(await textRows(engine, opened)).toEqual([values]);
   });
 
+  test('a UUID may be stored as bare bytes', async () => {
+    const table = newTable([column(1, 'k', 'uuid')]);
+    table.commit([await table.data(`select unhex('f79c3e09677c4bbda4793f349cb785e7') as k`, 1)]);
+    expect(await rowsAt(table.folder)).toEqual(['f79c3e09-677c-4bbd-a479-3f349cb785e7']);
+  });
+
   test('a variant is compared as bytes, and a shredded one is refused', async () => {
     const table = newTable([column(1, 'v', 'variant')]);
     const variant = (more: string) =>
@@ -164,7 +170,7 @@ describe('columns', () => {
     expect((await open(engine, table.folder)).warnings).toMatchObject([{ code: 'compared_as_bytes' }]);
     expect(await rowsAt(table.folder)).toEqual(["{'f0': m, 'f1': v}"]);
     table.commit([await variant(', typed_value: 1')]);
-    await refuses(table.folder, 'unsupported_iceberg_feature', 'shredded variant');
+    await expectRefusal(table.folder, 'unsupported_iceberg_feature', 'shredded variant');
   });
 
   test("files with one schema take a missing column from their own spec's partition, or else its default", async () => {
@@ -179,7 +185,7 @@ describe('columns', () => {
   test('a file with no ids needs a name mapping', async () => {
     const table = newTable([ID, WORD]);
     table.commit([await table.data(`select 'x' as word, 5 as was_id`, 1, {}, '')]);
-    await refuses(table.folder, 'schema_conflict', '000.parquet', 'no name mapping');
+    await expectRefusal(table.folder, 'schema_conflict', '000.parquet', 'no name mapping');
     table.metadata.properties['schema.name-mapping.default'] = '[{"field-id": 1, "names": ["id", "was_id"]}]';
     table.save();
     expect(await rowsAt(table.folder)).toEqual(['5 null']);
@@ -204,7 +210,7 @@ describe('references', () => {
     expect(await rowsAt(`${table.folder}@main`)).toEqual(['1 null', '2 null']);
     expect(await openTable(engine, empty)).toMatchObject({ rows: 0, columns: [{ name: 'id' }] });
     for (const suffix of [`v${BigInt(first) + 1n}`, '-2', '2025-01-01', 'q2'])
-      await refuses(`${table.folder}@${suffix}`, 'iceberg_snapshot_not_found', table.folder);
+      await expectRefusal(`${table.folder}@${suffix}`, 'iceberg_snapshot_not_found', table.folder);
   });
 
   test.each([
@@ -253,7 +259,7 @@ describe('references', () => {
     table.commit([await ids(table, [1])]);
     const pin = await pinTable(engine, table.folder);
     for (const stem of ['00002-a', '00002-b']) table.save(stem);
-    await refuses(table.folder, 'ambiguous_table', table.folder);
+    await expectRefusal(table.folder, 'ambiguous_table', table.folder);
     expect((await openTable(engine, pin)).rows).toBe(1);
   });
 
@@ -268,6 +274,19 @@ describe('references', () => {
     expect(nodes).toMatchObject([{ table: { left: { rows: 1 }, right: { rows: 2 }, rows: null, error: null } }]);
   });
 
+  test('"snapshot: copy" keeps the rows and the deletes of a table that is dropped', async () => {
+    const [table, project] = [newTable(), await newProject('')];
+    project.configure({ pipelines: { shop: { nodes: { t: { key: ['id'], snapshot: 'copy' } } } } });
+    const file = await ids(table, [1, 2, 3]);
+    table.commit([file, await table.vector(file, [0])]);
+    await project.run({ t: { table: table.folder } });
+    table.commit([await ids(table, [2], equality(1))]);
+    await project.run({ t: { table: table.metadataFile } });
+    rmSync(table.folder, { recursive: true });
+    const { nodes } = await project.compare(1, 2);
+    expect(nodes).toMatchObject([{ table: { left: { rows: 2 }, rows: { added: 0, removed: 1, changed: 0 } } }]);
+  });
+
   test('a copy is read where it lies, and never from the old place', async () => {
     const [table, copy] = [newTable(), join(tempFolder(), 'other name')];
     const file = await ids(table, [1, 2]);
@@ -275,7 +294,7 @@ describe('references', () => {
     cpSync(table.folder, copy, { recursive: true });
     expect(await withinRoots([copy], () => rowsAt(copy))).toEqual(['2']);
     rmSync(join(copy, 'data/000.parquet'));
-    await refuses(copy, 'data_file_missing', 'other name/data/000.parquet', 'missing');
+    await expectRefusal(copy, 'data_file_missing', 'other name/data/000.parquet', 'missing');
   });
 
   test('a file outside the folder must be within the roots, and a moved table says that it stayed behind', async () => {
@@ -283,7 +302,7 @@ describe('references', () => {
     const path = await writeParquet(join(table.folder, '../outside.parquet'), 'select 1 as id', 'field_ids {id: 1}');
     table.commit([{ path: `${table.folder}/../outside.parquet`, rows: 1 }]);
     expect(await open(engine, table.folder)).toMatchObject({ rows: 1, warnings: [] });
-    await withinRoots([table.folder], () => refuses(table.folder, 'outside_roots', 'outside.parquet'));
+    await withinRoots([table.folder], () => expectRefusal(table.folder, 'outside_roots', 'outside.parquet'));
     renameSync(table.folder, moved);
     expect((await open(engine, moved)).warnings).toMatchObject([refusal('files_not_moved', path)]);
     renameSync(path, join(moved, '../outside.parquet'));
@@ -307,7 +326,7 @@ describe('what cannot be read', () => {
     const file = await ids(table, [1]);
     change(table, file);
     table.commit([file]);
-    await refuses(table.folder, 'unsupported_iceberg_feature', feature);
+    await expectRefusal(table.folder, 'unsupported_iceberg_feature', feature);
   });
 
   test.each<[string, string, (table: IcebergWriter, file: Entry) => Promise<Entry>]>([
@@ -320,7 +339,7 @@ describe('what cannot be read', () => {
     const file = await ids(table, [1]);
     table.commit([file]);
     table.commit([await second(table, file)]);
-    await refuses(table.folder, code, words);
+    await expectRefusal(table.folder, code, words);
   });
 
   async function tableWithDeletes(codec: string) {
@@ -341,13 +360,18 @@ describe('what cannot be read', () => {
       const blockEnds = [whole.indexOf(SYNC), whole.lastIndexOf(SYNC, -17)].filter((at) => at > 0);
       for (const length of [0, whole.length >> 1, whole.length - 1, ...blockEnds.map((at) => at + SYNC.length)]) {
         writeFileSync(path, whole.subarray(0, length));
-        await refuses(table.folder, 'corrupt_file', basename(path), path.endsWith('json') ? 'not JSON' : 'cut short');
+        await expectRefusal(
+          table.folder,
+          'corrupt_file',
+          basename(path),
+          path.endsWith('json') ? 'not JSON' : 'cut short',
+        );
       }
       writeFileSync(path, whole);
     }
     for (const path of [parsed.at(-1)!, fileURLToPath(file.path), table.manifests[0]!, table.manifestList]) {
       rmSync(path);
-      await refuses(table.folder, 'data_file_missing', basename(path), 'is missing');
+      await expectRefusal(table.folder, 'data_file_missing', basename(path), 'is missing');
     }
   });
 
