@@ -143,7 +143,8 @@ describeIf(pyiceberg, 'pyiceberg', 'the versions of an Iceberg table', () => {
     );
     expect(await logged(table)).toEqual([compacted, first]);
     expect(await logged(`${table}@audit`)).toEqual([audited, compacted, first]);
-    expect(commitsOf(await diffTables(table, `${table}@audit`))).toEqual([`append ${audited}`]);
+    const staged = await diffTables(table, `${table}@audit`);
+    expect([staged.right?.uri, ...commitsOf(staged)]).toEqual([table, `append ${audited}`]);
     expect(fieldsOf(await shop.blame('id = 100', '@audit'))).toEqual([`status inserted ${audited}`]);
   });
 

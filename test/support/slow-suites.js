@@ -24,6 +24,7 @@ export const SLOW_SUITES = process.env.CI
       'test/ingest/ingest-openlineage-late',
       'test/ingest/sqlmesh-projects',
       'test/pipeline/',
+      'test/pipeline/iceberg-versions',
       'test/retention/prune-policy.spec',
       'test/retention/retention',
       'test/review/',

@@ -3,7 +3,7 @@ import type { Config } from '#config';
 import { tableNameOf } from '#diff';
 import { DriftlineError, listed, suggestion, type Problem, type Root } from '#model';
 import { isRemote, joinLocation, parentOf, statObject } from '#storage';
-import { catalogReference, namesServer, withoutCredentials, type CatalogContext } from '#sources';
+import { catalogReference, locateVersion, namesServer, withoutCredentials, type CatalogContext } from '#sources';
 import { DATA_PACKAGE, readDataPackage } from './data-package.js';
 import { databaseDataset, folderDataset, type Dataset, type DatasetTable } from './dataset.js';
 import { environmentDatasets } from './environment-datasets.js';
@@ -46,7 +46,7 @@ export async function pairTables(left: string, right: string, selection: Selecti
   );
   if (!isAsked && ![...databases, ...packaged].some(Boolean)) {
     const [before, after] = [await loneTable(left), await loneTable(right)];
-    const name = (await catalogReference(selection, right))?.parts.at(-1) ?? tableNameOf(right);
+    const name = (await catalogReference(selection, right))?.parts.at(-1) ?? (await nameOfPath(right));
     const pairs = [{ name, left: before.table, right: after.table }];
     return { dataset: false, left: before.root, right: after.root, pairs, error: null };
   }
@@ -105,4 +105,10 @@ function nothingInCommon(...datasets: Dataset[]): Problem {
     code: 'no_common_tables',
     message: `The two sides have no table in common: ${holdings.join('; ')}. Check the two paths.`,
   };
+}
+
+/** The config's settings for `orders` hold for `orders@audit` too, and only the disk tells a branch from a name with an `@`. */
+async function nameOfPath(reference: string): Promise<string> {
+  const located = namesServer(reference) ? undefined : await locateVersion(reference).catch(() => undefined);
+  return tableNameOf(located?.choice ? located.uri : reference);
 }

@@ -24,6 +24,8 @@ export interface NamedTable {
 }
 
 const VERSION_SUFFIX = /@(v\d+|-\d+|\d{4}-\d\d-\d\d[^@/\\]*)$/;
+/** A metadata file stands for a version of the table above it. */
+const METADATA_SUFFIX = /[/\\]metadata[/\\][^/\\]+\.metadata\.json(\.gz)?$/;
 
 /**
  * Compares two tables, each a reference such as `orders.parquet` or `orders@v12`. A fault in a table or an option
@@ -106,10 +108,10 @@ export function namedSide({ reference, table }: NamedTable, side: TableSide = si
 /** The same, for a side whose `uri` is still its pin's. */
 export function sideCalled(reference: string, side: TableSide): TableSide {
   // A path that exists wins over `@`, and then the pin's address keeps the suffix.
-  const suffix = VERSION_SUFFIX.exec(reference)?.[0] ?? '';
+  const suffix = (side.version === null ? undefined : /@[^@]+$/.exec(reference)?.[0]) ?? '';
   return {
     ...side,
-    uri: withoutCredentials(side.uri.endsWith(suffix) ? reference : reference.slice(0, -suffix.length)),
+    uri: withoutCredentials(side.uri.includes(suffix.replace(/[/\\].*/s, '')) ? reference : reference.slice(0, -suffix.length)),
   };
 }
 
@@ -120,7 +122,7 @@ export function tableNameOf(reference: string): string {
   const inDatabase = /(?:\.(?:duckdb|ddb|db)|^(?:postgres(?:ql)?|trino):\/\/.*)#(?:.*\.)?"?([^"]+)"?$/.exec(
     reference,
   )?.[1];
-  return inDatabase ?? parse(withoutCredentials(reference).replace(VERSION_SUFFIX, '').replace(/\.gz$/, '')).name;
+  return inDatabase ?? parse(withoutCredentials(reference).replace(VERSION_SUFFIX, '').replace(METADATA_SUFFIX, '').replace(/\.gz$/, '')).name;
 }
 
 // The parsed copy is not used, since zod leaves a column named `__proto__` out of a record.

@@ -17,6 +17,7 @@ export * from './sources.js';
 export * from './table-summary.js';
 export * from './table-versions.js';
 export * from './versions.js';
+export { locateVersion } from './reference.js';
 export { rangeOver } from './stored/integer-range.js';
 export { storedType, toStored } from './database/extract.js';
 export { tableInPlace } from './database/in-place.js';
