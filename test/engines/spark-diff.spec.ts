@@ -1,7 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diffTables } from '#diff';
 import type { DiffOptions, TableDiff } from '#model';
+import { SparkSession } from '../../libs/engines/src/spark/client/session.js';
 import { caseNames, expectCase, readCase } from '../support/diff-cases.js';
 import { tempFolder } from '../support/folders.js';
 import { describeIf, projectRoot, shared } from '../support/needs.js';
@@ -156,6 +158,33 @@ describeIf(url && existsSync(shared('cases')), 'Spark and ../shared', 'the diff 
     const row = (v: string) => `select 1 as id, 'a' as t, time '10:00:00' as clock, ${v} as v`;
     const { error } = await onSpark(...(await written(row('1::double'), row("'1'"))), options);
     expect(error).toMatchObject({ code, message: expect.stringContaining(cause) });
+  });
+
+  test('Iceberg snapshots are read from their files, or by Iceberg where they have deletes', async () => {
+    const folder = tempFolder();
+    const [table, moved] = [join(folder, 'db/t'), join(folder, 'moved')];
+    const catalog = `lake${randomUUID().slice(0, 8)}`;
+    await SparkSession.with({}, async (session) => {
+      for (const statement of [
+        `set spark.sql.catalog.${catalog} = org.apache.iceberg.spark.SparkCatalog`,
+        `set spark.sql.catalog.${catalog}.type = hadoop`,
+        `set spark.sql.catalog.${catalog}.warehouse = ${folder}`,
+        `use ${catalog}`,
+        `create table db.t using iceberg partitioned by (part) tblproperties ('write.delete.mode' = 'merge-on-read')
+          as select id, int(id % 2) as part, named_struct('a', id) as nested, 'x' as word from range(10)`,
+        'alter table db.t rename column word to label',
+        'delete from db.t where id = 3',
+        'alter table db.t add column qty int',
+      ])
+        await session.run(statement);
+    });
+    const key = { key: ['id'] };
+    const diff = await expectAgreement(`${table}@-1`, table, key);
+    expect(diff.rows).toMatchObject({ removed: 1, unchanged: 9 });
+    await expectAgreement(`${table}@v${diff.right!.version}`, `${table}@-1`, key);
+    // Iceberg's reader would read the original.
+    cpSync(table, moved, { recursive: true });
+    expect((await onSpark(`${moved}@-1`, moved, key)).error).toMatchObject({ code: 'unsupported_on_spark' });
   });
 
   test('a path that Hadoop cannot match is refused', async () => {

@@ -111,7 +111,9 @@ export function sideCalled(reference: string, side: TableSide): TableSide {
   const suffix = (side.version === null ? undefined : /@[^@]+$/.exec(reference)?.[0]) ?? '';
   return {
     ...side,
-    uri: withoutCredentials(side.uri.includes(suffix.replace(/[/\\].*/s, '')) ? reference : reference.slice(0, -suffix.length)),
+    uri: withoutCredentials(
+      side.uri.includes(suffix.replace(/[/\\].*/s, '')) ? reference : reference.slice(0, -suffix.length),
+    ),
   };
 }
 
@@ -122,7 +124,11 @@ export function tableNameOf(reference: string): string {
   const inDatabase = /(?:\.(?:duckdb|ddb|db)|^(?:postgres(?:ql)?|trino):\/\/.*)#(?:.*\.)?"?([^"]+)"?$/.exec(
     reference,
   )?.[1];
-  return inDatabase ?? parse(withoutCredentials(reference).replace(VERSION_SUFFIX, '').replace(METADATA_SUFFIX, '').replace(/\.gz$/, '')).name;
+  return (
+    inDatabase ??
+    parse(withoutCredentials(reference).replace(VERSION_SUFFIX, '').replace(METADATA_SUFFIX, '').replace(/\.gz$/, ''))
+      .name
+  );
 }
 
 // The parsed copy is not used, since zod leaves a column named `__proto__` out of a record.

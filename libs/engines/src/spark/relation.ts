@@ -2,7 +2,7 @@ import { join, only, sql, type Sql } from '#engine';
 import { DriftlineError, formatNumber, partsOf, typeName } from '#model';
 import type { OpenTable } from '#query';
 import { columnAt, holdsVariantBytes, sourceOf, type Column, type StoredTable, type Table } from '#sources';
-import type { SparkSession } from './client/session.js';
+import type { SparkSession, ViewSource } from './client/session.js';
 import { filesRelation, type Wanted } from './files-relation.js';
 import { sparkPath } from './paths.js';
 import { notOnSpark } from './refusal.js';
@@ -35,13 +35,14 @@ export function openOnSpark(session: SparkSession, table: Table): OpenTable {
 
 function relationOf(session: SparkSession, table: Table, stored: StoredTable, wanted: Wanted): Sql {
   const { pin } = table;
-  const reader = sourceOf(pin).reader?.(pin);
+  const reader: (Omit<ViewSource, 'paths'> & { location?: string }) | undefined =
+    table.reader ?? sourceOf(pin).reader?.(pin);
   const { columns, position, files } = wanted;
   for (const [, column] of columns) requireReadable(table, column);
   // Delta's reader needs the log, does not number rows, takes partitions for UTC, and leaves out what is of the type void.
   const obstacle = files
     ? 'to some of its files'
-    : reader && pin.files
+    : pin.files
       ? 'from a snapshot'
       : position
         ? 'in the mode "position"'
@@ -49,13 +50,14 @@ function relationOf(session: SparkSession, table: Table, stored: StoredTable, wa
           ? 'beside partitions in another zone than UTC'
           : table.columns.some(holdsVoid) && 'beside a column of the type void';
   if (!reader || obstacle) {
-    if (stored.hasDeletions)
-      throw notOnSpark(`apply the deletion vectors of ${pin.uri} ${obstacle || 'without its catalog'}`);
+    const where = obstacle || 'without its catalog, after it was moved, or under an earlier schema';
+    if (stored.hasDeletions) throw notOnSpark(`apply the deletion vectors or delete files of ${pin.uri} ${where}`);
     if (stored.hasComputedValues) throw notOnSpark(`fill in the defaults or binary partitions of ${pin.uri}`);
     return filesRelation(session, table, stored, wanted);
   }
 
-  const view = viewOf(session, { ...reader, paths: [sparkPath(pin.uri)] });
+  const { location = pin.uri, ...source } = reader;
+  const view = viewOf(session, { ...source, paths: [sparkPath(location)] });
   // Spark casts a struct's fields by their places, so no name of the user's is needed.
   const outputs = columns.map(([at, { type }]) => sql`${columnAt(at)}::${sparkType(type)} as ${columnAt(at)}`);
   const aliases = join(table.columns.map((_, index) => columnAt(index)));
