@@ -33,5 +33,6 @@ export const SLOW_SUITES = process.env.CI
       'test/rules/usual-',
       'test/seasons/',
       'test/sources/delta-corpus',
+      'test/sources/iceberg-tables',
       'test/worker/schedule-silences.spec',
     ];
