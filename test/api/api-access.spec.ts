@@ -11,6 +11,7 @@ import { writeParquet } from '../support/parquet.js';
 
 /** A cell of both teams' tables. */
 const PLANTED = 'Plantedcell';
+const PLANTED_NUMBER = '7654321';
 /** In every name of the other team. */
 const HR = 'zzhr';
 
@@ -30,7 +31,7 @@ const as = (name: string) => ({ authorization: `Bearer ${name}-secret` });
 
 const pipelineOf = (team: string) => ({
   owner: team,
-  rules: { categoryAdded: 'fail', rowCount: { fail: '1%' } },
+  rules: { categoryAdded: 'fail', columnMean: { fail: '50%' }, rowCount: { fail: '1%' } },
   nodes: {
     [`${team}_orders`]: { table: `${team}/orders.parquet`, key: 'id', by: 'country' },
     [`${team}_countries`]: { table: `${team}/countries.parquet` },
@@ -130,7 +131,8 @@ describeDatabases('who may call what', (newDatabaseUrl) => {
       ['1', 100, []],
       ['2', 200, [failure]],
     ] as const) {
-      const orders = `select i as id, if(i < 100, 'JP', '${PLANTED}') as country from range(${rows}) t(i)`;
+      const orders = `select i as id, if(i < 100, 'JP', '${PLANTED}') as country,
+        if(i < 150, i, ${PLANTED_NUMBER}) as cents from range(${rows}) t(i)`;
       await writeParquet(join(api.folder, name, 'orders.parquet'), orders);
       report = (await post({ pipeline, id, nodes: [{ name: node }, { name: `${name}_countries` }, ...more] })).json;
     }
@@ -167,7 +169,9 @@ describeDatabases('who may call what', (newDatabaseUrl) => {
     const showing: Record<string, string[]> = { read: [], rows: [] };
     for (const route of reads) {
       const ask = async (name: string) => {
-        if ((await call(route, sales, name)).text.includes(PLANTED)) showing[name]!.push(route);
+        const { text } = await call(route, sales, name);
+        if (new RegExp(`${PLANTED}|\\b${PLANTED_NUMBER}\\b`).test(text.replaceAll(/(?<=\d),(?=\d{3})/g, '')))
+          showing[name]!.push(route);
       };
       await Promise.all([ask('rows'), ask('read')]);
     }
@@ -176,10 +180,14 @@ describeDatabases('who may call what', (newDatabaseUrl) => {
       expect.arrayContaining(['GET /v1/runs', 'GET /v1/findings', 'GET /v1/incidents', `GET ${P}/compare`]),
     );
     const metrics = `/v1/pipelines/sales-shop/nodes/${sales.node}/metrics`;
-    for (const metric of ['max?column=country', 'rows?segment={"country":"JP"}', 'batch.share?column=country&of=JP'])
+    const ofCents = ['max', 'median', 'batch.min', 'batch.max', 'batch.size'].map((name) => `${name}?column=cents`);
+    for (const metric of [...ofCents, 'rows?segment={"country":"JP"}', 'batch.share?column=country&of=JP'])
       expect(problemIn(await api.get(`${metrics}/${metric}`, as('read')))).toBe('403 forbidden');
     const { json } = await call(`GET ${P}/runs/{id}`, sales, 'read');
     expect(json.findings.map(({ message }: any) => message)).toContain('country has a new value');
+    expect(json.findings).toContainEqual(
+      expect.objectContaining({ message: 'the numbers in cents moved', observed: null }),
+    );
     expect(json.nodes.find(({ name }: any) => name === sales.node).table.rows.added).toBe(100);
   });
 

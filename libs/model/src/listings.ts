@@ -75,6 +75,14 @@ export type MeasureMetric = z.infer<typeof MeasureMetric>;
 export const BatchMetric = z.templateLiteral(['batch.', z.string().min(1)]);
 export type BatchMetric = z.infer<typeof BatchMetric>;
 
+/** `batch.size` is charted as the batch's median. */
+const CELL_METRICS = ['min', 'max', 'median', 'batch.min', 'batch.max', 'batch.size'];
+
+/** Whether a metric's history gives some row's value, or tells whether a cell has some value. That takes the role `rows`. */
+export function quotesCells({ metric, of, segment }: { metric: string; of?: string; segment?: string }): boolean {
+  return CELL_METRICS.includes(metric) || (of ?? segment) !== undefined;
+}
+
 export const ListedMeasure = BatchMeasure.extend({
   /** The rule of the finding that the run has on it. */
   raisedAs: z.string().nullable(),

@@ -39,7 +39,7 @@ function withoutValues(part: Part): unknown {
   return has('summary', 'string') ? { ...part, summary: summaryWithout(part as unknown as Summarized) } : part;
 }
 
-/** The rules whose findings give only names, types, counts, sums and means. Any other may quote a cell. */
+/** The rules whose findings give only names, types, counts and sums. Any other may quote a cell. */
 const QUOTES_NO_CELL = [
   ...SCHEMA_RULES,
   'rowCount',
@@ -48,7 +48,6 @@ const QUOTES_NO_CELL = [
   'nullRate',
   'distinctCount',
   'columnSum',
-  'columnMean',
   'freshness',
   'duration',
   'nodeRemoved',
@@ -58,6 +57,7 @@ const QUOTES_NO_CELL = [
 
 const PLAIN_WORDS: Record<string, (subject: string) => string> = {
   rowsRemoved: () => 'rows were removed',
+  columnMean: (subject) => `the numbers in ${subject} moved`,
   distributionShift: (subject) => `the values of ${subject} shifted`,
   categoryAdded: (subject) => `${subject} has a new value`,
   categoryVanished: (subject) => `${subject} lost a value`,
@@ -75,6 +75,9 @@ function findingWithout(finding: Finding): Finding {
   return {
     ...finding,
     ...(segment && { segment: maskedRow(segment) }),
+    observed: null,
+    threshold: null,
+    band: undefined,
     before: before === null ? null : MASKED,
     after: after === null ? null : MASKED,
     message: segment ? `${words} in one segment` : words,
@@ -94,8 +97,9 @@ function tableWithout(table: TableDiff): TableDiff {
   };
 }
 
+/** Each quantile is some row's value, and those of a short table are all its values. */
 function columnWithout(column: ColumnProfile): ColumnProfile {
-  return { ...column, top: [], ...(column.numeric === null && { min: null, max: null }) };
+  return { ...column, top: [], min: null, max: null, numeric: column.numeric && { ...column.numeric, quantiles: [] } };
 }
 
 /** A run's report or its line in a list, or an incident with or without its findings. */

@@ -12,6 +12,7 @@ import {
   PipelineSummary,
   may,
   pipelinesOf,
+  quotesCells,
   requireRole,
   type Caller,
   type Page,
@@ -81,7 +82,9 @@ class PipelinesController {
     @Who() caller: Caller,
   ): Promise<Page<ListedMeasure>> {
     const page = await this.measures({ ...query, ...path });
-    return may(caller, 'rows', path.pipeline) ? page : { ...page, items: page.items.filter(({ of }) => of === null) };
+    if (may(caller, 'rows', path.pipeline)) return page;
+    const items = page.items.filter(({ name, of }) => !quotesCells({ metric: `batch.${name}`, of: of ?? undefined }));
+    return { ...page, items };
   }
 
   @Get(':pipeline/nodes/:node/metrics/:metric')
@@ -91,9 +94,7 @@ class PipelinesController {
     @Query({ schema: MetricQuery }) query: z.infer<typeof MetricQuery>,
     @Who() caller: Caller,
   ): Promise<Page<MetricPoint>> {
-    // These are cells, or tell whether a cell has some value.
-    if (['min', 'max'].includes(path.metric) || (query.of ?? query.segment) !== undefined)
-      requireRole(caller, 'rows', path.pipeline);
+    if (quotesCells({ ...query, ...path })) requireRole(caller, 'rows', path.pipeline);
     return this.points({ ...query, ...path });
   }
 }

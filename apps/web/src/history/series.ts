@@ -54,10 +54,6 @@ export const METRIC_WORDS: Record<MetricName, string> = {
 
 export const isOfColumn = (metric: string): boolean => (ColumnMetric.options as string[]).includes(metric);
 
-/** Whether it tells of a table's own values, which takes the role `rows`. */
-export const quotesCells = ({ metric, of, segment }: Series): boolean =>
-  metric === 'min' || metric === 'max' || (of ?? segment) !== undefined;
-
 export function titleOf(series: Series): string {
   const { column, segment, measure } = series;
   const word = wordOf(series);

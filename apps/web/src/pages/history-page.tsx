@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import {
   counted,
   fragmentOf,
+  quotesCells,
   type Incident,
   type ListedMeasure,
   type MetricPoint,
@@ -14,7 +15,7 @@ import {
 import { latestPoints } from '../history/latest-points.js';
 import { MetricChart } from '../history/metric-chart.js';
 import { Picker } from '../history/picker.js';
-import { batchSeries, chosenSeries, findingSeries, quotesCells, titleOf, type Series } from '../history/series.js';
+import { batchSeries, chosenSeries, findingSeries, titleOf, type Series } from '../history/series.js';
 import { Incidents } from '../incident/incidents.js';
 import { Title } from '../parts/frame.js';
 import { Card } from '../parts/section.js';
