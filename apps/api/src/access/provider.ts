@@ -1,5 +1,6 @@
 import * as client from 'openid-client';
 import type { OidcConfig } from '#model';
+import { personIn } from './claims.js';
 
 const TIMEOUT_SECONDS = 10;
 
@@ -29,24 +30,19 @@ export async function personOf(
   oidc: OidcConfig,
   answer: URL,
   { state, nonce, verifier }: Challenge,
-): Promise<{ name: string; groups: string[] }> {
+): Promise<{ subject: string; name: string; groups: string[] }> {
   const provider = await discover(oidc);
   const checks = { expectedState: state, expectedNonce: nonce, pkceCodeVerifier: verifier };
   const tokens = await client.authorizationCodeGrant(provider, answer, checks);
   const identity = tokens.claims();
   if (identity === undefined) throw new Error('The provider gave no ID token.');
-  const { groupsClaim = 'groups' } = oidc;
+  let { name, groups } = personIn([identity], oidc.groupsClaim);
   // A provider may keep all but the subject out of the ID token (OpenID Connect Core, 5.4).
-  const isWhole = claimAt(identity, groupsClaim) !== undefined && nameIn(identity) !== undefined;
-  const more =
-    isWhole || !provider.serverMetadata().userinfo_endpoint
-      ? {}
-      : await client.fetchUserInfo(provider, tokens.access_token, identity.sub);
-  const claims = { ...more, ...identity };
-  return {
-    name: nameIn(claims) ?? identity.sub,
-    groups: [claimAt(claims, groupsClaim)].flat().filter((group) => typeof group === 'string'),
-  };
+  if (!(name && groups) && provider.serverMetadata().userinfo_endpoint) {
+    const more = await client.fetchUserInfo(provider, tokens.access_token, identity.sub);
+    ({ name, groups } = personIn([identity, more], oidc.groupsClaim));
+  }
+  return { subject: identity.sub, name: name ?? identity.sub, groups: groups ?? [] };
 }
 
 /** Anew for each sign-in, which is rare, so that nothing stale outlasts an outage or a change at the provider. */
@@ -60,16 +56,4 @@ async function discover({ issuer, clientId, clientSecret }: OidcConfig): Promise
     return (takesBasic ? client.ClientSecretBasic : client.ClientSecretPost)(clientSecret)(server, ...rest);
   };
   return client.discovery(url, clientId, undefined, authenticate, { execute, timeout: TIMEOUT_SECONDS });
-}
-
-type Claims = Record<string, unknown>;
-
-/** An address that nobody verified could be anyone's, and the audit goes by this name. */
-function nameIn({ email, email_verified: isVerified, preferred_username: username }: Claims): string | undefined {
-  return [isVerified !== false && email, username].find((name): name is string => typeof name === 'string' && !!name);
-}
-
-/** A claim's own name may hold dots, as a URL does. */
-function claimAt(claims: Claims, name: string): unknown {
-  return claims[name] ?? name.split('.').reduce<unknown>((part, key) => (part as Claims | undefined)?.[key], claims);
 }

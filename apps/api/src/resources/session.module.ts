@@ -93,8 +93,10 @@ class SessionController {
     const [secret, now] = [randomBytes(32).toString('base64url'), new Date()];
     const { issuer, sessionLifetime = SESSION_MS } = oidc;
     const until = new Date(now.getTime() + sessionLifetime).toISOString();
-    await this.begin({ ...person, issuer, digest: digestOf(secret), until }, now);
-    this.logger.info({ person: person.name, groups: person.groups }, 'Somebody signed in');
+    const { subject, name, groups } = person;
+    await this.begin({ name, groups, issuer, digest: digestOf(secret), until }, now);
+    // Only the subject is sure to be one person's (OpenID Connect Core, 5.7).
+    this.logger.info({ person: name, subject, groups }, 'Somebody signed in');
     cookies.set(response, SESSION, secret, sessionLifetime);
     this.toPages(response, begun.fragment);
   }
