@@ -1,8 +1,11 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { deliverNow } from '#alerts';
+import type { Alert } from '#model';
+import { email } from '../../libs/alerts/src/channels/email.js';
 import { alertingProject, BY_ROW_COUNT, FAILED, WELL } from '../support/alerts.js';
 import { driftline } from '../support/cli.js';
 import { tempFolder } from '../support/folders.js';
@@ -86,6 +89,71 @@ test('a wrong password is neither shown nor stored, and the mail waits for the r
   );
   expect(await project.deliver({ SMTP: url(PASSWORD) })).toEqual([]);
   expect(mails).toHaveLength(1);
+});
+
+test('a mail whose sender is refused waits until the server takes it', async () => {
+  const refusals = [Object.assign(new Error('Not you'), { responseCode: 553 })];
+  const { url, mails } = await newMailbox({ onMailFrom: (_address, _session, done) => done(refusals.pop()) });
+  const project = await failing(url());
+  expect(await project.deliver()).toEqual([expect.stringMatching(/SMTP 553 at MAIL FROM\)\. The next check tries/)]);
+  expect(await project.deliver()).toEqual([]);
+  expect(mails).toHaveLength(1);
+});
+
+describe('any text', () => {
+  const marks = [
+    '\r',
+    '\n',
+    '\r\n.\r\n',
+    '\0',
+    '=?utf-8?q?x?=',
+    'Bcc: ',
+    'é',
+    '😀',
+    '<img>',
+    'x'.repeat(1000),
+    ...'"<>@,;:(). \\',
+  ];
+  const texts = fc.array(fc.constantFrom(...marks), { maxLength: 6 }).map((parts) => parts.join(''));
+  const endpointOf = (url: string, to: string) =>
+    email.endpoint({
+      route: { id: 'r', recipient: 0 },
+      written: { url, from: BO, to: [to] },
+      read: (_setting: unknown, text: string, _requirement: string, parse: (text: string) => unknown) => parse(text),
+    } as never);
+
+  test('in a name or an alert gives one mail, to one recipient, with the same headers', async () => {
+    const { url, mails } = await newMailbox();
+    const samples = fc.sample(fc.tuple(texts, texts), { seed: 21, numRuns: 25 });
+    const sent = samples.map(async ([text, given]) => {
+      const name = given.replaceAll(/["\p{Cc}]/gu, '').slice(0, 60);
+      const fields = ['pipeline', 'source', 'summary', 'owner', 'command', 'runId', 'environment'];
+      const alert = { ...Object.fromEntries(fields.map((field) => [field, text])), type: 'driftline.incident.opened' };
+      const whole = { ...alert, evidence: [text], findings: [], findingCount: 0, resolution: null };
+      const attempt = { isReminder: false, signal: new AbortController().signal };
+      return endpointOf(url(), `"${name}" <${ANA}>`).send(whole as unknown as Alert, attempt);
+    });
+    expect(await Promise.all(sent)).toEqual(samples.map(() => ({ result: 'delivered' })));
+    for (const { recipients, headers, headerLines, html, to } of mails) {
+      expect([recipients, to]).toMatchObject([[ANA], { value: [{ address: ANA }] }]);
+      expect([...headers.keys()].toSorted().join()).toBe(
+        'auto-submitted,content-type,date,from,message-id,mime-version,subject,to',
+      );
+      for (const { line } of headerLines) expect(line).toMatch(/^[ -~]{1,998}(\r?\n[ \t][ -~]{1,997})*$/);
+      expect(html).not.toContain('<img');
+    }
+  });
+
+  test.each([
+    `${ANA}, ${BO}`,
+    `a <${ANA}>, <${BO}>`,
+    `${ANA}\r\nBcc: ${BO}`,
+    `"a\nb" <${ANA}>`,
+    'a..b@example.com',
+    '.a@example.com',
+  ])('that is not one address is refused: %j', (to) =>
+    expect(() => endpointOf('smtp://127.0.0.1:1', to)).toThrow(/email/),
+  );
 });
 
 test('a server that never greets is left when the attempt is aborted', async () => {

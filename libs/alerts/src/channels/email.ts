@@ -33,7 +33,9 @@ export const email: Channel = {
 
 function mailboxOf(text: string): Mailbox {
   const [, quoted, bare, address = text] = /^(?:"([^"\p{Cc}]*)" *|([^"<>@\p{Cc}]*))<(.*)>$/u.exec(text) ?? [];
-  return { name: (quoted ?? bare ?? '').trim(), address: z.email({ pattern: z.regexes.html5Email }).parse(address) };
+  // HTML's pattern lets a dot stand anywhere, and RFC 5321 only between two words.
+  const form = z.email({ pattern: z.regexes.html5Email }).regex(/^[^.@]+(\.[^.@]+)*@/, 'Invalid email address');
+  return { name: (quoted ?? bare ?? '').trim(), address: form.parse(address) };
 }
 
 /** Some mail programs thread by `References`, and others also want the same subject, so it tells no state. */

@@ -51,7 +51,8 @@ export async function submit(
     connection.connect((error) => (error || !login ? send(error) : connection.login({ ...login }, send)));
   });
   aborting?.[Symbol.dispose]();
-  if (!failure) connection.quit();
+  // RFC 5321, 4.1.1.10: also after a refusal.
+  if (!failure || failure.responseCode) connection.quit();
   connection.close();
   return failure ? outcomeOf(failure) : { result: 'delivered' };
 }
@@ -69,7 +70,7 @@ function outcomeOf({ code, originalCode, command = '', response = '', responseCo
   const codes = /^\d+(?:[ -]\d\.\d{1,3}\.\d{1,3}\b)?/.exec(response)?.[0];
   const error = `SMTP ${codes} at ${command === 'CONN' ? 'the greeting' : command}`;
   if (responseCode < 500) return { result: 'failed', error };
-  // A refusal of the login or of TLS says nothing against the mail, which waits for the route to be mended.
-  const isOfMail = (code === 'EENVELOPE' || code === 'EMESSAGE') && responseCode !== AUTHENTICATION_REQUIRED;
+  // A refusal of the login, the sender or TLS says nothing against the mail, which waits for the route to be mended.
+  const isOfMail = ['RCPT TO', 'DATA'].includes(command) && responseCode !== AUTHENTICATION_REQUIRED;
   return { result: 'refused', error, isGone: isOfMail };
 }

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import fc from 'fast-check';
 import type { Alert } from '#model';
 import { tempFolder } from '../../../../test/support/folders.js';
 import { teams } from './teams.js';
@@ -65,6 +66,27 @@ test("users' text is not Markdown, a mention or a date", () => {
   expect(lines.filter((line: string) => line === text)).toHaveLength(3);
   expect(new Set(card.body.map(({ type }: any) => type))).toEqual(new Set(['RichTextBlock']));
   expect(card.msteams.entities).toBeUndefined();
+});
+
+test('any text is shown as it was written', () => {
+  const part = fc.constantFrom(
+    '{',
+    '{{',
+    '}}',
+    'DATE',
+    'TIME',
+    '(2026-01-01T00:00:00Z)',
+    '(2026-01-01T00:00:00Z, LONG)',
+    '**',
+    '\n',
+    '"',
+    '😀',
+  );
+  const dated = fc.constantFrom('{{DATE(2026-01-01T00:00:00Z)}}', '{{TIME(2026-01-01T00:00:00Z)}}');
+  const property = fc.property(fc.array(fc.oneof(part, dated), { minLength: 1 }), (parts) => {
+    expect(cardFor({ summary: parts.join('') }).lines[1]).toBe(parts.join(''));
+  });
+  fc.assert(property, { seed: 21, numRuns: 100 });
 });
 
 test.each(['x', '語', '😀', '\u0001', '{{DATE'])('a card full of %j keeps every line, within 28 KB', (unit) => {
