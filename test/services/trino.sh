@@ -2,7 +2,7 @@ trino_version=434
 trino_prefix=${XDG_CACHE_HOME:-$HOME/.cache}/driftline/trino-$trino_version
 trino_home=$data/trino
 trino_port=$((base + 24))
-trino_tls_port=$((base + 25)) # takes the password of driftline:test-password, or a JWT signed with jwt.key
+trino_tls_port=$((base + 25)) # takes the password of driftline:test-password or zoë:clé, or a JWT signed with jwt.key
 
 trino_install() {
   command -v openssl >/dev/null || apt_install openssl
@@ -29,6 +29,8 @@ trino_configure() {
   local hash
   hash=$(openssl kdf -keylen 32 -kdfopt digest:SHA1 -kdfopt pass:test-password -kdfopt hexsalt:5a17 -kdfopt iter:1000 PBKDF2)
   echo "driftline:1000:5a17:${hash//:/}" | tr A-F a-f >passwords
+  hash=$(openssl kdf -keylen 32 -kdfopt digest:SHA1 -kdfopt pass:clé -kdfopt hexsalt:5a17 -kdfopt iter:1000 PBKDF2)
+  echo "zoë:1000:5a17:${hash//:/}" | tr A-F a-f >>passwords
   printf 'password-authenticator.name=file\nfile.password-file=passwords\n' >etc/password-authenticator.properties
   cat >etc/config.properties <<PROPERTIES
 node.environment=test

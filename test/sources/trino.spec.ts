@@ -94,6 +94,10 @@ describeIf(trinoUrl, 'Trino', 'a table in Trino', () => {
     }
   });
 
+  test('takes a user and a password with accents', async () => {
+    expect(await pinOf(secure('zo%C3%AB:cl%C3%A9'))).toMatchObject({ table: 'one' });
+  });
+
   test.each([
     ['a wrong password', () => secure('driftline:hunter2'), 'HTTP 401'],
     ['a wrong token', () => secure('driftline', '&accessToken=hunter2'), 'HTTP 401'],

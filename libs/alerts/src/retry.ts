@@ -1,5 +1,5 @@
 import type { DeliveryRecord } from '#history';
-import type { Alert } from '#model';
+import { retryAfterMs, type Alert } from '#model';
 
 /** `refused` is an answer that only a change of the config or of the receiver can mend. `isGone` asks for no more. */
 export type Outcome =
@@ -23,9 +23,8 @@ export function outcomeOf(status: number, retryAfter: string | null, now: Date):
   if (status < 400) return { result: 'refused', error: `HTTP ${status}, and redirects are not followed` };
   const error = `HTTP ${status}`;
   if (status < 500 && ![408, 425, 429].includes(status)) return { result: 'refused', error, isGone: status === 410 };
-  if (retryAfter === null) return { result: 'failed', error };
-  const waitMs = /^\d+(\.\d+)?$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - now.getTime();
-  return { result: 'failed', error, retryAfterMs: waitMs > 0 ? Math.min(waitMs, MAX_RETRY_AFTER_MS) : undefined };
+  const waitMs = retryAfterMs(retryAfter, now);
+  return { result: 'failed', error, retryAfterMs: waitMs && Math.min(waitMs, MAX_RETRY_AFTER_MS) };
 }
 
 /** What an attempt makes of its delivery. `jitter`, from 0 to 1, keeps the retries of many apart. */

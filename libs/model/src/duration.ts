@@ -13,3 +13,10 @@ export const Duration = z
     const [, amount, unit] = PATTERN.exec(text)!;
     return Number(amount) * UNIT_MS[unit!]!;
   });
+
+/** How long HTTP's `Retry-After` asks to wait, in seconds or until a date (RFC 9110, 10.2.3). Undefined if it asks for no wait. */
+export function retryAfterMs(header: string | null | undefined, now: Date): number | undefined {
+  if (!header) return undefined;
+  const waitMs = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - now.getTime();
+  return waitMs > 0 ? waitMs : undefined;
+}

@@ -16,6 +16,8 @@ export interface TrinoAddress {
 
 const FORM = 'trino://user@host:8080/catalog#schema.table';
 const PARAMETERS = ['ssl', 'sslrootcert', 'accessToken'];
+/** Trino decodes its headers, and the credentials of Basic authentication, as ISO 8859-1. */
+const LATIN_1 = /^[ -~\u00a0-\u00ff]*$/;
 
 export const isTrinoUrl = (reference: string): boolean => /^trino:\/\//i.test(reference);
 
@@ -41,9 +43,14 @@ export function addressOf(engine: Engine, given: string): TrinoAddress {
   const hasOwn = Boolean(own.password || own.token);
   const isSecure = hasOwn || ssl !== null || authority !== null;
   const { password, token } =
-    hasOwn || !isSecure ? own : { password: process.env['TRINO_PASSWORD'], token: process.env['TRINO_ACCESS_TOKEN'] };
+    hasOwn || !isSecure
+      ? own
+      : { password: process.env['TRINO_PASSWORD'], token: process.env['TRINO_ACCESS_TOKEN']?.trim() };
   if (!user && !token) throw invalid(`names no user. Write ${FORM}.`);
-  const basic = password && `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
+  if (!LATIN_1.test(user + (token || password || '')))
+    throw invalid('has a user, a password or a token that Trino cannot take. Use only printable Latin-1 characters.');
+  if (!token && password && user.includes(':')) throw invalid('has a user with a colon, who cannot have a password.');
+  const basic = password && `Basic ${Buffer.from(`${user}:${password}`, 'latin1').toString('base64')}`;
   const authorization = token ? `Bearer ${token}` : basic;
   const headers = { ...(user && { 'X-Trino-User': user }), ...(authorization && { Authorization: authorization }) };
   const origin = isSecure ? `https://${host}` : `http://${/:\d+$/.test(host) ? host : `${host}:8080`}`;

@@ -1,10 +1,11 @@
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
 import type { Sql } from '#engine';
-import { codeOf, DriftlineError, messageOf, type Cell } from '#model';
+import { codeOf, DriftlineError, messageOf, retryAfterMs, type Cell } from '#model';
 import type { TrinoAddress } from './trino-address.js';
-import { partsIn, type Signature } from './trino-types.js';
+import { partsIn, Signature } from './trino-types.js';
 
 // https://trino.io/docs/current/develop/client-protocol.html
 
@@ -26,15 +27,20 @@ export interface TrinoFailure {
   errorType: string;
 }
 
-interface Results {
-  id: string;
-  nextUri?: string;
-  columns?: TrinoColumn[];
-  data?: Cell[][];
-  error?: TrinoFailure;
-}
+/** Rows that do not fit their columns are refused: to drop or pad them would give a wrong count. */
+const Results = z
+  .object({
+    id: z.string(),
+    nextUri: z.string().nullish(),
+    columns: z.array(z.object({ name: z.string(), typeSignature: Signature })).nullish(),
+    data: z.array(z.custom<Cell[]>(Array.isArray)).nullish(),
+    error: z.object({ message: z.string(), errorName: z.string(), errorType: z.string() }).nullish(),
+  })
+  .refine(({ columns, data }) => !data?.some((row) => row.length !== columns?.length));
+type Results = z.infer<typeof Results>;
 
 const BUSY = new Set([429, 502, 503, 504]);
+const BROKEN = new Set(['ECONNRESET', 'EPIPE']);
 const TRIES = 8;
 /** The server answers each request within seconds, however long its query takes. */
 const SILENCE_MS = 120_000;
@@ -46,20 +52,13 @@ export async function* trinoPages(address: TrinoAddress, query: Sql, signal?: Ab
   try {
     let results = await ask(address, 'POST', '/v1/statement', signal, query.compile().text);
     for (;;) {
-      const { nextUri, columns, data = [], error } = results;
+      const { nextUri, columns, data, error } = results;
       // Only the path is followed: behind a proxy the server may not know its address, and credentials go to no other.
       next = nextUri?.replace(/^\w+:\/\/[^/]*/, '');
-      if (error) {
-        const { message, errorName, errorType } = error;
-        throw cannotRead(address, message, 'Check that this user may select from the table.', {
-          message,
-          errorName,
-          errorType,
-        });
-      }
+      if (error) throw cannotRead(address, error.message, 'Check that this user may select from the table.', error);
       if (columns) {
         const types = columns.map(({ typeSignature }) => typeSignature);
-        yield { columns, rows: data.map((row) => types.map((type, at) => withFields(row[at] ?? null, type))) };
+        yield { columns, rows: (data ?? []).map((row) => types.map((type, at) => withFields(row[at] ?? null, type))) };
       }
       if (next === undefined) return;
       results = await ask(address, 'GET', next, signal);
@@ -94,14 +93,19 @@ async function ask(
 ): Promise<Results> {
   try {
     for (let tries = 1; ; tries++) {
-      const { status, body, waitMs } = await send(address, method, path, signal, statement);
+      const answer = await send(address, method, path, signal, statement).catch((error: unknown) => {
+        // A proxy may close a kept connection at any time. Asked for the same page again, the server gives the same rows.
+        if (method !== 'GET' || tries === TRIES || !BROKEN.has(codeOf(error) ?? '')) throw error;
+        return { status: 502, body: '', waitMs: undefined };
+      });
+      const { status, body, waitMs } = answer;
       if (status === 200) return resultsOf(body);
       if (status === 401 || status === 403)
         throw cannotRead(address, `HTTP ${status}`, 'Check the user, and the password or the token.');
       if (method === 'GET' && (status === 404 || status === 410))
         throw cannotRead(address, 'the server has dropped the query', 'Try again.');
       if (!BUSY.has(status) || tries === TRIES) throw new Error(`HTTP ${status}`);
-      await sleep(Math.min(waitMs || 50 * 2 ** tries, SILENCE_MS), undefined, { signal });
+      await sleep(Math.min(waitMs ?? 50 * 2 ** tries, SILENCE_MS), undefined, { signal });
     }
   } catch (cause) {
     signal?.throwIfAborted();
@@ -112,9 +116,12 @@ async function ask(
 }
 
 function resultsOf(body: string): Results {
-  const results = body.startsWith('{') ? (JSON.parse(body) as Partial<Results>) : {};
-  if (results.id === undefined) throw new Error('the answer is not from Trino');
-  return { ...results, id: results.id };
+  try {
+    return Results.parse(JSON.parse(body));
+  } catch {
+    // The parsers' own errors quote the answer, which may hold masked values.
+    throw new Error('the answer is not from Trino');
+  }
 }
 
 async function send(
@@ -123,16 +130,17 @@ async function send(
   path: string,
   signal?: AbortSignal,
   statement?: string,
-): Promise<{ status: number; body: string; waitMs: number }> {
+): Promise<{ status: number; body: string; waitMs?: number }> {
   const { request } = await (origin.startsWith('https:') ? import('node:https') : import('node:http'));
   // Without this capability, times are cut to milliseconds, and their types do not tell their precision.
   const all = { ...headers, 'X-Trino-Source': 'driftline', 'X-Trino-Client-Capabilities': 'PARAMETRIC_DATETIME' };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const sent = request(origin, { method, path, headers: all, ca, signal, timeout: SILENCE_MS }, resolve);
     sent.on('timeout', () => sent.destroy(new Error('no answer'))).on('error', reject);
-    sent.end(statement);
+    // With a string for a body, Node would write the headers as UTF-8 too.
+    sent.end(statement && Buffer.from(statement));
   });
-  const waitMs = Number(response.headers['retry-after']) * 1000;
+  const waitMs = retryAfterMs(response.headers['retry-after'], new Date());
   return { status: response.statusCode ?? 0, body: await text(response), waitMs };
 }
 

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { join, literal, only, sql, type Sql } from '#engine';
 import type { DataType, ScalarType } from '#model';
 
@@ -7,9 +8,35 @@ export interface Signature {
   arguments: (
     | { kind: 'LONG'; value: number }
     | { kind: 'TYPE'; value: Signature }
-    | { kind: 'NAMED_TYPE'; value: { fieldName?: { name: string }; typeSignature: Signature } }
+    | { kind: 'NAMED_TYPE'; value: { fieldName?: { name: string } | null; typeSignature: Signature } }
   )[];
 }
+
+/** An array has one type within it, a map two, and a row at least one. */
+export const Signature: z.ZodType<Signature> = z.lazy(() =>
+  z
+    .object({
+      rawType: z.string(),
+      arguments: z.array(
+        z.discriminatedUnion('kind', [
+          z.object({ kind: z.literal('LONG'), value: z.int() }),
+          z.object({ kind: z.literal('TYPE'), value: Signature }),
+          z.object({
+            kind: z.literal('NAMED_TYPE'),
+            value: z.object({ fieldName: z.object({ name: z.string() }).nullish(), typeSignature: Signature }),
+          }),
+        ]),
+      ),
+    })
+    .refine((type) => {
+      const { length } = partsIn(type);
+      return type.rawType === 'array'
+        ? length === 1
+        : type.rawType === 'map'
+          ? length === 2
+          : type.rawType !== 'row' || length > 0;
+    }),
+);
 
 /** A value in a query for Trino. */
 export interface Typed {
@@ -80,7 +107,7 @@ export function held(value: Sql, signature: Signature, finish?: (leaf: Typed) =>
 function heldLeaf(value: Sql, { rawType, arguments: given }: Signature): Typed {
   const plain = PLAIN.get(rawType);
   if (plain) return { value, type: plain };
-  const [size = 0, scale = 0] = given.map((argument) => Number(argument.value));
+  const [size = 0, scale = 0] = given.flatMap((argument) => (argument.kind === 'LONG' ? argument.value : []));
   const asText = (text: Sql): Typed => ({ value: sql`cast(${text} as varchar)`, type: { kind: 'text' } });
   const unit = size <= 3 ? 'ms' : size <= 6 ? 'us' : 'ns';
   switch (rawType) {
