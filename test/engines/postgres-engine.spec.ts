@@ -69,6 +69,13 @@ describeIf(postgresUrl, 'PostgreSQL', 'PostgreSQL as an engine', () => {
     expect(reports[0].findings).toEqual(reports[1].findings);
   });
 
+  test('takes a key that is called f0', async () => {
+    await onServer('create table f as select 1 as f0', url);
+    expect(await diffTables(at('f'), at('f'), { key: ['f0'], engine: 'postgres' })).toMatchObject({
+      status: 'identical',
+    });
+  });
+
   test('knows the case of any letter', async () => {
     const { explanations } = await sameDiff(at('a'), at('c'), { key });
     expect(explanations).toMatchObject([{ pattern: 'caseChanged', rows: 3333 }]);

@@ -2,8 +2,8 @@ import type { Sql } from '#engine';
 import { codeOf, messageOf } from '#model';
 import { notOnPostgres } from './refusal.js';
 
-/** Within quotes, a quote is doubled. So this finds users' names and texts whole, and nothing inside them. */
-const TOKEN = /(?:"[^"]*")+|\['f[01]'\]|(?:'[^']*')+|\w+|\S/g;
+/** Within quotes, a quote is doubled. So this finds users' names and texts whole, and nothing inside them. `array['f0']` names no field. */
+const TOKEN = /(?:"[^"]*")+|(?<!\barray)\['f[01]'\]|(?:'[^']*')+|\w+|\S/g;
 
 const WORDS = new Map([
   ['double', 'float8'],
@@ -44,6 +44,9 @@ const UNABLE = /^(0A|22|42(?!501|P01)|53|54|XX)/;
 
 /** A refusal where the server could not work out an answer, and otherwise the error itself. */
 export function faultOf(error: unknown): unknown {
-  const isUnable = UNABLE.test(codeOf(error) ?? '') || /statement timeout/.test(messageOf(error));
-  return isUnable ? notOnPostgres(`work this out (${messageOf(error)})`) : error;
+  const code = codeOf(error) ?? '';
+  const isUnable = UNABLE.test(code) || /statement timeout/.test(messageOf(error));
+  // The words of a data exception may quote a masked value.
+  const reason = code.startsWith('22') ? `SQLSTATE ${code}` : messageOf(error);
+  return isUnable ? notOnPostgres(`work this out (${reason})`) : error;
 }

@@ -1,10 +1,8 @@
 import { literal, sql } from '#engine';
-import { INFINITE_NANOS, isWideDecimal, typeName } from '#model';
+import { DAY_NANOS, INFINITE_NANOS, isWideDecimal, typeName } from '#model';
 import type { Target } from '../duckdb/user-sql/rebuild.js';
 import { POSTGRES } from './dialect.js';
 import { notOnPostgres } from './refusal.js';
-
-const DAY_NANOS = 86_400_000_000_000n;
 
 export const POSTGRES_TARGET: Target = {
   dialect: POSTGRES,

@@ -1,5 +1,5 @@
 import { join, literal, sql, type Sql } from '#engine';
-import { isNested, scaleOf, typeName } from '#model';
+import { DAY_NANOS, isNested, scaleOf, typeName } from '#model';
 import type { DataType, Form, Leaf, NumberType, ScalarType } from '#model';
 import { double, field, type Dialect } from '#query';
 import { notOnTrino } from './refusal.js';
@@ -114,7 +114,7 @@ function unscaled(number: Sql, type: NumberType, scale: number): Sql {
 
 function nanos(moment: Sql, type: ScalarType): Sql {
   if (type.kind !== 'date') return moment;
-  return sql`(date_diff('day', date '1970-01-01', ${moment}) * ${whole(86_400_000_000_000n)})`;
+  return sql`(date_diff('day', date '1970-01-01', ${moment}) * ${whole(DAY_NANOS)})`;
 }
 
 // This is DuckDB's arithmetic. From 2^52 on, every double is whole.

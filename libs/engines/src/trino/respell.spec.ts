@@ -1,4 +1,6 @@
+import fc from 'fast-check';
 import { literal, name, sql } from '#engine';
+import { postgresText } from '../postgres/statements.js';
 import { respelled } from './respell.js';
 
 test.each([
@@ -12,4 +14,20 @@ test.each([
   [sql`on (a is not distinct from b)`, 'on (coalesce(a is not distinct from b, false))'],
 ])('respells %#', (query, text) => {
   expect(respelled(query).compile().text).toBe(text);
+});
+
+test("a user's name or text is never respelled, for Trino or for PostgreSQL", () => {
+  const word = fc.constantFrom(
+    ...`f0 f1 key value double count_if left( unnest case end :: ' " [ ] ( ) , \n`.split(' '),
+  );
+  const texts = fc.array(word, { minLength: 1, maxLength: 4 }).map((words) => words.join(''));
+  const property = fc.property(texts, (text) => {
+    const query = sql`select array[${literal(text)}], (${name(text)} = ${literal(text)}) from ${name(text)}`;
+    expect([respelled(query).compile().text, postgresText(query)]).toEqual(Array(2).fill(query.compile().text));
+  });
+  fc.assert(property, { seed: 22, numRuns: 500 });
+});
+
+test('a text of many megabytes is left for the server to refuse', () => {
+  expect(respelled(literal('1 2,'.repeat(5_000_000))).compile().text.length).toBe(20_000_002);
 });

@@ -1,6 +1,6 @@
 import { printedSql, type Sql } from '#engine';
 
-const TOKEN = /'(?:[^']|'')*'|"(?:[^"]|"")*"|\w+|::|\s+|./gs;
+const TOKEN = /(?:'[^']*')+|(?:"[^"]*")+|\w+|::|\s+|./gs;
 const CLOSERS = new Map([
   ['(', ')'],
   ['[', ']'],
@@ -26,6 +26,8 @@ export function respelled(query: Sql): Sql {
       if (end === undefined)
         pieces.push(/^\d{19,}$/.test(token) && pieces.at(-1) !== '.' ? `(decimal '${token}')` : token);
       else if (token === '(' && pieces.at(-1) === 'left') pieces.splice(-1, 1, 'substr', prefix(piecesUntil(end)));
+      // `array['f0']` is a list of one text, and no field of `array`.
+      else if (token === '[' && pieces.at(-1) === 'array') pieces.push(`[${withCasts(piecesUntil(end))}]`);
       else pieces.push(bracketed(token, piecesUntil(end), end));
     }
     return withUnnesting(pieces);

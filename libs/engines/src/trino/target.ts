@@ -1,11 +1,10 @@
 import { literal, sql } from '#engine';
+import { DAY_NANOS } from '#model';
 import { boundOf } from '#query';
 import type { Target } from '../duckdb/user-sql/rebuild.js';
 import { TRINO, whole } from './dialect.js';
 import { notOnTrino } from './refusal.js';
 import { total, WHOLE_NUMBER } from './types.js';
-
-const DAY_NANOS = 86_400_000_000_000n;
 
 export const TRINO_TARGET: Target = {
   dialect: TRINO,
