@@ -112,7 +112,7 @@ describe('any text', () => {
     '😀',
     '<img>',
     'x'.repeat(1000),
-    ...'"<>@,;:(). \\',
+    ...'"<>@,;:(). \\'.split(''),
   ];
   const texts = fc.array(fc.constantFrom(...marks), { maxLength: 6 }).map((parts) => parts.join(''));
   const endpointOf = (url: string, to: string) =>

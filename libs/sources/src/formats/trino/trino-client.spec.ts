@@ -23,7 +23,7 @@ beforeAll(async () => {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   address = addressFrom(`trino://ana@127.0.0.1:${(server.address() as AddressInfo).port}/lake`);
 });
-afterAll(() => void server.close().closeAllConnections());
+afterAll(() => server.close().closeAllConnections());
 
 /** Makes no connection. */
 function addressFrom(url: string) {
@@ -90,8 +90,9 @@ test("any answer gives rows and types, or a DriftlineError, and no field's name 
       if (!(error instanceof DriftlineError)) throw error;
     });
     outcomes.add(result ? 'read' : 'refused');
-    if (result) expect(result.rows.length).toBe((given.data as unknown[] | null)?.length ?? 0);
-    for (const { typeSignature } of result?.columns ?? [])
+    if (!result) return;
+    expect(result.rows.length).toBe((given.data as unknown[] | null)?.length ?? 0);
+    for (const { typeSignature } of result.columns)
       for (const finish of [undefined, spelled])
         expect(held(sql`a`, typeSignature, finish).value.compile().text).not.toMatch(/planted|NaN/);
   });
@@ -100,7 +101,7 @@ test("any answer gives rows and types, or a DriftlineError, and no field's name 
 });
 
 test('any address gives headers that can be sent, or a DriftlineError, and its password is never shown', () => {
-  const part = fc.constantFrom(...'ab:@/?#&=% é語', '%0A', '%3A', '%C3%A9', '%E8%AA%9E', '%FF', 'ssl=true');
+  const part = fc.constantFrom(...'ab:@/?#&=% é語'.split(''), '%0A', '%3A', '%C3%A9', '%E8%AA%9E', '%FF', 'ssl=true');
   const texts = fc.array(fc.oneof(fc.constant('a'), part), { maxLength: 3 }).map((parts) => parts.join(''));
   let taken = 0;
   const property = fc.property(texts, texts, texts, (user, password, catalog) => {
