@@ -28,6 +28,10 @@ function edit(folder: string, file: string, was: string, now: string): void {
   writeFileSync(join(folder, file), text.replace(was, now));
 }
 
+const incremental = (columns: string) => `{{ config(materialized='incremental', unique_key='id') }}
+select ${columns} from {{ source('landing', 'orders') }}
+{% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}`;
+
 const MODELS = {
   stg_orders: `select id, customer_id, email as contact,
   {{ euros('cents') }} as amount
@@ -44,6 +48,9 @@ join {{ ref('known') }} c on c.customer_id = o.customer_id`,
   revenue: `select region, count(*) as orders, sum(amount) as revenue from {{ ref('orders') }} group by region`,
   buyers: `select customer_id, count(*) as orders from {{ source('landing', 'orders') }} group by customer_id`,
   regions: `select distinct region from {{ ref('customers') }}`,
+  ledger: incremental('id, cents + 0 as cents'),
+  arrivals: incremental('id'),
+  seen: incremental('id, customer_id + 0 as customer_id'),
 };
 
 /** Builds production, loads more orders, edits the project, and builds the edits as a slim CI job does. */
@@ -86,6 +93,9 @@ async function buildBoth(output: object, load: (sql: string) => Promise<unknown>
   edit(folder, 'macros/euros.sql', '0.01', '0.10');
   edit(folder, 'models/orders.sql', 'c.region,', "case when o.id <= 30 then 'none' else c.region end as region,");
   edit(folder, 'models/buyers.sql', 'count(*)', 'count(id)');
+  edit(folder, 'models/ledger.sql', 'cents + 0', 'cents + 5');
+  edit(folder, 'models/arrivals.sql', 'id >', 'id - 1 >');
+  edit(folder, 'models/seen.sql', 'customer_id + 0', '0 + customer_id');
   edit(folder, 'seeds/rates.csv', 'USD,2', 'USD,3');
   renameSync(join(folder, 'models/regions.sql'), join(folder, 'models/areas.sql'));
   await dbt('build', '--select', 'state:modified+', '--defer', '--state', base);
@@ -99,6 +109,9 @@ function expectTheEdits(review: Review): void {
     buyers: 'edited, unchanged',
     rates: 'rows, changed',
     areas: 'renamed, unchanged',
+    ledger: 'edited, changed',
+    arrivals: 'edited, unknown',
+    seen: 'edited, unchanged',
   });
   expect(effectsOf(review)).toMatchObject({
     orders: {
@@ -106,9 +119,18 @@ function expectTheEdits(review: Review): void {
       orders: 'changes region in 30 of 1,100 rows (2.7%)',
     },
     rates: { rates: 'changes rate in 1 of 2 rows (50%)' },
+    ledger: { ledger: expect.stringMatching(/^changes cents in all 1,100 rows/) },
   });
   expect(apartOf(review)).toMatchObject({ orders: 'adds 100 rows to 1,000', buyers: 'changes orders in all 20 rows' });
-  expect(Object.keys(apartOf(review)).sort()).toEqual(['buyers', 'orders', 'revenue', 'stg_orders']);
+  expect(Object.keys(apartOf(review)).sort()).toEqual([
+    'arrivals',
+    'buyers',
+    'ledger',
+    'orders',
+    'revenue',
+    'seen',
+    'stg_orders',
+  ]);
   expect(JSON.stringify(review)).not.toContain('example.com');
 }
 
@@ -126,13 +148,14 @@ describeIf(DBT, 'dbt', 'a review of a dbt project on DuckDB', () => {
       expectTheEdits(review);
       expect(unfolded(reviewMarkdown(review))).toEqual(
         expect.arrayContaining([
-          '### Driftline: Data changes in 4 tables',
+          '### Driftline: Data changes in 5 tables, and may in 1 more',
           '- **`stg_orders`**: the macro `euros` was edited. This changes `amount` in all 1,100 rows: multiplied by 10.',
           '  - In **`orders`**, it changes `amount` in all 1,100 rows: multiplied by 10.',
           '  - In **`revenue`**, it changes `revenue` in all 5 rows: multiplied by 10.',
           "- **`orders`**: line 2 changed `c.region` to <code>case when o.id &#60;= 30 then 'none' else c.region end as region</code>. This changes `region` in 30 of 1,100 rows (2.7%).",
           '  - In **`revenue`**, it adds 1 row to 4 and changes `orders` and `revenue` in all 4 rows.',
           '- **`rates`**: `seeds/rates.csv` was edited. This changes `rate` in 1 of 2 rows (50%).',
+          expect.stringMatching(/`arrivals`.*the edit to its incremental builds did not run/),
           '- The changed tables feed `board`.',
           '- **`buyers`**: the old and the new SQL give the same rows.',
           '- **`areas`**: renamed from **`regions`**.',

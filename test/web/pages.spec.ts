@@ -299,6 +299,22 @@ describeInBrowser('--html', () => {
     expect([requests, errors]).toEqual([[url], []]);
   });
 
+  test("review writes each edit with its rows, and a value's HTML as text", async () => {
+    const cwd = tempFolder();
+    for (const [side, note] of Object.entries({ prod: 'old', dev: MARKUP })) {
+      const sql = `select 1 as id, '${note}' as note`;
+      await writeParquet(join(cwd, `${side}.parquet`), sql);
+      const nodes = [{ name: 'notes', sql, table: `${side}.parquet`, key: ['id'] }];
+      writeFileSync(join(cwd, `${side}.json`), JSON.stringify({ pipeline: 'shop', nodes }));
+    }
+    expect((await driftline(['review', 'prod.json', 'dev.json', '--html', 'r.html'], { cwd })).exit).toBe(1);
+    const url = pathToFileURL(join(cwd, 'r.html')).href;
+    const { page, requests, errors } = await visit(url);
+    expect(await textOf(page.getByRole('heading', { level: 1 }))).toContain('Data changes in 1 table');
+    expect(await rowOf(page, 'Changed rows', 0)).toContain(MARKUP);
+    expect([await barriersOf(page), requests, errors]).toEqual([[], [url], []]);
+  });
+
   test('a table with a bad measure keeps its distributions', async () => {
     const measures = { total: { sql: 'sum(nothing)' } };
     const { folder: cwd } = await newProject('', { pipelines: { [PIPELINE]: { nodes: { orders: { measures } } } } });
