@@ -145,6 +145,19 @@ test('a bad batch is the fault of the node where it enters, also above a refacto
   ]);
 });
 
+test.each([
+  ['its SQL', { sql: 'from raw' }, []],
+  ['only its compiled SQL', { compiledSql: 'from raw' }, []],
+  ['no logic', {}, ['fail fees columnMean']],
+])('a node that gives %s is judged by whether it is known to do what it did', async (_, logic, findings) => {
+  // The new rate was always in its logic, and comes into force on the day that run 4 brings.
+  const fees = (run: number) => `select id, day, price * if(id < 3400, 1, 60) as fee from (${days(run)})`;
+  const nodes = (run: number) => ({ raw: days(run), fees: { dependsOn: ['raw'], ...logic, query: fees(run) } });
+  const { shop, noisy } = await noisyRuns(3, nodes);
+  expect(noisy).toEqual([]);
+  expect(findingsOf(await shop.run(nodes(4), at(96)))).toEqual(findings);
+});
+
 test('a derived node speaks when it stops passing on every row', async () => {
   const nodes = (run: number, where = 'true') => ({
     raw: days(run),

@@ -91,6 +91,11 @@ export const RunNode = z
   .meta({ id: 'RunNode' });
 export type RunNode = z.infer<typeof RunNode> & { watch?: Watch };
 
+/** Whether an edit of the node would show. `executedSql` does not count, as it may differ in every run. */
+export function describesLogic({ sql, compiledSql, config, transformations }: RunNode): boolean {
+  return [sql, compiledSql, config, transformations].some(Boolean);
+}
+
 /** What Driftline itself notes on a node of a pipeline whose tables are checked apart. The history stores it. */
 export interface Watch {
   /** Equal for the nodes that lineage links, which are checked together. */

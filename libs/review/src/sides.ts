@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Config } from '#config';
 import { readDbtDefinitions, readRuns, readSqlmeshRun, type Definition, type DescribedRun } from '#ingest';
-import { DriftlineError, parseInput, Run, type RunDescription, type RunNode } from '#model';
+import { describesLogic, DriftlineError, parseInput, Run, type RunDescription, type RunNode } from '#model';
 
 /** Production and a branch. A side is a path to dbt's artefacts or a run description, or a description itself. */
 export type Change =
@@ -71,5 +71,4 @@ const sameSides = (name: string): DriftlineError =>
 /** A table that the pipeline reads and does not make. */
 export const isInput = (node: RunNode): boolean => !hasLogic(node) && !node.dependsOn?.length;
 
-export const hasLogic = ({ executedSql, sql, config, transformations }: RunNode): boolean =>
-  [executedSql, sql, config, transformations].some((logic) => logic !== undefined);
+export const hasLogic = (node: RunNode): boolean => describesLogic(node) || node.executedSql !== undefined;

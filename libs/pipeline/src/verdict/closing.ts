@@ -12,7 +12,7 @@ import {
   type Unsaved,
   type UnsavedNode,
 } from '#history';
-import { subjectOf, type NodeDiff, type Resolution } from '#model';
+import { describesLogic, subjectOf, type NodeDiff, type Resolution } from '#model';
 import type { ComparedRun } from './compared.js';
 import { judgeChecks } from './judge-checks.js';
 import type { Judgement } from './judge-run.js';
@@ -52,8 +52,7 @@ function wasLookedAt({ rule }: OpenRecord, record: UnsavedNode, { table }: NodeD
   if (rule === 'testFailed') return Boolean(record.node.tests?.length);
   if (record.node.status !== 'success') return false;
   if (rule === 'nodeFailed') return true;
-  const { sql, compiledSql, config, transformations } = record.node;
-  if (rule === 'logicChanged' && !(sql ?? compiledSql ?? config ?? transformations)) return false;
+  if (rule === 'logicChanged' && !describesLogic(record.node)) return false;
   // The node has had a table, and this run's was not seen.
   if (record.error || (table?.left && !record.snapshot)) return false;
   return rule === 'tableUnreadable' || table?.status !== 'error';

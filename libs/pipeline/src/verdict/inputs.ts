@@ -1,6 +1,6 @@
 import { gradeOf, isBlank, markOfFinding, passOn, united, type Lineage, type Mark, type NodeComparison } from '#causes';
 import type { UnsavedNode } from '#history';
-import { worstOf, type Severity, type NodeOutcome } from '#model';
+import { describesLogic, worstOf, type Severity, type NodeOutcome } from '#model';
 import { isEmpty, type Inputs, type Verdict } from '#rules';
 
 /** A node of the run, with its verdict once it has one. Inputs are judged before their readers. */
@@ -33,13 +33,12 @@ export function inputsOf(lineage: Lineage<Linked>, node: Linked, last: NodeOutco
   const isEdited = [node, ...reachedBy(lineage, node).filter((one) => !hasTable(one))].some(
     ({ edit }) => edit === 'edited',
   );
-  const { sql, config, transformations } = node.record.node;
   const [mirrored] = Object.entries(last?.mirrors ?? {}).flatMap(([name, runs]) => {
     const change = tables.find((input) => input.name === name)?.record.change;
     return runs && runs >= 2 && change && !isEmpty(change) ? { name, runs, added: change.added.rows } : [];
   });
   return {
-    logic: isEdited ? 'edited' : (sql ?? config ?? transformations) ? 'same' : 'unknown',
+    logic: isEdited ? 'edited' : describesLogic(node.record.node) ? 'same' : 'unknown',
     did: isMended
       ? 'mended'
       : changes.every(isEmpty)

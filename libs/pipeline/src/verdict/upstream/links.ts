@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { earlierNode, nodesAt, nodesNamed } from '#history';
 import type { Db, LatestNode, NodeRecord, TablePlace, UnsavedNode } from '#history';
-import { groupBy, nodeLabel, type RunNode, type TablePin } from '#model';
+import { describesLogic, groupBy, nodeLabel, type RunNode, type TablePin } from '#model';
 import type { ComparedRun } from '../compared.js';
 
 /** An input of a run that another pipeline writes. */
@@ -92,8 +92,8 @@ function catalogNameOf(relation: string): string {
 }
 
 function roleOf(node: RunNode): TablePlace['role'] {
-  const { name, relation, dependsOn, sql, compiledSql, config, transformations, rowsWritten, version } = node;
-  if (dependsOn?.length || (sql ?? compiledSql ?? config ?? transformations ?? rowsWritten) !== undefined)
+  const { name, relation, dependsOn, rowsWritten, version } = node;
+  if (dependsOn?.length || describesLogic(node) || rowsWritten !== undefined)
     return 'writes';
   if (relation === undefined) return version === undefined ? 'watches' : 'writes';
   // That is how dbt names its sources.
