@@ -90,6 +90,16 @@ describeDatabases('a mask', (newDatabaseUrl) => {
   });
 });
 
+test('a later mask does not make a table that could not be read the cause', async () => {
+  const shop = await newProject('');
+  await shop.run({ people: people(1), lost: people(1) });
+  const { summary } = await shop.run({ people: people(1), lost: { table: 'nowhere.parquet' } });
+  expect(summary).toBe('lost could not be checked.');
+  shop.configure(masking({ people: { mask: ['pay'] } }));
+  await maskHistory(shop.history, (await shop.context()).config);
+  expect((await shop.find(2)).summary).toBe(summary);
+});
+
 test('a posted run cannot read a masked column as another node, nor chart what was measured before', async () => {
   const measures = { most: { sql: 'max(pay)' } };
   const open = await startApi({ config: { pipelines: { other: { nodes: { spy: { measures } } } } } });

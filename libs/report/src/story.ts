@@ -1,6 +1,7 @@
 import {
   counted,
   editClause,
+  ERROR_RULES,
   isRefactored,
   listed,
   rankOf,
@@ -15,7 +16,9 @@ import { impactSentences } from './upstream.js';
 
 /** A run's verdict in a few sentences, the cause first. */
 export function summarize(run: Pick<RunDiff, 'nodes' | 'findings' | 'baseline'>): string {
-  const { nodes, findings } = run;
+  const { nodes } = run;
+  // A table that could not be checked is the cause of nothing, and has a sentence of its own.
+  const findings = run.findings.filter(({ rule }) => !ERROR_RULES.includes(rule));
   const unread = nodes.filter(({ table }) => table?.status === 'error').map(({ name }) => name);
   const errors = unread.length > 0 ? [`${listed(unread)} could not be checked.`] : [];
   const [source, ...otherSources] = new Set(findings.map((finding) => finding.source));

@@ -17,7 +17,6 @@ import {
 } from '#rules';
 import { stateOf, type RunRecord, type UnsavedNode } from '#history';
 import {
-  ERROR_RULES,
   knownLineage,
   listed,
   subjectOf,
@@ -281,7 +280,7 @@ export function runDiffOf(run: RunRecord, baseline: RunRecord | null, verdict: R
   return {
     reportVersion: 1,
     status,
-    summary: summarize({ ...facts, findings: findings.filter(({ rule }) => !ERROR_RULES.includes(rule)) }) + mistakes,
+    summary: summarize(facts) + mistakes,
     ...facts,
     nodes: nodes.map(withErrorStatus),
   };
