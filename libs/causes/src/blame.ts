@@ -4,7 +4,7 @@ import { DIRECT, gradeOf, markOfChange, markOfEdit, markOfFinding } from './mark
 import { changedAbove, dataChanged, hasFailed, isEdited, schemaChanged, tookNewData } from './node-change.js';
 import type { NodeComparison } from './node-diff.js';
 import { Origin } from './origin.js';
-import { byDescending } from './ranking.js';
+import { allFirst, byDescending } from './ranking.js';
 
 export type TracedObservation = Observation & Pick<Finding, 'source' | 'suspects'>;
 
@@ -19,8 +19,12 @@ type Node = NodeComparison;
 
 interface Suspect {
   origin: Origin;
-  score: number;
+  /** The first counts most. */
+  scores: number[];
 }
+
+/** The nodes above one, nearest first. */
+type Above = Record<'all' | 'changed', readonly Node[]>;
 
 /** Traces findings to their sources. It is given the nodes in order, inputs before their readers. */
 export class Blame {
@@ -36,21 +40,26 @@ export class Blame {
     private readonly sources: ReadonlyMap<Node, unknown>,
   ) {
     for (const node of lineage.nodes.filter(isEdited))
-      this.faults.set(node, [new Origin(lineage, node, markOfEdit(node), node)]);
+      this.faults.set(node, [new Origin(lineage, node, markOfEdit(node), { kind: 'edit' })]);
   }
 
   trace(node: Node, observations: readonly Traceable[]): TracedObservation[] {
+    if (observations.length === 0) return [];
+    const above: Above = {
+      all: this.lineage.above(node),
+      changed: changedAbove(this.lineage, node),
+    };
     const found: Origin[] = [];
     const traced = observations.map((given): TracedObservation => {
       const { isInherited: _isInherited, isInOldRows, ...observation } = given;
-      const [source = node, ...others] = this.suspectsOf(node, given);
+      const [source = node, ...others] = this.suspectsOf(node, given, above);
       const { rule } = observation;
       // The edit has its origin already, and a slow node spoils nothing.
       if (rule !== 'logicChanged' && rule !== 'duration') {
         const isOld = isInOldRows ?? (dataChanged(node) && node.table?.rows?.added === 0);
         const isNews = source === node ? !this.isOfEdit(node, given) : this.inDoubt.has(node) || !given.isInherited;
-        if (isNews)
-          found.push(new Origin(this.lineage, node, markOfFinding(given), source, { rule, isInOldRows: isOld }));
+        const event = { kind: 'finding', rule, isInOldRows: isOld } as const;
+        if (isNews) found.push(new Origin(this.lineage, node, markOfFinding(given), event, source));
       }
       const suspects = others.length > 0 && { suspects: [source, ...others].map(({ name }) => name) };
       return { ...observation, source: source.name, ...suspects };
@@ -89,7 +98,7 @@ export class Blame {
   }
 
   /** The likeliest sources, which the evidence does not choose between. None means the node itself. */
-  private suspectsOf(node: Node, observation: Traceable): Node[] {
+  private suspectsOf(node: Node, observation: Traceable, { all, changed }: Above): Node[] {
     const { rule, isInherited, band } = observation;
     if (rule === 'logicChanged') return [];
     if (rule === 'freshness' && !dataChanged(node)) {
@@ -97,10 +106,9 @@ export class Blame {
       this.stillAt.add(node);
       return this.lineage.above(node, (input) => this.stillAt.has(input)).slice(-1);
     }
-    const changed = changedAbove(this.lineage, node);
     if (hasFailed(node)) return this.sources.has(node) ? [] : this.behindFailure(changed);
     // Rows that did not come change nothing on their way down.
-    const reaching = isInherited ? this.lineage.above(node) : changed;
+    const reaching = isInherited ? all : changed;
     const faults = [node, ...reaching]
       .flatMap((one) => this.faults.get(one) ?? [])
       .flatMap((origin) => this.suspect(origin, node, observation));
@@ -110,8 +118,7 @@ export class Blame {
     const quiet = (mayBeQuiet ? changed : [])
       .filter((input) => this.sources.has(input) && !isEdited(input) && (isProved || !tookNewData(input)))
       .flatMap((input) => this.suspect(this.changeOf(input), node, observation));
-    const ranked = byDescending([...faults, ...quiet], ({ score }) => [score]);
-    const best = ranked.filter(({ score }) => score === ranked[0]?.score);
+    const best = allFirst([...faults, ...quiet], ({ scores }) => scores);
     const suspects = [...new Set(best.map(({ origin }) => origin.source))];
     if (faults.length === 0 || suspects.length > 1) this.inDoubt.add(node);
     return suspects;
@@ -119,24 +126,22 @@ export class Blame {
 
   private suspect(origin: Origin, node: Node, { rule, column, isInOldRows }: Traceable): Suspect[] {
     const mark = origin.markAt(node);
-    const { rule: above } = origin.facts;
-    const isEdit = above === undefined && isEdited(origin.node);
+    const { event } = origin;
+    const isEdit = event.kind === 'edit';
     let grade = gradeOf(mark, column);
     if (SCHEMA_RULES.includes(rule)) {
-      // Neither rows nor values change a schema.
-      const canReshape = isEdit || (above === undefined ? schemaChanged(origin.node) : SCHEMA_RULES.includes(above));
       const isExact = isEdit && typeof touchOf(origin.node) === 'object';
-      grade = !canReshape ? 0 : isExact ? (mark.values.get(column ?? '') ?? 0) : grade;
+      grade = !canReshape(origin) ? 0 : isExact ? (mark.values.get(column ?? '') ?? 0) : grade;
     }
     if (grade === 0) return [];
     // New rows above do not rewrite old ones below, and an edit does.
-    const isAlike = isEdit ? isInOldRows && grade < DIRECT : above === rule;
-    const isFault = isEdit || above !== undefined;
-    return [{ origin, score: grade + (isFault ? 0.5 : 0) + (isAlike ? 0.25 : 0) + (isEdit && isInOldRows ? 1 : 0) }];
+    const rewrites = isEdit && isInOldRows === true;
+    const isAlike = event.kind === 'finding' ? event.rule === rule : rewrites && grade < DIRECT;
+    return [{ origin, scores: [grade + Number(rewrites), Number(event.kind !== 'change'), Number(isAlike)] }];
   }
 
   private changeOf(node: Node): Origin {
-    const origin = this.changes.get(node) ?? new Origin(this.lineage, node, markOfChange(node), node);
+    const origin = this.changes.get(node) ?? new Origin(this.lineage, node, markOfChange(node), { kind: 'change' });
     this.changes.set(node, origin);
     return origin;
   }
@@ -144,7 +149,7 @@ export class Blame {
   /** A node fails on an input that failed, or else on one whose schema changed. */
   private behindFailure(above: readonly Node[]): Node[] {
     const reshaped = above.flatMap((input) =>
-      (this.faults.get(input) ?? []).filter(({ facts }) => SCHEMA_RULES.includes(facts.rule ?? '')),
+      (this.faults.get(input) ?? []).filter((origin) => origin.event.kind === 'finding' && canReshape(origin)),
     );
     const sources = above.filter((input) => this.sources.has(input));
     const ranked = byDescending([...sources, ...reshaped.map(({ source }) => source)], (source) => [
@@ -155,4 +160,10 @@ export class Blame {
     ]);
     return ranked.slice(0, 1);
   }
+}
+
+/** Neither rows nor values change a schema. */
+function canReshape({ event, node }: Origin): boolean {
+  if (event.kind === 'finding') return SCHEMA_RULES.includes(event.rule);
+  return event.kind === 'edit' || schemaChanged(node);
 }

@@ -5,7 +5,10 @@ import type { NodeComparison } from './node-diff.js';
 
 type Node = NodeComparison;
 
-/** A place from which something spreads down the lineage: a finding, an edit, or a change that raised nothing. */
+/** A finding, an edit, or a change that raised nothing. */
+export type Event = { kind: 'finding'; rule: string; isInOldRows: boolean } | { kind: 'edit' } | { kind: 'change' };
+
+/** An event at one node, which spreads down the lineage. */
 export class Origin {
   private marks: Map<Node, Mark> | undefined;
 
@@ -13,9 +16,9 @@ export class Origin {
     private readonly lineage: Lineage<Node>,
     readonly node: Node,
     private readonly mark: Mark,
+    readonly event: Event,
     /** The node that is to blame for it. */
-    readonly source: Node,
-    readonly facts: { rule?: string; isInOldRows?: boolean } = {},
+    readonly source: Node = node,
   ) {}
 
   markAt(node: Node): Mark {
@@ -61,10 +64,11 @@ export class Origin {
         .some((column) => column.name === name);
     const isRewritten = (name: string): boolean =>
       Object.hasOwn(rows?.changedByColumn ?? {}, name) || explanations.some(({ column }) => column === name);
-    const mayBeInNewRows = !rows || (!this.facts.isInOldRows && rows.added > 0);
+    const isInOldRows = this.event.kind === 'finding' && this.event.isInOldRows;
+    const mayBeInNewRows = !rows || (!isInOldRows && rows.added > 0);
     const shown = columns.filter((name) => mayBeInNewRows || isRewritten(name) || isReshaped(name));
     const lostOldRows = !!rows && rows.changed + rows.removed > 0 && !node.turnsOver;
-    if (isOfRows && (!this.facts.isInOldRows || !rows || lostOldRows)) return [];
+    if (isOfRows && (!isInOldRows || !rows || lostOldRows)) return [];
     return shown.length > 0 ? shown : undefined;
   }
 }
