@@ -1,5 +1,4 @@
-import { changesValues, touchOf, type ColumnRef, type JoinFault, type Observation } from '#model';
-import { columnsOf } from './node-change.js';
+import { changesValues, columnNamesOf, touchOf, type ColumnRef, type JoinFault, type Observation } from '#model';
 import type { NodeComparison } from './node-diff.js';
 
 /**
@@ -96,7 +95,8 @@ function alongEdges(mark: Mark, input: NodeComparison, reader: NodeComparison): 
   const most = (refs: readonly ColumnRef[]): number => Math.max(0, ...refs.map(gradeAt));
   const described = new Map(lineage?.columns.map(({ name, from }) => [name, most(from)]));
   // A column that is gone has no edges any more, and the SQL or a described lineage may not be all that the node does.
-  const others = [...byNames(mark, input, reader).values].filter(([name]) => table?.right && !described.has(name));
+  const undescribed = table?.right ? columnNamesOf(table).filter((name) => !described.has(name)) : [];
+  const others = gradesByName(mark, input, undescribed);
   const key = Math.min(most(lineage?.rows ?? []), INDIRECT);
   return {
     values: new Map([...described, ...others].filter(([, grade]) => grade > 0)),
@@ -105,14 +105,11 @@ function alongEdges(mark: Mark, input: NodeComparison, reader: NodeComparison): 
   };
 }
 
-/** A column comes from the input's of its name, or else from any. Any may be a key, unless each row gives one row. */
+/** With no lineage, any column may be a key, unless each row gives one row. */
 function byNames(mark: Mark, input: NodeComparison, reader: NodeComparison): Mark {
   if (mark.values.size === 0) return mark;
-  const fold = (name: string): string => name.toLowerCase();
-  const marked = new Map([...mark.values].map(([name, grade]) => [fold(name), grade]));
-  const known = new Set(columnsOf(input).map(fold));
-  const own = columnsOf(reader);
-  const grades = own.map((name) => [name, marked.get(fold(name)) ?? (known.has(fold(name)) ? 0 : POSSIBLE)] as const);
+  const own = columnNamesOf(reader.table);
+  const grades = gradesByName(mark, input, own);
   const rows = reader.table?.right?.rows;
   const isRowWise = reader.dependsOn.length === 1 && rows !== undefined && rows === input.table?.right?.rows;
   const key = isRowWise && own.length > 0 ? 0 : POSSIBLE;
@@ -121,4 +118,13 @@ function byNames(mark: Mark, input: NodeComparison, reader: NodeComparison): Mar
     rows: Math.max(mark.rows, key),
     every: Math.max(mark.every, key),
   };
+}
+
+/** Each of a reader's columns comes from the input's of its name, or else from any. */
+function gradesByName({ values }: Mark, input: NodeComparison, columns: readonly string[]): [string, number][] {
+  if (values.size === 0 || columns.length === 0) return [];
+  const fold = (name: string): string => name.toLowerCase();
+  const marked = new Map([...values].map(([name, grade]) => [fold(name), grade]));
+  const known = new Set(columnNamesOf(input.table).map(fold));
+  return columns.map((name) => [name, marked.get(fold(name)) ?? (known.has(fold(name)) ? 0 : POSSIBLE)]);
 }

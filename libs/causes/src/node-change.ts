@@ -27,11 +27,6 @@ export function tookNewData(node: NodeComparison): boolean {
   return added > removed + changed || (mode === 'keyed' && added > 0 && changed + unchanged === 0);
 }
 
-/** Those that it has, and those that it had. */
-export function columnsOf({ table }: Pick<NodeComparison, 'table'>): string[] {
-  return [...new Set([table?.right, table?.left].flatMap((side) => side?.columns.map(({ name }) => name) ?? []))];
-}
-
 /** The nodes whose change can have reached `node`, nearest first. */
 export function changedAbove(lineage: Lineage<NodeComparison>, node: NodeComparison): NodeComparison[] {
   return lineage.above(node, (input, reader) => {

@@ -36,12 +36,6 @@ export function isEngineFault(error: unknown): boolean {
   return !(error instanceof DriftlineError) || /^(unsupported_on_|time_limit$|database_error$)/.test(error.code);
 }
 
-/** For work that has passed its `timeLimit`. No other engine takes it over. */
-export function outOfTime({ title }: Pick<QueryEngine, 'title'>, seconds: number): DriftlineError {
-  const advice = 'Raise --time-limit (`timeLimit`), or use the engine "duckdb" to copy the rows.';
-  return new DriftlineError('time_limit', `${title} was stopped at the time limit of ${seconds} s. ${advice}`);
-}
-
 /** For what an engine cannot represent, or cannot do exactly. */
 export function notOn(
   { name, title }: Pick<QueryEngine, 'name' | 'title'>,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DriftlineError } from './error.js';
 import { setting } from './setting.js';
 import { DiffMode } from './table-diff.js';
 
@@ -6,6 +7,12 @@ export const EngineName = z.enum(['duckdb', 'spark', 'postgres', 'trino']);
 export type EngineName = z.infer<typeof EngineName>;
 
 export const DEFAULT_TIME_LIMIT_S = 1800;
+
+/** For work that has passed its `timeLimit`. No other engine takes it over. */
+export function outOfTime(work: string, seconds: number): DriftlineError {
+  const advice = 'Raise --time-limit (`timeLimit`), or use the engine "duckdb" to copy the rows.';
+  return new DriftlineError('time_limit', `${work} was stopped at the time limit of ${seconds} s. ${advice}`);
+}
 
 /** How two tables are compared. Every field is optional. */
 export const DiffOptions = z.strictObject({

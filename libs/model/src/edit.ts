@@ -1,5 +1,6 @@
 import { changesValues, type EditedLine, type Effect } from './proof.js';
 import { LOGIC_WORDS, type NodeDiff } from './run-diff.js';
+import { columnNamesOf } from './table-diff.js';
 import { counted, formatNumber, formatPercent, listed } from './wording.js';
 
 type Edited = Pick<NodeDiff, 'logic' | 'table' | 'proof'>;
@@ -26,7 +27,7 @@ export function touchOf({ logic, table, proof }: Edited): Touch | 'unknown' | un
   } else if (edit?.basis === 'columns' && logic.every(({ kind }) => kind === 'sql')) {
     touch = edit.touches;
     // SQL that gives other columns than the table has is not all of the node's logic.
-    const names = [table?.left, table?.right].flatMap((side) => side?.columns.map(({ name }) => name) ?? []);
+    const names = columnNamesOf(table);
     if (names.length > 0 && touch.columns.some((name) => !names.includes(name))) return 'unknown';
   } else return 'unknown';
   return touch.rows || touch.columns.length > 0 ? touch : undefined;
@@ -38,9 +39,12 @@ export const isRefactored = (node: Edited): boolean => node.logic.length > 0 && 
 /** An edit that leaves all but this share of the rows as they were is slight. */
 const GRAVE_SHARE = 0.01;
 
-export function isGraveEffect({ added, removed, changed, rowsWithout }: Effect): boolean {
-  return Math.max(added, removed) + changed >= Math.max(1, GRAVE_SHARE * rowsWithout);
+export function isGraveEffect(effect: Effect): boolean {
+  return rowsAffected(effect) >= Math.max(1, GRAVE_SHARE * effect.rowsWithout);
 }
+
+/** A row that went as another came counts once. */
+export const rowsAffected = ({ added, removed, changed }: Effect): number => Math.max(added, removed) + changed;
 
 /** Such as `drops 18,608 of 115,636 rows (16.1%)`. */
 export function effectClause(effect: Effect): string {

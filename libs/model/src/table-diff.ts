@@ -189,3 +189,8 @@ export function tableDiffOf(known: Pick<TableDiff, 'name' | 'status'> & Partial<
     ...rest,
   };
 }
+
+/** The columns that a table has, and then those that it only had. */
+export function columnNamesOf(table: Pick<TableDiff, 'left' | 'right'> | null): string[] {
+  return [...new Set([table?.right, table?.left].flatMap((side) => side?.columns.map(({ name }) => name) ?? []))];
+}

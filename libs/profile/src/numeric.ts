@@ -5,7 +5,7 @@ import { perGroup, type Groups } from './groups.js';
 
 // A sum of floats depends on the order in which threads add them, and can overflow. So values are scaled to at most
 // 2 and summed as whole numbers of 2^-61, which is exact in any order.
-export const UNITS = 2 ** 61;
+const UNITS = 2 ** 61;
 
 export const QUANTILES = Array.from({ length: 19 }, (_, index) => (index + 1) / 20);
 

@@ -3,7 +3,7 @@ export { runDiffText } from './terminal/run-diff.js';
 export * from './terminal/runs.js';
 export * from './csv.js';
 export { joinSentence } from './join-facts.js';
-export { capitalized, formatBytes, keyOf, schemaLines, STATUS_WORDS, workSummary } from './diff-facts.js';
+export { capitalized, formatBytes, schemaLines, STATUS_WORDS, workSummary } from './diff-facts.js';
 export type { SchemaLine } from './diff-facts.js';
 export * from './markdown/diff-report.js';
 export * from './markdown/run-diff.js';
@@ -18,7 +18,7 @@ export { rtolHints, runSettingsLines, settingsLines } from './settings-facts.js'
 export { keyFact, remarksOn } from './run-facts.js';
 export { CLUE_LABELS, editClues, type Clue } from './clues.js';
 export { causeAt, evidenceLines, evidenceOf, type CauseEvidence } from './evidence.js';
-export { impactOf, unknownInputWarnings } from './upstream.js';
+export { unknownInputWarnings } from './upstream.js';
 export * from './dataset-facts.js';
 export * from './sheet.js';
 export { loneRows } from './values/lone-rows.js';

@@ -1,5 +1,6 @@
+import { diffLogic } from '#causes';
 import type { ReviewedEdit, RunNode } from '#model';
-import { logicBetween, type Pair } from './pairs.js';
+import type { Pair } from './pairs.js';
 import { hasLogic, isInput } from './sides.js';
 
 /** An edit as the two sides describe it, before any row is read. */
@@ -17,10 +18,10 @@ export function editOf(pair: Pair): Edit | undefined {
     .map(([id]) => id.replace(/^macro\.[^.]+\./, ''));
   // With the same code and macros and no variable, only the target or the data can make dbt compile it differently.
   const isAsWritten = is !== undefined && macros.length === 0 && !is.usesVariables;
-  const logic = logicBetween(base.node, isAsWritten ? { ...branch.node, compiledSql: undefined } : branch.node);
+  const logic = diffLogic(base.node, isAsWritten ? { ...branch.node, compiledSql: undefined } : branch.node);
   const onlyRan = (node: RunNode): RunNode => ({ name: node.name, status: node.status, sql: node.executedSql });
   if (!is && showsOnlyWhatRan(base.node, branch.node))
-    logic.push(...logicBetween(onlyRan(base.node), onlyRan(branch.node)));
+    logic.push(...diffLogic(onlyRan(base.node), onlyRan(branch.node)));
 
   if (was?.checksum && is?.checksum && was.checksum !== is.checksum) return edit('rows', { logic });
   if (logic.length + macros.length > 0) return edit('edited', { logic, macros });
@@ -52,7 +53,7 @@ export function hasOtherEdit({ base, branch }: Pair): boolean {
     const isPlain = /^(view|table|ephemeral)$/.test(String(config?.['materialized']));
     return { name, status, transformations, config: isPlain ? { ...config, materialized: 'table' } : config };
   };
-  return logicBetween(settings(base.node), settings(branch.node)).length > 0;
+  return diffLogic(settings(base.node), settings(branch.node)).length > 0;
 }
 
 const INCREMENTAL_PART = /\{%-?\s*(?:el)?if\b[^%]*\bis_incremental\b[^]*?\{%-?\s*endif/g;
@@ -67,5 +68,5 @@ export function editsIdlePart(pair: Pair): boolean {
     status,
     sql: String(sql.match(INCREMENTAL_PART)),
   });
-  return hasOtherEdit(pair) || logicBetween(parts(base.node), parts(branch.node)).length > 0;
+  return hasOtherEdit(pair) || diffLogic(parts(base.node), parts(branch.node)).length > 0;
 }

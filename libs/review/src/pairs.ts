@@ -1,8 +1,8 @@
-import { compareNodes, Lineage } from '#causes';
+import { diffLogic, Lineage } from '#causes';
 import type { Config } from '#config';
 import { earlierSql, type Definition } from '#ingest';
 import { sqlOf } from '#logic';
-import type { LogicChange, RunNode } from '#model';
+import type { RunNode } from '#model';
 import { planRun, type PlannedNode } from '#pipeline';
 import type { Side } from './sides.js';
 
@@ -75,9 +75,6 @@ function versionsOf(side: Side, base: Side, config: Config): Versions {
   return new Map(versions.map((version) => [version.name, version]));
 }
 
-export const logicBetween = (before: RunNode, after: RunNode): LogicChange[] =>
-  compareNodes({ before, after, baseline: null, table: null }).logic;
-
 /** A node that went as one with the same SQL came, where no other could be meant. */
 function renamesOf(base: Versions, branch: Versions): Map<string, string> {
   const only = (own: Versions, other: Versions): Version[] =>
@@ -85,7 +82,7 @@ function renamesOf(base: Versions, branch: Versions): Map<string, string> {
   const came = only(branch, base);
   const matches = only(base, branch).flatMap((was) =>
     came
-      .filter(({ node }) => !logicBetween(was.node, node).some(({ kind }) => kind === 'sql'))
+      .filter(({ node }) => !diffLogic(was.node, node).some(({ kind }) => kind === 'sql'))
       .map(({ name }): [string, string] => [was.name, name]),
   );
   return new Map(matches.filter(([from, to]) => matches.filter(([a, b]) => a === from || b === to).length === 1));

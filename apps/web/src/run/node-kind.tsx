@@ -7,7 +7,7 @@ import { remarksOn } from '#report';
 export type NodeKind = NodeDiff['change'] | 'routine';
 
 /** Those that need a look come first. */
-export const KINDS: Record<NodeKind, { word: string; Icon: LucideIcon }> = {
+const KINDS: Record<NodeKind, { word: string; Icon: LucideIcon }> = {
   source: { word: 'Source', Icon: Crosshair },
   impacted: { word: 'Impacted', Icon: CornerDownRight },
   unknown: { word: 'Unknown', Icon: CircleHelp },

@@ -1,5 +1,5 @@
 import { after, join, only, sql, zip, type Engine, type Sql } from '#engine';
-import { DEFAULT_TIME_LIMIT_S, DriftlineError, type TablePin } from '#model';
+import { DEFAULT_TIME_LIMIT_S, DriftlineError, outOfTime, type TablePin } from '#model';
 import { Miscount } from '#query';
 import {
   columnAt,
@@ -10,7 +10,7 @@ import {
   type TrinoPin,
   type TrinoTable,
 } from '#sources';
-import { outOfTime, type Job } from '../query-engine.js';
+import type { Job } from '../query-engine.js';
 import { notOnTrino, TRINO_ENGINE } from './refusal.js';
 import { respelled } from './respell.js';
 
@@ -59,7 +59,7 @@ export class TrinoSession {
       return result;
     } catch (error) {
       local.signal?.throwIfAborted();
-      throw limit?.aborted ? outOfTime(TRINO_ENGINE, seconds) : error;
+      throw limit?.aborted ? outOfTime(TRINO_ENGINE.title, seconds) : error;
     }
   }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { compareNodes } from '#causes';
+import { diffLogic } from '#causes';
 import { compareOnChosenEngine } from '#diff';
 import type { Engine } from '#engine';
 import { earlierNode, findRun, lastNamed, nodesOf, runBefore } from '#history';
@@ -107,7 +107,7 @@ async function pairUp(engine: Engine, history: History, left: NodeRecord[], join
     const spellings = [pair, ...pairs].flatMap(([from, to]) =>
       from === pair[0] || was.dependsOn?.includes(from.name) ? spellingsOf(from.node, to.node) : [],
     );
-    const { logic } = compareNodes({ before: respelled(was, now, spellings), after: now, baseline: null, table: null });
+    const logic = diffLogic(respelled(was, now, spellings), now);
     return logic.every(({ kind }) => kind === 'config' && was.sql !== undefined);
   };
 

@@ -1,5 +1,6 @@
 import { parse } from 'node:path';
 import { diffArrays } from 'diff';
+import escapeRegExp from 'escape-string-regexp';
 import type { RunNode } from '#model';
 
 export type Spellings = readonly (readonly [from: string, to: string])[];
@@ -70,6 +71,6 @@ function respell(earlier: string, later: string, spellings: Spellings): string {
 export function wordsOf(text: string, names: readonly string[]): RegExpExecArray[] {
   const whole = names
     .toSorted((one, other) => other.length - one.length)
-    .map((name) => `${name.replaceAll(/[\\^$.*+?()[\]{}|/]/g, String.raw`\$&`)}(?!${WORD})`);
+    .map((name) => `${escapeRegExp(name)}(?!${WORD})`);
   return [...text.matchAll(new RegExp([...whole, `${WORD}+`, String.raw`\S`].join('|'), 'giu'))];
 }

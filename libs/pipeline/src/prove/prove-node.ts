@@ -1,4 +1,4 @@
-import { compareNodes } from '#causes';
+import { diffLogic } from '#causes';
 import type { Engine } from '#engine';
 import { engineFor } from '#engines';
 import type { SnapshottedNode, UnsavedNode } from '#history';
@@ -30,7 +30,7 @@ export async function proveNode(
   const { timeout = REPLAY_DEFAULTS.timeoutMs, runTimeout = REPLAY_DEFAULTS.runTimeoutMs } = times;
   const { after, before } = run.get(name) ?? {};
   const edits =
-    after && before ? compareNodes({ before: before.node, after: after.node, baseline: null, table: null }).logic : [];
+    after && before ? diffLogic(before.node, after.node) : [];
   const spent = spentMs.get(run) ?? 0;
   const inquiry = {
     run: new Map([...run].map(([node, records]) => [node, versionsOf(context, records, run, maxRows)])),

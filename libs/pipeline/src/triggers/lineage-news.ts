@@ -22,7 +22,7 @@ export async function newsAround(history: History, runId: string): Promise<News 
     : undefined;
 }
 
-export function treesOf(records: readonly LineageRecord[]): JobTree[] {
+function treesOf(records: readonly LineageRecord[]): JobTree[] {
   return jobTreesOf(records.map(({ event }) => event));
 }
 

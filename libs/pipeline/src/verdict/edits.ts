@@ -1,4 +1,4 @@
-import { compareNodes, type NodeComparison } from '#causes';
+import { diffLogic, type NodeComparison } from '#causes';
 import { isGraveEffect, touchOf } from '#model';
 import type { Verdict } from '#rules';
 import type { CheckedNode } from './compared.js';
@@ -7,11 +7,10 @@ import type { Linked } from './inputs.js';
 /** The model asks what this run did, so for it an edit is one since the run before. A proof is of the edit since the baseline. */
 export function editOf({ record, before, habits }: CheckedNode, diff: NodeComparison): Linked['edit'] {
   const last = habits?.last ?? before;
-  const since = (node: CheckedNode['before'], after: NonNullable<CheckedNode['before']>): NodeComparison['logic'] =>
-    compareNodes({ before: node?.node ?? null, after: after.node, baseline: null, table: null }).logic;
-  if (!last || (last === before ? diff.logic : since(last, record)).length === 0) return undefined;
+  if (!last || (last === before ? diff.logic : diffLogic(last.node, record.node)).length === 0) return undefined;
+  const earlier = before ? diffLogic(before.node, last.node) : [];
   const wasAsBaseline =
-    touchOf({ logic: since(before, last), table: null, proof: last.proof ?? undefined }) === undefined;
+    touchOf({ logic: earlier, table: null, proof: last.proof ?? undefined }) === undefined;
   const touch = touchOf(diff);
   if (!touch) return wasAsBaseline ? undefined : 'slight';
   if (!wasAsBaseline || touch === 'unknown') return 'edited';

@@ -16,7 +16,7 @@ export function mergeSketches(one: string, other: string): string {
 }
 
 /** Ertl, "New cardinality estimation algorithms for HyperLogLog sketches" (2017), as DuckDB uses. */
-export function estimateOf(sketch: string): number {
+function estimateOf(sketch: string): number {
   const size = sketch.length;
   const ranks = Array.from(sketch, (register) => register.charCodeAt(0) - ZERO);
   const filled = ranks.filter((rank) => rank > 0);

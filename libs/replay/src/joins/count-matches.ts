@@ -19,7 +19,7 @@ export interface Matches {
 
 const TO_MANY_SHARE = 0.25;
 
-export const allOf = (terms: Sql[]): Sql => join([sql`true`, ...terms], sql` and `);
+const allOf = (terms: Sql[]): Sql => join([sql`true`, ...terms], sql` and `);
 
 /** Runs the join's own condition, with the `held` inputs as they were. */
 export async function countMatches(bench: Bench, seen: Lookup, held: readonly string[]): Promise<Matches | undefined> {

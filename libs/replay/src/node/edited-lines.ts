@@ -1,9 +1,7 @@
 import { diffArrays } from 'diff';
-import { editedLines } from '#logic';
+import { editedLines, type Hunk } from '#logic';
 import { changesValues, type EditedLine, type Effect } from '#model';
 import type { NodeVersion } from './versions.js';
-
-type Hunk = Awaited<ReturnType<typeof editedLines>>[number];
 
 /** More hunks than this are a rewrite, and are not replayed one by one. */
 const MOST_REPLAYED = 10;

@@ -1,5 +1,5 @@
 import { join, literal, name, only, sql, type Engine } from '#engine';
-import { changesValues, type Effect } from '#model';
+import { changesValues, rowsAffected, type Effect } from '#model';
 import type { Table } from '#sources';
 import { columnOf, comparedColumns, measureEffect, rowsLacking, type EffectOptions } from '../effect.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
@@ -35,9 +35,9 @@ export async function couldGive(
     reruns.push(rerun);
     noises.push(await measureEffect(engine, result, rerun, options));
     // What is open in most rows shows in the first other order.
-    if (!noises.some(changesValues) && sizeOf(gap) > Math.max(result.rows / 2, FEW_ROWS)) return false;
+    if (!noises.some(changesValues) && rowsAffected(gap) > Math.max(result.rows / 2, FEW_ROWS)) return false;
   }
-  const most = Math.max(...noises.map(sizeOf));
+  const most = Math.max(...noises.map(rowsAffected));
   const open = new Set(noises.flatMap(({ columns }) => columns.map((column) => column.name)));
   const areRowsOpen = noises.some(({ removed }) => removed > 0);
   const isAlike = areRowsOpen || (gap.removed === 0 && gap.columns.every((column) => open.has(column.name)));
@@ -46,7 +46,7 @@ export async function couldGive(
   // A sum on the edge between two roundings may fall on one side in every order that was tried.
   const steps = await lastPlaces(engine, result, [...open]);
   const rounded = { ...options, tolerance: { ...steps, ...options.tolerance } };
-  if (sizeOf(gap) <= 3 * most + 2 && !changesValues(await measureEffect(engine, result, other, rounded))) return true;
+  if (rowsAffected(gap) <= 3 * most + 2 && !changesValues(await measureEffect(engine, result, other, rounded))) return true;
 
   const columns = join(comparedColumns(result, other, options).map(name));
   const selects = [];
@@ -55,8 +55,6 @@ export async function couldGive(
   if ((await rowsLacking(engine, certain, other, options)) > 0) return false;
   return certain.rows * 2 >= result.rows || 'unknown';
 }
-
-const sizeOf = ({ added, removed, changed }: Effect): number => Math.max(added, removed) + changed;
 
 const PLACES = [0, 1, 2, 3, 4, 5, 6];
 

@@ -8,7 +8,7 @@ import { breach, brokenPast, brokenStates, type States } from './invariants.js';
 import { experienceOf, isEmpty, isReplaced, type Experience, type PastChange } from './lessons.js';
 import type { Measure } from './measure.js';
 import { rowMeasures, shrinkage, volume } from './row-measures.js';
-import { inOwnUnits, signOf, type Sign } from './sign.js';
+import { inOwnUnits, readingOf, signOf, type Sign } from './sign.js';
 
 /** A node's change, with all that it is judged by. */
 export interface Case {
@@ -114,7 +114,7 @@ export function judgeChange(given: Case, levels: readonly RuleLevel[]): Judged {
   const kept = older.filter((fault) => !faults.some(({ column }) => column === fault.column && isRaised(fault)));
   const verdictOf = (fault: Fault, isNew: boolean): Verdict => {
     const { rule, severity, column, message, measure, isInherited } = fault;
-    const { observed, band } = inOwnUnits(fault);
+    const { observed, band } = inOwnUnits(readingOf(fault), fault.band);
     return {
       rule,
       severity,

@@ -47,16 +47,20 @@ function figuresOf(surprise: Surprise): Pick<Sign, 'observed' | 'band' | 'told'>
   };
 }
 
-/** A size is judged as a logarithm, `value`. This is its band as what the median, `shown`, would be if all values were scaled alike. */
-export function shownBand({ expected, low, high }: Band, value: number, shown: number): Band {
+/**
+ * A size is judged as a logarithm, `value`, and told as a median, `shown`. Its band is then what that median would be if
+ * all values were scaled alike. Any other reading is in its own units already.
+ */
+export function inOwnUnits({ value, shown }: Pick<Reading, 'value' | 'shown'>, { expected, low, high }: Band): { observed: number; band: Band } {
+  if (shown === undefined) return { observed: value, band: { expected, low, high } };
   const show = (edge: number): number => shown * Math.exp(edge - value);
   const edges = [show(low), show(high)];
-  return { expected: show(expected), low: Math.min(...edges), high: Math.max(...edges) };
+  return { observed: shown, band: { expected: show(expected), low: Math.min(...edges), high: Math.max(...edges) } };
 }
 
-export function inOwnUnits({ measure, observed, band, told }: Fault): Pick<Fault, 'observed' | 'band'> {
-  if (!told || !/(^|\.)(size|length)$/.test(measure)) return { observed, band };
-  return { observed: told.after, band: shownBand(band, observed, told.after) };
+/** What a stored fault keeps of the reading that `figuresOf` was given. */
+export function readingOf({ measure, observed, told }: Fault): Pick<Reading, 'value' | 'shown'> {
+  return { value: observed, shown: /(^|\.)(size|length)$/.test(measure) ? told?.after : undefined };
 }
 
 /** In the data's own units. It is grave from twice the `limit` on, and only where the world does not do such things. */

@@ -8,10 +8,9 @@ import { assess } from './assess.js';
 import { columnMeasures } from './column-measures.js';
 import { experienceOf, type Experience, type PastChange } from './lessons.js';
 import { assessLevel } from './levels.js';
-import type { Measure, Surprise } from './measure.js';
+import type { Measure } from './measure.js';
 import { copies, rewrites, shrinkage, volume } from './row-measures.js';
-import { shownOf } from './sign.js';
-import { shownBand } from './sign.js';
+import { inOwnUnits, shownOf } from './sign.js';
 
 interface Subject {
   /** A threshold rule's name. Undefined for a number that no rule judges. */
@@ -117,10 +116,8 @@ export function batchPoint(
   const isFirst = change.rowsBefore === 0 && past.every((one) => one.change.rowsBefore === 0);
   if (!measure || !reading || (!raised && (isFirst || experience.isRerun))) return { value: null, band: null, raised };
   const usual = assess(measure, change, experience, limitOf(levels, column));
-  return { value: shownOf(reading), band: usual ? bandOf(usual) : null, raised };
-}
-
-function bandOf({ reading: { value, shown }, expected, low, high }: Surprise): Band | null {
-  const band = shown === undefined ? { expected, low, high } : shownBand({ expected, low, high }, value, shown);
-  return shown !== 0 && [band.low, band.high].every(Number.isFinite) ? band : null;
+  const band = usual && inOwnUnits(usual.reading, usual).band;
+  // No scaling moves a median of 0.
+  const isDrawn = band && usual.reading.shown !== 0 && [band.low, band.high].every(Number.isFinite);
+  return { value: shownOf(reading), band: isDrawn ? band : null, raised };
 }

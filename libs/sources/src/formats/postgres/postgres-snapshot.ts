@@ -1,5 +1,5 @@
 import { literal, name, sql, type Engine } from '#engine';
-import { DEFAULT_TIME_LIMIT_S, DriftlineError } from '#model';
+import { DEFAULT_TIME_LIMIT_S, DriftlineError, outOfTime } from '#model';
 import type { PostgresPin } from './postgres-download.js';
 import { withPostgres, type PostgresSession } from './postgres-session.js';
 
@@ -41,9 +41,7 @@ export async function withSnapshot<T>(
       if (done) return done.result;
     }
   } catch (cause) {
-    if (cause !== deadline.reason) throw cause;
-    const advice = 'Raise --time-limit (`timeLimit`), or use the engine "duckdb" to copy the rows.';
-    throw new DriftlineError('time_limit', `The work in ${url} passed the time limit of ${seconds} s. ${advice}`);
+    throw cause === deadline.reason ? outOfTime(`The work in ${url}`, seconds) : cause;
   }
   throw new DriftlineError('snapshot_superseded', `The tables in ${url} kept being replaced. Try again.`);
 }
