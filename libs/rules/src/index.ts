@@ -7,7 +7,7 @@ export type { Past } from './past.js';
 export { RULES } from './built-in/index.js';
 export type { EventRule, Evidence } from './rule.js';
 export { mayMend } from './usual/faults.js';
-export type { Case, Inputs } from './usual/judge-change.js';
+export type { Case, Inputs } from './usual/case.js';
 export * from './usual/judge-usual.js';
 export { isEmpty, isReplaced, lessonsWanted, type PastChange } from './usual/lessons.js';
 export * from './usual/trail.js';

@@ -6,7 +6,7 @@ import { adoptRun } from '../steps/baseline.js';
 import type { ComparedRun } from '../verdict/compared.js';
 import { judgeWithPast, saveVerdict } from '../verdict/conclude-run.js';
 import { standaloneFindings } from '../verdict/incidents.js';
-import { runDiffOf } from '../verdict/judge-run.js';
+import { runDiffOf } from '../verdict/run-report.js';
 
 /** What is raised in this many runs in a row was a change that stayed, and no incident. */
 const LASTING_RUNS = 5;

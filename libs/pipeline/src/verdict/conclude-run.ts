@@ -6,9 +6,10 @@ import { renameLedger } from '../names/current-names.js';
 import { closingsOf } from './closing.js';
 import type { CheckedNode, ComparedRun, Questions } from './compared.js';
 import { applyRun, standaloneFindings } from './incidents.js';
-import { judgeRun, runDiffOf, type Judgement } from './judge-run.js';
+import { judgeRun, type Judgement } from './judge-run.js';
 import { loadLedger, saveLedger } from './ledger.js';
 import { habitsOf, pastOf } from './past.js';
+import { runDiffOf } from './run-report.js';
 import { traceUpstream } from './upstream/trace-upstream.js';
 import { isResting } from '../watched/resting.js';
 

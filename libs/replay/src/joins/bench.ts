@@ -1,7 +1,7 @@
 import { join, name, sql, type Engine, type Sql } from '#engine';
 import { columnAt } from '#sources';
 import type { NodeReplay } from '../node-replay.js';
-import { attempt } from '../inputs/attempt.js';
+import { attempt } from '../attempt.js';
 import { tablesUnder, type Tree } from './syntax-tree.js';
 
 /** Runs parts of a node's queries in its sandbox, with any of its inputs as they were. */

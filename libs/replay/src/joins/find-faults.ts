@@ -1,6 +1,6 @@
 import { join, name, sql } from '#engine';
 import { cellOf, MASKED, type JoinFault } from '#model';
-import { attempt } from '../inputs/attempt.js';
+import { attempt } from '../attempt.js';
 import type { NodeReplay } from '../node-replay.js';
 import { benchFor, type Bench } from './bench.js';
 import { countMatches, type Matches } from './count-matches.js';

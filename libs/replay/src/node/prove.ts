@@ -1,5 +1,5 @@
 import { changesValues, type Proof, type Question } from '#model';
-import { inputEffects } from '../inputs/input-effects.js';
+import { inputEffects } from './input-effects.js';
 import { findJoinFaults } from '../joins/find-faults.js';
 import { reasonOf } from '../sandbox/not-replayed.js';
 import { Sandbox, type SandboxOptions } from '../sandbox/sandbox.js';

@@ -3,7 +3,8 @@ import { NO_PAST, type Past } from '../past.js';
 import type { Evidence } from '../rule.js';
 import { inSegment, ofSegments, segmentsOf } from '../segments.js';
 import type { Verdict } from '../subject.js';
-import { judgeChange, type Case } from './judge-change.js';
+import type { Case } from './case.js';
+import { judgeChange } from './judge-change.js';
 import type { PastChange } from './lessons.js';
 import { changeBetween } from './levels.js';
 

@@ -1,6 +1,6 @@
 import type { Proof } from '#model';
 import type { NodeReplay } from '../node-replay.js';
-import { attempt } from './attempt.js';
+import { attempt } from '../attempt.js';
 
 /** What each input's change did: the node's output against its SQL with that one input as it was. */
 export async function inputEffects(replay: NodeReplay, inputs: readonly string[]): Promise<Proof['inputs']> {

@@ -1,5 +1,5 @@
 import { DriftlineError } from '#model';
-import type { NodeReplay } from '../node-replay.js';
+import type { NodeReplay } from './node-replay.js';
 
 /** One experiment among several: undefined if it cannot be made. Only the end of the sandbox's time stops them all. */
 export async function attempt<T>({ sandbox }: NodeReplay, experiment: Promise<T>): Promise<T | undefined> {
