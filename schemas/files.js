@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { RunFile } from '#ingest';
-import { ConfigFile, diffReportSchema, IGNORED_NAMES } from '#model';
+import { ConfigFile, diffReportSchema, IGNORED_NAMES, Review } from '#model';
 import { referencePage } from './reference.js';
 
 /** The text of each file that is generated from the model, by its path in the project. */
@@ -10,6 +10,8 @@ export function generatedFiles() {
     'schemas/config.schema.json': json({ ...config, patternProperties: { [IGNORED_NAMES.source]: {} } }),
     'schemas/run.schema.json': json(inputSchema(RunFile, 'Driftline run description')),
     'schemas/diff-report.schema.json': json(diffReportSchema()),
+    // As an input it allows fields that it does not know, which later releases add.
+    'schemas/review.schema.json': json(z.toJSONSchema(Review, { io: 'input' })),
     'docs/config-reference.md': referencePage(config),
   };
 }

@@ -1,5 +1,6 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Ajv2020 } from 'ajv/dist/2020.js';
 import { stringify } from 'yaml';
 import { Review, type RunDescription } from '#model';
 import { paintFor, reviewMarkdown, reviewText } from '#report';
@@ -7,6 +8,7 @@ import { reviewChange } from '#review';
 import { driftline } from '../support/cli.js';
 import { writeDuckdb } from '../support/duckdb.js';
 import { tempFolder } from '../support/folders.js';
+import { projectRoot } from '../support/needs.js';
 import { apartOf, editsOf, effectsOf, unfolded } from '../support/reviews.js';
 
 const MODELS = {
@@ -62,6 +64,9 @@ beforeAll(async () => {
 test('two edits above one table each get their own column, and fresher inputs and the clock get none', async () => {
   const review = await reviewChange({ base, branch: await build({ ...TIMES_TEN, ...UPPER, ...REFACTOR }, 220) });
   expect(Review.parse(review).status).toBe('changed');
+  const schema = JSON.parse(readFileSync(join(projectRoot, 'schemas/review.schema.json'), 'utf8'));
+  const fits = new Ajv2020({ strict: false, validateFormats: false }).compile(schema);
+  expect([review, { ...review, status: 'fine' }].map((one) => fits(JSON.parse(JSON.stringify(one))))).toEqual([true, false]);
   expect(effectsOf(review)).toMatchObject({
     orders: {
       stg: 'changes amount in all 220 rows: multiplied by 10',
