@@ -66,7 +66,10 @@ test('two edits above one table each get their own column, and fresher inputs an
   expect(Review.parse(review).status).toBe('changed');
   const schema = JSON.parse(readFileSync(join(projectRoot, 'schemas/review.schema.json'), 'utf8'));
   const fits = new Ajv2020({ strict: false, validateFormats: false }).compile(schema);
-  expect([review, { ...review, status: 'fine' }].map((one) => fits(JSON.parse(JSON.stringify(one))))).toEqual([true, false]);
+  expect([review, { ...review, status: 'fine' }].map((one) => fits(JSON.parse(JSON.stringify(one))))).toEqual([
+    true,
+    false,
+  ]);
   expect(effectsOf(review)).toMatchObject({
     orders: {
       stg: 'changes amount in all 220 rows: multiplied by 10',

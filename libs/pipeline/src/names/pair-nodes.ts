@@ -16,7 +16,12 @@ export type Pair = readonly [left: NodeRecord, joined: UnsavedNode];
 const MOST_TRIED_TABLES = 100;
 
 /** Weaker evidence speaks only of what stronger has left over. A pair may show that the readers of the two are one too. */
-export async function pairUp(engine: Engine, history: History, left: NodeRecord[], joined: UnsavedNode[]): Promise<Pair[]> {
+export async function pairUp(
+  engine: Engine,
+  history: History,
+  left: NodeRecord[],
+  joined: UnsavedNode[],
+): Promise<Pair[]> {
   const pairs: Pair[] = [];
   const successors = new Map<string, Pair>();
   const inputsOf = ({ node }: UnsavedNode): string =>

@@ -65,4 +65,3 @@ export async function withRenames(
   }
   return renamed;
 }
-

@@ -29,8 +29,7 @@ export async function proveNode(
   const { enabled = true, maxRows = REPLAY_DEFAULTS.maxRows, ...times } = context.config.replays ?? {};
   const { timeout = REPLAY_DEFAULTS.timeoutMs, runTimeout = REPLAY_DEFAULTS.runTimeoutMs } = times;
   const { after, before } = run.get(name) ?? {};
-  const edits =
-    after && before ? diffLogic(before.node, after.node) : [];
+  const edits = after && before ? diffLogic(before.node, after.node) : [];
   const spent = spentMs.get(run) ?? 0;
   const inquiry = {
     run: new Map([...run].map(([node, records]) => [node, versionsOf(context, records, run, maxRows)])),

@@ -9,8 +9,7 @@ export function editOf({ record, before, habits }: CheckedNode, diff: NodeCompar
   const last = habits?.last ?? before;
   if (!last || (last === before ? diff.logic : diffLogic(last.node, record.node)).length === 0) return undefined;
   const earlier = before ? diffLogic(before.node, last.node) : [];
-  const wasAsBaseline =
-    touchOf({ logic: earlier, table: null, proof: last.proof ?? undefined }) === undefined;
+  const wasAsBaseline = touchOf({ logic: earlier, table: null, proof: last.proof ?? undefined }) === undefined;
   const touch = touchOf(diff);
   if (!touch) return wasAsBaseline ? undefined : 'slight';
   if (!wasAsBaseline || touch === 'unknown') return 'edited';

@@ -1,7 +1,16 @@
 import { pipelineConfigOf, type Config } from '#config';
 import { compareNodes } from '#causes';
 import { compareProfiles } from '#profile';
-import { judgeNode, judgeUsual, outcomeOf, raisedOf, type Evidence, type Inputs, type Past, type Verdict } from '#rules';
+import {
+  judgeNode,
+  judgeUsual,
+  outcomeOf,
+  raisedOf,
+  type Evidence,
+  type Inputs,
+  type Past,
+  type Verdict,
+} from '#rules';
 import { stateOf, type UnsavedNode } from '#history';
 import { subjectOf, worstOf, type NodeOutcome, type NodeState } from '#model';
 import { sourceOf } from '#sources';
@@ -126,4 +135,3 @@ function evidenceSince(then: UnsavedNode, { name, node, snapshot, change }: Unsa
     diff: compareNodes({ before: then.node, after: node, baseline: null, table }),
   };
 }
-

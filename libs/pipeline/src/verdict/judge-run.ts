@@ -3,7 +3,15 @@ import { compareNodes, Lineage, traceRun, type NodeComparison, type Trace, type 
 import { withProfileProblems } from '#profile';
 import { isReplaced, judgeError, judgeRemoval, observationOf } from '#rules';
 import type { UnsavedNode } from '#history';
-import { knownLineage, tableDiffOf, type Finding, type NodeOutcome, type Observation, type RunDiff, type TableDiff } from '#model';
+import {
+  knownLineage,
+  tableDiffOf,
+  type Finding,
+  type NodeOutcome,
+  type Observation,
+  type RunDiff,
+  type TableDiff,
+} from '#model';
 import { withInlineMetaOf } from '#ingest';
 import { keyOfNode } from '../names/node-key.js';
 import type { CheckedNode } from './compared.js';
@@ -108,4 +116,3 @@ function unjudgedIn(config: Config, run: readonly UnsavedNode[]): Judgement['isU
     notRun.includes(rule) ||
     !!unmeasured.get(node)?.some(({ setting }) => setting === rule || (setting === 'by' && segment !== undefined));
 }
-

@@ -46,7 +46,8 @@ export async function couldGive(
   // A sum on the edge between two roundings may fall on one side in every order that was tried.
   const steps = await lastPlaces(engine, result, [...open]);
   const rounded = { ...options, tolerance: { ...steps, ...options.tolerance } };
-  if (rowsAffected(gap) <= 3 * most + 2 && !changesValues(await measureEffect(engine, result, other, rounded))) return true;
+  if (rowsAffected(gap) <= 3 * most + 2 && !changesValues(await measureEffect(engine, result, other, rounded)))
+    return true;
 
   const columns = join(comparedColumns(result, other, options).map(name));
   const selects = [];

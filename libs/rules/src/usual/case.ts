@@ -34,4 +34,3 @@ export interface Inputs {
   /** The gravest finding above that can reach the node, and whether this run brought it. */
   fault?: { severity: Severity; isNew: boolean; reaches(column: string | null): boolean };
 }
-

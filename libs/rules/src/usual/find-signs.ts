@@ -87,4 +87,3 @@ export function signsOf(given: Case, experience: Experience, levels: readonly Ru
 function isRestDay({ name }: Measure, isUntried: boolean, { gapMs }: Experience): boolean {
   return isUntried && name === 'absence' && gapMs > 18 * 3_600_000;
 }
-

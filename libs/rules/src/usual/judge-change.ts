@@ -4,7 +4,7 @@ import type { Verdict } from '../subject.js';
 import { assess } from './assess.js';
 import { MOST_QUIET_AGE, stands } from './faults.js';
 import { experienceOf, isReplaced } from './lessons.js';
-import { shrinkage, volume } from './row-measures.js';
+import { volume } from './row-measures.js';
 import { inOwnUnits, readingOf, type Sign } from './sign.js';
 import type { Case } from './case.js';
 import { signsOf } from './find-signs.js';

@@ -51,7 +51,10 @@ function figuresOf(surprise: Surprise): Pick<Sign, 'observed' | 'band' | 'told'>
  * A size is judged as a logarithm, `value`, and told as a median, `shown`. Its band is then what that median would be if
  * all values were scaled alike. Any other reading is in its own units already.
  */
-export function inOwnUnits({ value, shown }: Pick<Reading, 'value' | 'shown'>, { expected, low, high }: Band): { observed: number; band: Band } {
+export function inOwnUnits(
+  { value, shown }: Pick<Reading, 'value' | 'shown'>,
+  { expected, low, high }: Band,
+): { observed: number; band: Band } {
   if (shown === undefined) return { observed: value, band: { expected, low, high } };
   const show = (edge: number): number => shown * Math.exp(edge - value);
   const edges = [show(low), show(high)];

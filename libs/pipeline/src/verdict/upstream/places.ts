@@ -34,12 +34,10 @@ function catalogNameOf(relation: string): string {
 
 function roleOf(node: RunNode): TablePlace['role'] {
   const { name, relation, dependsOn, rowsWritten, version } = node;
-  if (dependsOn?.length || describesLogic(node) || rowsWritten !== undefined)
-    return 'writes';
+  if (dependsOn?.length || describesLogic(node) || rowsWritten !== undefined) return 'writes';
   if (relation === undefined) return version === undefined ? 'watches' : 'writes';
   // That is how dbt names its sources.
   if (name.startsWith('source.')) return 'reads';
   // In OpenLineage an input has a version too, and only an output has its job's inputs and duration.
   return dependsOn && node.durationMs !== undefined ? 'writes' : 'watches';
 }
-
