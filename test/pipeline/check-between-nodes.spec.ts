@@ -84,6 +84,21 @@ test('masks hold, and a mistake in one check leaves the others running', async (
   expect(errors).toContain('"checks.typo.right" names "dayly", which is no node of this run. Did you mean "daily"?');
 });
 
+test("a later mask on the parent's key hides an old run's orphans, in any letter case and whichever node sets it", async () => {
+  const shop = await newProject('', config({ orphans: keys }));
+  for (const _ of [1, 2]) await shop.run({ orders, customers, daily: daily('1') });
+  const messageUnder = async (nodes: object) => {
+    shop.configure(config({ orphans: keys }, nodes));
+    return (await shop.compare(1, 2)).findings[0]?.message;
+  };
+  const counted = '2 rows have no parent in customers by shop and customer';
+  expect(await messageUnder({})).toBe(`${counted}: (a, 4)`);
+  expect([
+    await messageUnder({ customers: { mask: ['ID'] } }),
+    await messageUnder({ daily: { mask: ['id'] } }),
+  ]).toEqual([counted, counted]);
+});
+
 test.each([
   [config({ c: { ...totals, tolerence: 1 } }), 'Did you mean "tolerance"?'],
   [config({ c: { left: totals.left } }), 'checks.c must have either "left" and "right"'],

@@ -1,7 +1,7 @@
-import { nodeConfigOf, pipelineConfigOf, type Config } from '#config';
+import { masksOf, nodeConfigOf, pipelineConfigOf, type Config } from '#config';
 import type { Verdict } from '#rules';
 import type { UnsavedNode } from '#history';
-import { counted, formatNumber, formatPercent, listed, sidesOfCheck } from '#model';
+import { counted, formatNumber, formatPercent, hasNameInAnyCase, listed, sidesOfCheck } from '#model';
 import type { Cell, CheckConfig, CheckResult, Orphans, OrphansCheck, Total, TotalsCheck } from '#model';
 import { compareTotals } from './compare-totals.js';
 import { identityOf } from '../steps/measure-checks.js';
@@ -57,7 +57,7 @@ function tooManyOrphans(
   const observed = maxOrphans.unit === 'share' ? rows / (snapshot!.profile.rows || 1) : rows;
   if (observed <= maxOrphans.value) return undefined;
   const isMaskedToday = [child, parent].some(({ node, key }) =>
-    nodeConfigOf(config, pipeline, node).mask?.some((column) => key.includes(column)),
+    masksOf(config, nodeConfigOf(config, pipeline, node)).some((name) => hasNameInAnyCase(key, name)),
   );
   const shown = isMaskedToday ? [] : samples.map(keyText);
   const more = keys > shown.length ? [`${formatNumber(keys - shown.length)} more`] : [];
