@@ -111,13 +111,15 @@ test.each([
   expect(described!.run.nodes).toMatchObject([{ name: 'file:t', status }]);
 });
 
-const at = (version?: number) => [{ namespace: 'dbfs', name: '/t', facets: { version: { datasetVersion: version } } }];
-const write = (type: string, second: number, id: string, version?: number) =>
+const at = (version?: number | string) => [{ namespace: 'dbfs', name: '/t', facets: { version: { datasetVersion: version } } }];
+const write = (type: string, second: number, id: string, version?: number | string) =>
   event(type, second, id, { parent: 'app#1', outputs: at(version) });
 
 test.each([
   ['the last writer', [write('COMPLETE', 1, 'a#1', 4), write('COMPLETE', 2, 'b#1', 5)], 5],
   ['no earlier writer', [write('COMPLETE', 1, 'a#1', 4), write('COMPLETE', 2, 'b#1')], undefined],
+  ['a snapshot id, whole', [write('COMPLETE', 1, 'a#1', '8535671378103493446')], '8535671378103493446'],
+  ['no id that was rounded', [write('COMPLETE', 1, 'a#1', 2 ** 60)], undefined],
   ['no start', [write('START', 1, 'a#1', 4), write('COMPLETE', 2, 'a#1')], undefined],
   ['an end that is repeated', [write('COMPLETE', 1, 'a#1', 4), write('COMPLETE', 2, 'a#1')], 4],
 ])('the version comes from %s', async (_, events, version) => {

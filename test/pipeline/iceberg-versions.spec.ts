@@ -4,6 +4,7 @@ import { blame } from '#blame';
 import { matchTables } from '#datasets';
 import { diffTables } from '#diff';
 import { Engine } from '#engine';
+import { nodesOf } from '#history';
 import { configuredRun } from '#ingest';
 import { Run, type BlameReport, type TableDiff } from '#model';
 import { backfillPipeline, backtestPipeline, checkDescribedRun } from '#pipeline';
@@ -87,7 +88,8 @@ describeIf(pyiceberg, 'pyiceberg', 'the versions of an Iceberg table', () => {
         `status inserted ${ids[1]}`,
       ]);
       expect(fieldsOf(await shop.blame('id = 7', `@v${ids[1]}`))).toEqual([`status inserted ${ids[0]}`]);
-      expect((await shop.blame('id = 8')).deleted?.version).toBe(ids[4]);
+      expect((await shop.blame('id = 102', `@v${ids[1]}`)).filesRead).toBe(1);
+    expect((await shop.blame('id = 8')).deleted?.version).toBe(ids[4]);
 
       const { runs } = await shop.backfill();
       expect(runs.map(({ versions }) => versions['orders'])).toEqual([ids[0], ids[1], ids[2], ids[4]]);
@@ -102,7 +104,11 @@ describeIf(pyiceberg, 'pyiceberg', 'the versions of an Iceberg table', () => {
     await python(create(shop.table), append(0, 100));
     await shop.check();
     await python(append(100, 105));
-    const [appended] = (await shop.check()).nodes;
+    const second = await shop.check();
+    const [appended] = second.nodes;
+    const run = await shop.find(second.run.id);
+    const [record] = await shop.history.read((db) => nodesOf(db, run));
+    expect(record!.snapshot).toMatchObject({ profile: { rows: 105 }, tally: { rowsRead: 100 } });
     expect(appended!.table).toMatchObject({ rows: { added: 5 }, work: { shortcuts: ['log'] } });
     const ids = await python('compact()');
     expect(await shop.check()).toMatchObject({ status: 'ok', nodes: [{ table: { status: 'identical' } }] });
@@ -216,5 +222,15 @@ describeShared('the versions of Iceberg tables with delete files', () => {
         right: { rows },
       });
     }
+  });
+
+  test('blame sees an update and a deletion that deletion vectors made', async () => {
+    const [table, ids] = [tableOf('deletion-vectors'), snapshotsOf('deletion-vectors').map(({ id }) => id)];
+    const context = await (await newProject('')).context();
+    expect(fieldsOf(await blame(context, table, { where: 'id = 70050' }))).toEqual([
+      `part inserted ${ids[0]}`,
+      `v updated ${ids[3]}`,
+    ]);
+    expect((await blame(context, table, { where: 'id = 70001' })).deleted?.version).toBe(ids[1]);
   });
 });
