@@ -111,7 +111,9 @@ test.each([
   expect(described!.run.nodes).toMatchObject([{ name: 'file:t', status }]);
 });
 
-const at = (version?: number | string) => [{ namespace: 'dbfs', name: '/t', facets: { version: { datasetVersion: version } } }];
+const at = (version?: number | string) => [
+  { namespace: 'dbfs', name: '/t', facets: { version: { datasetVersion: version } } },
+];
 const write = (type: string, second: number, id: string, version?: number | string) =>
   event(type, second, id, { parent: 'app#1', outputs: at(version) });
 

@@ -89,7 +89,7 @@ describeIf(pyiceberg, 'pyiceberg', 'the versions of an Iceberg table', () => {
       ]);
       expect(fieldsOf(await shop.blame('id = 7', `@v${ids[1]}`))).toEqual([`status inserted ${ids[0]}`]);
       expect((await shop.blame('id = 102', `@v${ids[1]}`)).filesRead).toBe(1);
-    expect((await shop.blame('id = 8')).deleted?.version).toBe(ids[4]);
+      expect((await shop.blame('id = 8')).deleted?.version).toBe(ids[4]);
 
       const { runs } = await shop.backfill();
       expect(runs.map(({ versions }) => versions['orders'])).toEqual([ids[0], ids[1], ids[2], ids[4]]);
@@ -101,20 +101,22 @@ describeIf(pyiceberg, 'pyiceberg', 'the versions of an Iceberg table', () => {
 
   test('a check pins a snapshot, reads only new files, and falls back to profiles once it has expired', async () => {
     const shop = await newShop();
-    await python(create(shop.table), append(0, 100));
+    // A smaller table is always profiled whole.
+    const rows = 101_000;
+    await python(create(shop.table), append(0, rows));
     await shop.check();
-    await python(append(100, 105));
+    await python(append(rows, rows + 5));
     const second = await shop.check();
     const [appended] = second.nodes;
     const run = await shop.find(second.run.id);
     const [record] = await shop.history.read((db) => nodesOf(db, run));
-    expect(record!.snapshot).toMatchObject({ profile: { rows: 105 }, tally: { rowsRead: 100 } });
+    expect(record!.snapshot).toMatchObject({ profile: { rows: rows + 5 }, tally: { rowsRead: rows } });
     expect(appended!.table).toMatchObject({ rows: { added: 5 }, work: { shortcuts: ['log'] } });
     const ids = await python('compact()');
     expect(await shop.check()).toMatchObject({ status: 'ok', nodes: [{ table: { status: 'identical' } }] });
     expect(shop.storedFiles()).toEqual([]);
 
-    await python('table.delete("id < 80")', `expire(${ids.join(', ')})`);
+    await python('table.delete("id >= 100")', `expire(${ids.join(', ')})`);
     const report = await shop.check();
     expect(findingsOf(report)).toContain('fail orders rowCount');
     const [warning] = report.nodes[0]!.table!.warnings;
