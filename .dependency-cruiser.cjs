@@ -37,7 +37,8 @@ const drivers = {
   '@grpc/grpc-js|protobufjs': [`${ENGINES}spark/`],
   'pg|pg-copy-streams': [`${FORMATS}postgres/`, '^libs/history/'],
   'csv-parse': [`${FORMATS}csv/`],
-  'roaring-wasm|z85': [`${FORMATS}delta/`],
+  'roaring-wasm': ['^libs/sources/src/stored/deleted-rows'],
+  z85: [`${FORMATS}delta/`],
 };
 
 /** Only the seam's `list` imports a member's folder from outside. A member imports no other, but for the `shared` one. */
