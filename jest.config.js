@@ -1,5 +1,8 @@
 import { SLOW_SUITES } from './test/support/slow-suites.js';
 
+// No test, and no process that one starts, may look for a cloud's metadata server.
+Object.assign(process.env, { AWS_EC2_METADATA_DISABLED: 'true', METADATA_SERVER_DETECTION: 'none' });
+
 export default {
   testMatch: ['<rootDir>/{apps,libs,test}/**/*.spec.ts'],
   testPathIgnorePatterns: ['/node_modules/', ...SLOW_SUITES.map((path) => `<rootDir>/${path}`)],
