@@ -104,6 +104,59 @@ test('no shortcut changes the answer for any edit of files and row groups', asyn
   await fc.assert(property, { seed: 8, numRuns: propertyRuns(30), endOnFailure: true });
 });
 
+test('no shortcut changes the answer under a filter, which edited rows may move across', async () => {
+  const edits = fc.array(fc.constantFrom(...Object.keys(EDITS)), { maxLength: 2 });
+  const where = fc.constantFrom('qty <> 2', `country <> 'JP' or score > 300`, 'id > 4000', 'len(nested) = 1', 'false');
+  const options = fc.constantFrom<DiffOptions>(
+    { key: ['id'] },
+    { key: ['name'] },
+    { key: ['id'], exclude: ['qty'] },
+    { mode: 'position' },
+    {},
+  );
+  const files = fc.array(edits, { minLength: 1, maxLength: 2 });
+  const property = fc.asyncProperty(files, options, where, fc.nat(4), async (byFile, given, condition, turn) => {
+    const left = await folderOf(byFile.map((_, index) => block(5000 * index)));
+    const right = await folderOf(byFile.map((some, index) => edited(5000 * index, some)));
+    await agreed(left, right, { ...given, where: condition }, { everyRow: turn === 0 });
+  });
+  await fc.assert(property, { seed: 8, numRuns: propertyRuns(20), endOnFailure: true });
+});
+
+// The update raises qty in 10 rows: in two from 1 to 2, and in one from 2 to 3.
+test.each<[string, DiffOptions, object, string[]]>([
+  ['a compared column', { where: 'qty <> 2' }, { added: 1, removed: 2, changed: 7 }, ['hashes']],
+  ['an excluded one', { where: 'qty <> 2', exclude: ['qty'] }, { added: 1, removed: 2, changed: 0 }, ['hashes']],
+  ['an unchanged one', { where: `country <> 'JP'` }, { added: 0, removed: 0, changed: 6 }, ['chunks']],
+])('a row that moves across a filter is added or removed: on %s', async (_, options, rows, shortcuts) => {
+  const [left, right] = [await folderOf([block(0)]), await folderOf([edited(0, ['update'])])];
+  expect(await agreed(left, right, { key: ['id'], ...options })).toMatchObject({ rows, work: { shortcuts } });
+});
+
+test('no shortcut changes the answer for a text key, with a few rows edited, copied or moved to another file', async () => {
+  const ids = fc.uniqueArray(fc.nat(2999), { maxLength: 3 }).map((some) => `id in (${[-1, ...some].join()})`);
+  const edits = fc.record({ qty: ids, nested: ids, score: ids, removed: ids, added: ids });
+  const copies = fc.constantFrom('none', 'none', 'left', 'right', 'both', 'shared');
+  const key = fc.constantFrom(['name'], ['name', 'country']);
+  const property = fc.asyncProperty(edits, copies, key, fc.nat(3), async (some, copied, columns, turn) => {
+    const rows = (first: number) =>
+      `(select * replace (if(id = 9, null, md5(name)) as name) from (${block(first)}) where id % 5000 < 3000)`;
+    const copy = (side: string) =>
+      [side, 'both'].includes(copied) || (copied === 'shared' && side === 'right')
+        ? `union all (from ${rows(copied === 'shared' ? 5000 : 0)} where id % 5000 in (7, 9))`
+        : '';
+    const after = `select * replace (qty + (${some.qty})::int as qty, if(${some.nested}, [], nested) as nested,
+        score * if(${some.score}, 1 + 1e-13, 1) as score) from ${rows(0)} where not ${some.removed}
+      union all select * replace (id || '' as name) from ${rows(0)} where ${some.added} ${copy('right')}`;
+    const left = await folderOf([`from ${rows(0)} ${copy('left')}`, rows(5000)]);
+    const right = await folderOf([`from (${after}) order by hash(id)`, rows(5000)]);
+    const diff = await agreed(left, right, { key: columns }, { everyRow: turn === 0 });
+    expect(diff.work?.shortcuts).toEqual(['bytes', 'hashes']);
+    expect(diff.warnings.map(({ code }) => code)).toEqual(copied === 'none' ? [] : ['duplicate_keys']);
+  });
+  await fc.assert(property, { seed: 8, numRuns: propertyRuns(15), endOnFailure: true });
+});
+
 test.each([
   [[], ['bytes'], { files: 0, rows: 0, columns: 0 }],
   [['update'], ['chunks'], { files: 2, rows: 10_000, columns: 2 }],
@@ -142,6 +195,13 @@ test.each([
   const right = `select * replace (${qty} as qty, if(id = 39998, [], nested) as nested) from ${rows} where id <> 3`;
   const diff = await agreed(await folderOf([`from ${rows}`]), await folderOf([right]), { key });
   expect(diff.rows).toMatchObject({ removed: 1, changedByColumn });
+});
+
+test('two columns that swap their values, of which the first rows show one changing, have both changed', async () => {
+  const rows = (a: string, b: string, from: number) =>
+    folderOf([`select md5(i::text) as k, ${a} as a, ${b} as b from range(${from}, 40000) t(i)`]);
+  const [left, right] = [await rows('1', '2', 0), await rows('if(i in (5, 39998), 2, 1)', 'if(i = 39998, 1, 2)', 1)];
+  expect((await agreed(left, right, { key: ['k'] })).rows?.changedByColumn).toEqual({ a: 2, b: 1 });
 });
 
 test.each([

@@ -27,6 +27,11 @@ export interface Table {
   integerRange?(file: DataFile, column: number): Promise<IntegerRange | undefined>;
   /** How a file stores the columns. Set where `relation` takes `spans`, `address` and `at`. */
   chunksOf?(file: DataFile): Promise<FileChunks | undefined>;
+  /**
+   * Set where a condition leaves out rows, which `files` still count: the indexes of the columns that it reads, and the
+   * whole table's `chunksOf`.
+   */
+  filter?: Pick<Table, 'chunksOf'> & { columns: number[] };
   /** Set where only the format's own reader gives an engine these rows, in place of the source's `reader`. */
   reader?: { format: string; location: string; options: Record<string, string> };
   /** For an engine that reads the Parquet files itself. */

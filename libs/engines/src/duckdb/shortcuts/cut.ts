@@ -31,6 +31,7 @@ const MAX_STRETCH_ROWS = 12_000_000;
 /** DuckDB streams two whole files side by side, and parts of them cost more. So one thread reads at least this much. */
 const MIN_STRETCH_BYTES = 100_000_000;
 
+/** Before any filter. */
 export const rowsIn = ({ files, spans }: Part): number => [...files, ...spans].reduce((sum, { rows }) => sum + rows, 0);
 
 /** Gives the `comparedRows` of a part of either table, each with its `address`. */
@@ -143,7 +144,7 @@ export function workOf(
   const parts = Object.values(
     both((side) => (cut ? touched(cut, side) : { files: [...differing[side], ...near], spans: [] })),
   );
-  const total = tables.left.rows + tables.right.rows;
+  const total = rowsIn({ files: [...tables.left.files, ...tables.right.files], spans: [] });
   const hasLoose = !cut || rowsIn(cut.loose.left) + rowsIn(cut.loose.right) > 0;
   const rows = Math.min(
     total,

@@ -4,14 +4,12 @@ import { addressOf, both, differences, valueOf, type Both, type Found } from '#q
 import { rangeOver, type IntegerRange, type Table } from '#sources';
 import { DUCKDB } from '../dialect.js';
 import type { Workspace } from '../workspace.js';
-import { headOf, partReader, rowsIn, touched, type Cut, type Part } from './cut.js';
+import { partReader, rowsIn, touched, type Cut, type Part } from './cut.js';
 import { differingSets, inDifferingBuckets } from './hashes/checksums.js';
 import { pairInStep } from './in-step.js';
 import { narrowedTo, onlyColumns } from './narrowed.js';
-import { probeChanges, type Probe } from './probe.js';
+import { probeLoose, SCATTERED, type Probe } from './probe.js';
 
-/** Past this share of the pairs, nearly every bucket of keys holds one that differs. */
-const SCATTERED = 0.02;
 const MANY = 0.2;
 const NO_PROBE: Probe = { differing: [], unequal: 0, tolerated: 0 };
 
@@ -32,16 +30,15 @@ export async function findByKey(
   plan: Plan,
   tables: Both<Table>,
   cut: Cut,
-  { allColumns, keysRise }: { allColumns: boolean; keysRise: boolean },
+  { allColumns, keysRise, probed }: { allColumns: boolean; keysRise: boolean; probed?: Probe },
 ): Promise<Found> {
   const { engine } = workspace;
   const rowsOf = partReader(plan, tables);
   const sizes = both((side) => rowsIn(cut.loose[side]));
   const loose = both((side) => rowsOf(side, cut.loose[side]));
-  const heads = (most: number): Both<Sql> => both((side) => rowsOf(side, headOf(cut.loose[side], most)));
   const mayPair = sizes.left > 0 && sizes.right > 0;
   const count = Math.max(sizes.left, sizes.right);
-  const probe = mayPair ? await probeChanges(engine, plan, heads, count) : NO_PROBE;
+  const probe = probed ?? (mayPair ? await probeLoose(engine, plan, tables, cut, true) : NO_PROBE);
   const isSparse = mayPair && probe.unequal <= SCATTERED;
   const range = isSparse ? await keyRangeOf(plan, tables.left, cut.loose.left) : undefined;
   const on = plan.key.map(valueOf);
@@ -60,7 +57,27 @@ export async function findByKey(
   const { narrow, table, tolerated } = missed.length > 0 ? await pairBy([...probe.differing, ...missed]) : first;
 
   const found = { table, tolerated: tolerated + inStep.tolerated, repeatedKeys: { left: 0, right: 0 } };
-  const rows = both((side) => rowsOf(side, touched(cut, side)));
+  return completed(
+    workspace,
+    plan,
+    tables,
+    both((side) => rowsOf(side, touched(cut, side))),
+    found,
+    { narrow, allColumns },
+  );
+}
+
+/** `found`, whose table has only the columns of `narrow`, with the others or a way to them. Its rows are among `rows`. */
+export async function completed(
+  workspace: Workspace,
+  plan: Plan,
+  tables: Both<Table>,
+  rows: Both<Sql>,
+  found: Found,
+  { narrow, allColumns }: { narrow: Plan; allColumns: boolean },
+): Promise<Found> {
+  const { table } = found;
+  const on = plan.key.map(valueOf);
   // Samples are in the order of what they show, which with a masked key is every other column.
   if (!allColumns && !plan.key.some(({ masked }) => masked))
     return { ...found, narrowed: narrowedTo(workspace, plan, narrow, tables, rows, table) };

@@ -6,9 +6,11 @@ import { DUCKDB } from '../dialect.js';
 import type { Workspace } from '../workspace.js';
 import { partReader, rowsIn, touched, type Cut } from './cut.js';
 import { findByKey } from './find-by-key.js';
+import { findInSifted } from './find-in-sifted.js';
 import { hashOf } from './hashes/row-hash.js';
-import { unequalRows } from './hashes/unequal-rows.js';
+import { siftByKey, unequalRows } from './hashes/unequal-rows.js';
 import { beginKeyOrder, startsToRise, type KeyOrder } from './key-order.js';
+import { probeLoose, SCATTERED, type Probe } from './probe.js';
 import { hashesDiffer, pairedOnce } from './unique-keys.js';
 
 /** Up to this many rows, the reference query costs less than the several queries that hashes take. */
@@ -48,12 +50,24 @@ export async function findInCut(
   const mayPair = plan.mode !== 'keyed' || Math.min(rowsIn(parts.left), rowsIn(parts.right)) > 0;
   const isFew = cut.inStep.length === 0 && size + 2 * rowsIn(cut.equal) <= FEW_LOOSE_ROWS;
   if (isFew && mayPair && !alwaysHash) return byValue();
-  const byKey = plan.mode === 'keyed' && (await findIfUnique(workspace, plan, tables, cut, withEqual, approach));
+  const maySift = plan.mode === 'keyed' && mayPair && cut.inStep.length === 0 && !isOneInteger(plan);
+  const probed = maySift ? await probeLoose(workspace.engine, plan, tables, cut, isUnique) : undefined;
+  const scanned = { ...rows, equal: isUnique || rowsIn(cut.equal) === 0 ? undefined : equal };
+  const sifted =
+    probed && probed.unequal <= SCATTERED
+      ? await siftByKey(workspace, plan, probed.differing, scanned, size / 10 + 1000)
+      : undefined;
+  if (probed && sifted && !sifted.mayRepeat)
+    return findInSifted(workspace, plan, tables, rows, sifted, { ...approach, likely: probed.differing });
+  const byKey =
+    plan.mode === 'keyed' &&
+    !sifted &&
+    (await findIfUnique(workspace, plan, tables, cut, withEqual, { ...approach, probed }));
   if (byKey) return byKey;
 
   const hashed = (some: Sql): Sql => sql`(select *, ${hashOf(plan.columns)} as hash from ${some})`;
   const withHashes = both((side) => hashed(rows[side]));
-  const unequal = await unequalRows(workspace, withHashes, size / 4 + 1000);
+  const unequal = sifted?.unequal ?? (await unequalRows(workspace, withHashes, size / 4 + 1000));
   const byValueOf = (rowsAt: (side: Side) => Sql): Promise<Found> => findByValue(workspace, plan, both(rowsAt));
   if (unequal === undefined) return byValue();
   if (plan.mode === 'keyed') {
@@ -75,6 +89,9 @@ export async function findInCut(
   return byValueOf((side) => sql`(from ${shared} union all by name (${copies(rows[side])}))`);
 }
 
+/** Such a key costs so little to read again that `findByKey` is the faster way. */
+const isOneInteger = ({ key }: Plan): boolean => key.length === 1 && key[0]?.form.kind === 'integer';
+
 /** `findByKey`, or undefined if a key may repeat among a side's `rows`: those that the cut touched, and its equal ones. */
 async function findIfUnique(
   workspace: Workspace,
@@ -82,10 +99,11 @@ async function findIfUnique(
   tables: Both<Table>,
   cut: Cut,
   rows: Both<Sql>,
-  { allColumns, isUnique }: { allColumns: boolean; isUnique: boolean },
+  { allColumns, isUnique, probed }: Approach & { probed: Probe | undefined },
 ): Promise<Found | undefined> {
   const { engine } = workspace;
-  const find = (keysRise = false): Promise<Found> => findByKey(workspace, plan, tables, cut, { allColumns, keysRise });
+  const find = (keysRise = false): Promise<Found> =>
+    findByKey(workspace, plan, tables, cut, { allColumns, keysRise, probed });
   // Rows in step have the same keys on both sides and cannot fan out, so they are paired while the keys are read.
   const isInStep = rowsIn(cut.loose.left) + rowsIn(cut.loose.right) === 0;
   if (isInStep && (await startsToRise(engine, plan, tables.left))) {
@@ -113,6 +131,6 @@ async function findIfUnique(
   if (isRightOrdered) return found;
   const unjoined = { files: cut.equal.files, spans: [...cut.equal.spans, ...cut.inStep.map(({ right }) => right)] };
   const others = rowsIn(unjoined) > 0 ? partReader(plan, tables)('right', unjoined) : undefined;
-  const gained = rowsIn(cut.loose.right) - rowsIn(cut.loose.left);
+  const gained = tables.right.rows - tables.left.rows;
   return (await pairedOnce(engine, plan, found.table, others, gained)) ? found : undefined;
 }

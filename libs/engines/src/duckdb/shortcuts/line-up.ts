@@ -4,6 +4,7 @@ import { groupBy, type Plan, type PlannedColumn } from '#model';
 import { both, type Both } from '#query';
 import type { DataFile, FileChunks, RowGroup, Table } from '#sources';
 import { sameBytes, type RangePairs } from '#storage';
+import { filterColumns } from './filter-columns.js';
 
 const OPEN_FILES = 16;
 
@@ -23,7 +24,7 @@ interface Questions extends Both<DataFile> {
 
 /**
  * Pairs files that begin with the same rows, and compares their column chunks. Row groups line up where they have the
- * same rows in the same order: their keys' chunks are equal or, with no key, all their chunks are.
+ * same rows in the same order: the chunks of their keys and of a filter's columns are equal or, with no key, all are.
  */
 export async function lineUp(
   plan: Plan,
@@ -31,7 +32,9 @@ export async function lineUp(
   files: Both<DataFile[]>,
   signal: AbortSignal | undefined,
 ): Promise<FilePair[]> {
-  if (files.left.length === 0 || files.right.length === 0) return [];
+  const filtering = filterColumns(plan, tables);
+  if (!filtering || files.left.length === 0 || files.right.length === 0) return [];
+  const deciding = plan.mode === 'keyed' ? [...plan.key, ...filtering] : plan.columns;
   const describe = async (table: Table, some: DataFile[]): Promise<Described[]> => {
     const describeOne = async (file: DataFile): Promise<Described[]> => {
       const chunks = await table.chunksOf?.(file);
@@ -40,7 +43,7 @@ export async function lineUp(
     return (await pLimit(OPEN_FILES).map(some, describeOne)).flat();
   };
   const described = { left: await describe(tables.left, files.left), right: await describe(tables.right, files.right) };
-  const pairs = await pLimit(OPEN_FILES).map(likelyPairs(plan, described), (pair) => questionsOf(plan, pair));
+  const pairs = await pLimit(OPEN_FILES).map(likelyPairs(plan, described), (pair) => questionsOf(plan, deciding, pair));
   const jobs = pairs.flatMap(({ groups }) => groups.flatMap(({ doubtful }) => [...doubtful.values()]));
   const answers = sameBytes(jobs, signal);
   try {
@@ -51,7 +54,7 @@ export async function lineUp(
       for (const { group, doubtful } of groups) {
         const same = new Set<PlannedColumn>();
         for (const column of doubtful.keys()) if ((await answers.next()).value) same.add(column);
-        const differing = linesUp(plan, same) ? plan.values.filter((column) => !same.has(column)) : undefined;
+        const differing = linesUp(deciding, same) ? plan.values.filter((column) => !same.has(column)) : undefined;
         answered.push({ rows: group.rows, differing });
         differingBytes += bytesOf(group, differing ?? []);
       }
@@ -94,7 +97,11 @@ function likelyPairs(plan: Plan, files: Both<Described[]>): Both<Described>[] {
   return pairs;
 }
 
-async function questionsOf(plan: Plan, { left, right }: Both<Described>): Promise<Questions> {
+async function questionsOf(
+  plan: Plan,
+  deciding: PlannedColumn[],
+  { left, right }: Both<Described>,
+): Promise<Questions> {
   const end = left.rowGroups.findIndex(({ rows }, index) => right.rowGroups[index]?.rows !== rows);
   const common = left.rowGroups.slice(0, end < 0 ? undefined : end);
   if (common.length === 0) return { left: left.file, right: right.file, groups: [] };
@@ -111,7 +118,7 @@ async function questionsOf(plan: Plan, { left, right }: Both<Described>): Promis
         ranges: ranges.map(([first, second]) => [first.start, second.start, first.length]),
       });
     }
-    if (!linesUp(plan, doubtful)) doubtful.clear();
+    if (!linesUp(deciding, doubtful)) doubtful.clear();
     return { group, doubtful };
   });
   return { left: left.file, right: right.file, groups };
@@ -121,6 +128,6 @@ function bytesOf({ chunks }: RowGroup, columns: PlannedColumn[]): number {
   return columns.flatMap(({ left }) => chunks[left.index]?.ranges ?? []).reduce((sum, { length }) => sum + length, 0);
 }
 
-function linesUp({ mode, key, columns }: Plan, same: { has(column: PlannedColumn): boolean }): boolean {
-  return (mode === 'keyed' ? key : columns).every((column) => same.has(column));
+function linesUp(deciding: PlannedColumn[], same: { has(column: PlannedColumn): boolean }): boolean {
+  return deciding.every((column) => same.has(column));
 }

@@ -1,7 +1,9 @@
-import { join, only, sql, zip, type Engine, type Sql } from '#engine';
+import { join, only, sql, zip, type Engine } from '#engine';
 import type { Plan, PlannedColumn } from '#model';
-import { allClose, allSame, type Both } from '#query';
+import { allClose, allSame, both, valueOf, type Both } from '#query';
+import type { Table } from '#sources';
 import { DUCKDB } from '../dialect.js';
+import { headOf, partReader, rowsIn, type Cut } from './cut.js';
 
 /** What the first rows suggest of all. It chooses a way to the answer, and is no part of one. */
 export interface Probe {
@@ -12,25 +14,31 @@ export interface Probe {
   tolerated: number;
 }
 
+/** Past this share of the pairs, nearly every bucket of keys holds one that differs. */
+export const SCATTERED = 0.02;
 /** The second try is for shuffled rows, of which few meet. */
 const TRIES = [30_000, 350_000];
 const ENOUGH_PAIRS = 5_000;
 
-/** Pairs the first rows of two sides, of which one has unique keys. */
-export async function probeChanges(
+/** Pairs the first loose rows of two sides. Unless one side's keys are known to be unique, it takes one left row of each. */
+export async function probeLoose(
   engine: Engine,
   plan: Plan,
-  firstRows: (most: number) => Both<Sql>,
-  mostRows: number,
+  tables: Both<Table>,
+  { loose }: Cut,
+  isUnique: boolean,
 ): Promise<Probe> {
   const { key, values } = plan;
+  const rowsOf = partReader(plan, tables);
+  const mostRows = Math.max(rowsIn(loose.left), rowsIn(loose.right));
   const counts = [sql`true`, allSame(values), allClose(DUCKDB, values), ...values.map((column) => allSame([column]))];
   let [pairs, equal, near, equalByColumn]: [number, number, number, number[]] = [0, 0, 0, []];
   for (const limit of TRIES) {
-    const rows = firstRows(limit);
+    const rows = both((side) => rowsOf(side, headOf(loose[side], limit)));
+    const left = isUnique ? rows.left : sql`(select distinct on (${join(key.map(valueOf))}) * from ${rows.left})`;
     const result = await engine.read(sql`
       select ${join(counts.map((condition) => sql`count_if(${condition})`))}
-      from ${rows.left} l join ${rows.right} r on ${allSame(key)}`);
+      from ${left} l join ${rows.right} r on ${allSame(key)}`);
     [pairs = 0, equal = 0, near = 0, ...equalByColumn] = only(result.getRows()).map(Number);
     if (pairs >= ENOUGH_PAIRS || equal < pairs || limit >= mostRows) break;
   }

@@ -15,15 +15,20 @@ const FEW_ROWS = { usually: 100_000, appended: 25_000 };
 export async function search(
   workspace: Workspace,
   plan: Plan,
-  tables: Both<Table>,
+  given: Both<Table>,
   { inspect, shortcuts, uniqueKeys = {} }: Handling,
 ): Promise<Search> {
+  const tables = both((side): Table => ({ chunksOf: given[side].filter?.chunksOf, ...given[side] }));
   const everyFile: FileSets = { differing: both((side) => tables[side].files), near: [], apart: [] };
   const mayCut = shortcuts !== 'none' && tables.left.chunksOf !== undefined && tables.right.chunksOf !== undefined;
   const files = mayCut ? await splitShared(plan, tables) : everyFile;
   const sources = both((side) => {
     const apart = new Set(files.apart.map(({ identity }) => identity));
-    const read = apart.size > 0 ? tables[side].files.filter(({ identity }) => !apart.has(identity)) : undefined;
+    // A filter has read every file already, and how many rows it left in each is not known.
+    const read =
+      apart.size > 0 && !tables[side].filter
+        ? tables[side].files.filter(({ identity }) => !apart.has(identity))
+        : undefined;
     return sourceOf(plan, tables[side], read);
   });
   const rows = rowsIn({ files: [...files.differing.left, ...files.differing.right, ...files.near], spans: [] });

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import type { Plan, Side } from '#model';
 import { both, type Both } from '#query';
+import { filterColumns } from './filter-columns.js';
 import type { DataFile, IntegerRange, Table } from '#sources';
 
 const OPEN_FILES = 16;
@@ -25,7 +26,7 @@ export async function splitShared(plan: Plan, tables: Both<Table>): Promise<File
   const differing = both((side) => all[side].filter((file) => !isShared(file)));
   const isAligned = plan.columns.every(({ left, right, retyped }) => left.index === right.index && !retyped);
   const isShifted = plan.mode === 'position' && differing.left.length + differing.right.length > 0;
-  if (isShifted || !isAligned) return { differing: all, near: [], apart: [] };
+  if (isShifted || !isAligned || !filterColumns(plan, tables)) return { differing: all, near: [], apart: [] };
   return sortShared(plan, tables, differing, all.right.filter(isShared));
 }
 

@@ -51,7 +51,7 @@ export async function pairedOnce(
 export async function hashesDiffer(engine: Engine, { key }: Plan, rows: Sql): Promise<boolean> {
   const hashes = new HashSlices(engine.scratchFolder, 2);
   try {
-    for await (const columns of engine.words(sql`select ${hashOf(key)} from ${rows}`)) hashes.add(only(columns));
+    for await (const columns of engine.words(sql`select ${hashOf(key)} from ${rows}`)) hashes.add(columns);
     for (const { entries, table } of hashes.slices()) {
       if (hasRepeat(entries, table)) return false;
       await pause();

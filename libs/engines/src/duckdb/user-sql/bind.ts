@@ -16,6 +16,8 @@ export interface Bound {
   expression: Expression;
   /** A select list over `Table.relation`. */
   inputs: Sql[];
+  /** The index of the column behind each name in the expression, in order. */
+  columns: number[];
 }
 
 interface Reference {
@@ -30,8 +32,10 @@ interface Reference {
 /** Finds each name of a vetted expression by its exact spelling. `asNanos` wraps an operand in `instantNanos`. */
 export function bind(root: Expression, scope: Scope, asNanos: (operand: Expression) => Expression): Bound {
   const inputs = new Map<string, { alias: string; value: Sql }>();
+  const columns: number[] = [];
 
-  function input(node: Expression, value: Sql, rest: string[]): Expression {
+  function input(node: Expression, value: Sql, { index, rest }: Reference): Expression {
+    columns.push(index);
     const { text } = value.compile();
     const { alias } = inputs.get(text) ?? { alias: `input${inputs.size}` };
     inputs.set(text, { alias, value });
@@ -43,7 +47,7 @@ export function bind(root: Expression, scope: Scope, asNanos: (operand: Expressi
       path && !locals.some((local) => local === path[0]) ? lookUp(path, scope) : undefined;
     if (node.column_names) {
       const found = referenceOf(node);
-      if (found) return input(node, operand(found.value, found.type, scope.usage), found.rest);
+      if (found) return input(node, operand(found.value, found.type, scope.usage), found);
       // The prefix keeps a lambda's variable from being taken for a column of the relation.
       return { ...node, column_names: node.column_names.with(0, `local ${node.column_names[0]}`) };
     }
@@ -59,12 +63,16 @@ export function bind(root: Expression, scope: Scope, asNanos: (operand: Expressi
     return mapOperands(node, (part) => {
       const found = referenceOf(part);
       if (found?.type.kind !== 'timestamp') return asNanos(visit(part, locals));
-      return input(part, nanos(found.value, found.type), found.rest);
+      return input(part, nanos(found.value, found.type), found);
     });
   }
 
   const expression = visit(root, []);
-  return { expression, inputs: [...inputs.values()].map(({ alias, value }) => sql`${value} as ${name(alias)}`) };
+  return {
+    expression,
+    columns,
+    inputs: [...inputs.values()].map(({ alias, value }) => sql`${value} as ${name(alias)}`),
+  };
 }
 
 export function lookUp([given = '', ...path]: string[], scope: Scope): Reference {

@@ -1,6 +1,6 @@
 import { join, sql, type Engine, type Sql } from '#engine';
 import { DriftlineError, formatNumber, messageOf } from '#model';
-import { bind, type Scope } from './bind.js';
+import { bind, type Bound, type Scope } from './bind.js';
 import { instantNanos } from './operand.js';
 import { mapOperands, parseExpression, printExpression, type Expression } from './syntax.js';
 import { invalidExpression } from './usage.js';
@@ -13,6 +13,7 @@ export interface Compiled {
   expression: Sql;
   /** A `Table.relation` with the columns that the expression reads. */
   withInputs: (rows: Sql) => Sql;
+  columns: Bound['columns'];
 }
 
 /** A user's text as SQL that can read nothing but the scope's unmasked columns. */
@@ -28,10 +29,11 @@ export async function compileExpression(engine: Engine, text: string, scope: Sco
   const template = await parseExpression(engine, instantNanos(sql`moment`).compile().text);
   const filled = (node: Expression, moment: Expression): Expression =>
     node.column_names ? moment : mapOperands(node, (part) => filled(part, moment));
-  const { expression, inputs } = bind(parsed, scope, (moment) => filled(template, moment));
+  const { expression, inputs, columns } = bind(parsed, scope, (moment) => filled(template, moment));
   return {
     expression: await printExpression(engine, expression),
     withInputs: (rows) => sql`(select ${join([sql`*`, ...inputs])} from ${rows})`,
+    columns,
   };
 }
 

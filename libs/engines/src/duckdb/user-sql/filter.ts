@@ -16,7 +16,11 @@ export async function filterTable(
   where: string,
   options: FilterOptions = {},
 ): Promise<Table> {
-  const { expression: condition, withInputs } = await compileExpression(engine, where, {
+  const {
+    expression: condition,
+    withInputs,
+    columns: read,
+  } = await compileExpression(engine, where, {
     uri: table.pin.uri,
     columns: table.columns,
     usage: WHERE,
@@ -25,8 +29,9 @@ export async function filterTable(
   const columns = table.columns.map((_, index) => columnAt(index));
   const relation: Table['relation'] = (shape) => {
     const position = shape?.position ? [sql`row_number() over (order by "position") - 1 as "position"`] : [];
+    const address = shape?.address ? [sql`address`] : [];
     // Given a bare comparison, DuckDB skips row groups by their minimum and maximum, which old writers got wrong.
-    return sql`(select ${join([...columns, ...position])} from ${withInputs(table.relation(shape))}
+    return sql`(select ${join([...columns, ...position, ...address])} from ${withInputs(table.relation(shape))}
       where [${condition}][1])`;
   };
   try {
@@ -35,7 +40,8 @@ export async function filterTable(
       throw invalidExpression(WHERE, `gives ${probe.columnType(0).toString()}, not true or false`);
     }
     const count = only(await engine.rows<{ rows: string }>(sql`select count(*) as rows from ${relation()}`));
-    return { ...table, rows: Number(count.rows), relation, chunksOf: undefined };
+    const { chunksOf, ...rest } = table;
+    return { ...rest, rows: Number(count.rows), relation, filter: { columns: read, chunksOf } };
   } catch (error) {
     engine.signal?.throwIfAborted();
     const fault = readError([table], error);

@@ -31,14 +31,7 @@ const UNSTEADY_AGGREGATES = new Set('any_value approx_quantile arbitrary first l
 
 /** Throws unless the expression computes on its columns and constants alone, with the same result every time. */
 export async function vet(engine: Engine, expression: Expression, usage: Usage): Promise<void> {
-  const known = await engine.rows<{ name: string; macro: boolean; consistent: boolean }>(sql`
-    select lower(function_name) as name, bool_or(function_type = 'macro') as macro,
-      bool_and(stability is not distinct from 'CONSISTENT') as consistent
-    from duckdb_functions() where internal and function_type in ('scalar', 'macro') group by all`);
-  const pure = known.filter(({ name, macro, consistent }) => (macro ? PURE_MACROS.test(name) : consistent));
-  const functions = new Set(pure.map(({ name }) => name).filter((name) => !IMPURE.test(name)));
-  const aggregates = usage.kind === 'aggregate' ? await aggregateNames(engine) : new Set<string>();
-  let aggregated = false;
+  const calls: string[] = [];
 
   function visit(node: Expression, depth: number): Expression {
     if (depth > MAX_DEPTH) {
@@ -46,19 +39,33 @@ export async function vet(engine: Engine, expression: Expression, usage: Usage):
       throw new DriftlineError('limit_exceeded', message);
     }
     if (!ALLOWED.has(node.class)) throw invalidExpression(usage, `may not hold ${REFUSED[node.class] ?? node.class}`);
-    if (node.class === 'FUNCTION') {
-      const called = (node.qualified_name?.path ?? [node.function_name]).join('.');
-      const bare = called.toLowerCase().replace(/^main\./, '');
-      if (aggregates.has(bare)) aggregated = true;
-      else if (!functions.has(bare)) {
-        const beyond = usage.kind === 'aggregate' ? "the table's values" : "one row's values";
-        throw invalidExpression(usage, `may not call ${called}(), which is unknown or depends on more than ${beyond}`);
-      }
-    }
+    if (node.class === 'FUNCTION') calls.push((node.qualified_name?.path ?? [node.function_name]).join('.'));
     return mapOperands(node, (operand) => visit(operand, depth + 1));
   }
   visit(expression, 0);
+
+  // DuckDB takes longer to list its functions than to filter a million rows.
+  const functions = calls.length > 0 ? await functionNames(engine) : new Set<string>();
+  const aggregates = usage.kind === 'aggregate' ? await aggregateNames(engine) : new Set<string>();
+  let aggregated = false;
+  for (const called of calls) {
+    const bare = called.toLowerCase().replace(/^main\./, '');
+    if (aggregates.has(bare)) aggregated = true;
+    else if (!functions.has(bare)) {
+      const beyond = usage.kind === 'aggregate' ? "the table's values" : "one row's values";
+      throw invalidExpression(usage, `may not call ${called}(), which is unknown or depends on more than ${beyond}`);
+    }
+  }
   if (usage.kind === 'aggregate' && !aggregated) throw invalidExpression(usage, 'holds no aggregate');
+}
+
+async function functionNames(engine: Engine): Promise<Set<string>> {
+  const known = await engine.rows<{ name: string; macro: boolean; consistent: boolean }>(sql`
+    select lower(function_name) as name, bool_or(function_type = 'macro') as macro,
+      bool_and(stability is not distinct from 'CONSISTENT') as consistent
+    from duckdb_functions() where internal and function_type in ('scalar', 'macro') group by all`);
+  const pure = known.filter(({ name, macro, consistent }) => (macro ? PURE_MACROS.test(name) : consistent));
+  return new Set(pure.map(({ name }) => name).filter((name) => !IMPURE.test(name)));
 }
 
 async function aggregateNames(engine: Engine): Promise<Set<string>> {

@@ -16,7 +16,7 @@ export class Cancellation {
   }
 
   add(isRight: boolean, hashes: Uint32Array, addresses: Uint32Array): void {
-    this.waiting.add(hashes, addresses, isRight ? LIVE | RIGHT : LIVE);
+    this.waiting.add([hashes, addresses], isRight ? LIVE | RIGHT : LIVE);
   }
 
   /** The rows without a partner, a slice at a time. */

@@ -5,7 +5,7 @@ import { isDiskFull, scratchFull } from '#engine';
 
 const SLICE_BITS = 9;
 const SLICES = 2 ** SLICE_BITS;
-/** No power of two, or the ends of all blocks would compete for the same lines of the cache. */
+/** No power of two, or the ends of all blocks would compete for the same lines of the cache. Each width divides it. */
 const BLOCK_WORDS = 8192 + 16;
 const BLOCK_BYTES = 4 * BLOCK_WORDS;
 
@@ -23,24 +23,30 @@ export class HashSlices {
 
   constructor(
     folder: string,
-    private readonly width: 2 | 4,
+    private readonly width: 2 | 4 | 6,
   ) {
     this.path = join(folder, `${randomUUID()}.hashes`);
   }
 
-  /** `payloads` has two words for each hash, and `flags` are set in the second. An entry of width 2 has neither. */
-  add(hashes: Uint32Array, payloads: Uint32Array = hashes, flags = 0): void {
+  /** Each column has two words of each entry, and the first has the hashes. `flags` are set in an entry's last word. */
+  add(columns: Uint32Array[], flags = 0): void {
     const { blocks, filled, width } = this;
+    const [hashes = new Uint32Array(), second = hashes, third = hashes] = columns;
     for (let at = 0; at < hashes.length; at += 2) {
       const slice = hashes[at + 1]! >>> (32 - SLICE_BITS);
       const used = filled[slice]!;
       const to = slice * BLOCK_WORDS + used;
       blocks[to] = hashes[at]!;
       blocks[to + 1] = hashes[at + 1]!;
-      if (width === 4) {
-        blocks[to + 2] = payloads[at]!;
-        blocks[to + 3] = payloads[at + 1]! | flags;
+      if (width > 2) {
+        blocks[to + 2] = second[at]!;
+        blocks[to + 3] = second[at + 1]!;
       }
+      if (width > 4) {
+        blocks[to + 4] = third[at]!;
+        blocks[to + 5] = third[at + 1]!;
+      }
+      blocks[to + width - 1]! |= flags;
       filled[slice] = used + width;
       if (used + width === BLOCK_WORDS) this.spill(slice);
     }
