@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { compareTables } from '#diff';
 import type { DiffOptions, Explanation } from '#model';
 import type { Table } from '#sources';
@@ -70,6 +71,24 @@ test.each([KEYED, {}])('a change in one segment is found beside added and remove
       message: `all 20 ${'key' in options ? '' : 'other '}added rows have day = 2026-12-06`,
     },
   ]);
+});
+
+test('many edits at once get the segments that each gets alone', async () => {
+  // `early` has one value in more rows than a glance takes, and `blank` has none.
+  const wide = (edits: string[]) => `
+    select i as id, i % 4 as quarter, i >= 700 as early, if(i % 5 > 0, i, null) as blank, 'EUR' as currency,
+      ${Array.from({ length: 8 }, (_, at) => `i * 7 + ${at} + (${edits[at] ?? false})::int * ${at + 1} as n${at}`).join()}
+    from range(800) t(i)`;
+  const where = fc.constantFrom('true', 'i % 4 = 1', 'i % 5 = 0', 'i >= 700', 'i % 3 = 0', 'i % 4 = 2 or i = 799');
+  const property = fc.asyncProperty(fc.array(where, { minLength: 5, maxLength: 6 }), async (edits) => {
+    const alone = [];
+    for (const [at, edit] of edits.entries())
+      alone.push(...(await messages(wide([]), wide([...Array(at).fill('false'), edit]))));
+    expect(alone).toHaveLength(edits.length);
+    expect(alone.join()).toMatch(/ where /);
+    expect(await messages(wide([]), wide(edits))).toEqual(alone);
+  });
+  await fc.assert(property, { seed: 8, numRuns: 3, endOnFailure: true });
 });
 
 test('removed rows get their segment, unless they are a handful of it', async () => {

@@ -9,6 +9,8 @@ export interface Claim {
   columns: PlannedColumn[];
   /** In the shape of a table of `differences`. */
   relation: Sql;
+  /** The same rows with only these values, where that is quicker to plan. */
+  only?: (values: Sql[]) => Sql;
   rows: number;
   /** The table that these rows are a part of. */
   side: Side;
@@ -37,6 +39,8 @@ export interface Evidence extends Differences {
 /** Changed rows in the shape of a table of `differences`, and how many of them changed in each column. */
 export interface Edits {
   relation: Sql;
+  /** Those of which `condition` holds, with only these `values`. Of a wide table, they take far less time to plan. */
+  only: (values: Sql[], condition: Sql) => Sql;
   columns: { column: PlannedColumn; changed: number }[];
 }
 

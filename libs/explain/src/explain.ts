@@ -1,4 +1,4 @@
-import { literal, sql } from '#engine';
+import { join, literal, sql } from '#engine';
 import type { Explanation } from '#model';
 import { both, type Handling } from '#query';
 import { MIN_ROWS, type Claim, type Edits, type Evidence } from './claim.js';
@@ -55,7 +55,8 @@ function pairedEdits({ plan, table, counts }: Evidence): Edits {
     .map((column) => ({ column, changed: changes.get(column.name) ?? 0 }))
     .filter(({ changed }) => changed >= MIN_ROWS)
     .sort((one, other) => other.changed - one.changed);
-  return { relation: sql`(select * from ${table} where outcome = 'changed')`, columns: columns.slice(0, MAX_COLUMNS) };
+  const only: Edits['only'] = (values, condition) => sql`(select ${join(values)} from ${table} where outcome = 'changed' and ${condition})`;
+  return { relation: sql`(select * from ${table} where outcome = 'changed')`, only, columns: columns.slice(0, MAX_COLUMNS) };
 }
 
 function placeOf({ columns }: Claim): number {

@@ -61,7 +61,8 @@ export async function keylessEdits(
       rows: unpaired[side].rows - paired,
     };
   });
-  return { edits: { relation, columns: [{ column: edited, changed }] }, rest };
+  const only: Edits['only'] = (some, condition) => sql`(select ${join(some)} from ${relation} where ${condition})`;
+  return { edits: { relation, only, columns: [{ column: edited, changed }] }, rest };
 }
 
 const SAMPLE_ROWS = 100;

@@ -40,18 +40,18 @@ export interface Move {
 const SAMPLE_ROWS = 200;
 
 /** Some of each column's changes, from which to guess a factor or a step. */
-export async function sampleMoves(connection: Connection, { relation, columns }: Edits): Promise<Move[]> {
+export async function sampleMoves(connection: Connection, { only, columns }: Edits): Promise<Move[]> {
   const { dialect } = connection;
   const samples = columns.flatMap(({ column }) => {
     const measures = measuresOf(column, dialect);
     if (!measures) return [];
     const { near, exact } = measures;
     const step = exact ? dialect.attempt(sql`${exact.right} - ${exact.left}`) : sql`null`;
-    const finite = sql`select ${sideValueOf(column, 'left')}, ${sideValueOf(column, 'right')} from ${relation}
-      where ${changedIn(column)} and ${dialect.isFinite(near.left)} and ${dialect.isFinite(near.right)}`;
+    const sides = [sideValueOf(column, 'left'), sideValueOf(column, 'right')];
+    const finite = only(sides, sql`${changedIn(column)} and ${dialect.isFinite(near.left)} and ${dialect.isFinite(near.right)}`);
     return sql`(
       select ${literal(column.id)} as id, ${near.left} as before, ${near.right} as after, ${textOf(step, dialect)} as step
-      from (${dialect.sample(finite, SAMPLE_ROWS)}))`;
+      from (${dialect.sample(sql`select * from ${finite}`, SAMPLE_ROWS)}))`;
   });
   if (samples.length === 0) return [];
   const moves = await connection.values(

@@ -1,6 +1,6 @@
 import { join, literal, name, sql, zip, type Sql } from '#engine';
 import { cellOf, isWideDecimal, type Cell, type Plan, type PlannedColumn } from '#model';
-import { aggregateEach, boundOf, same, sideValueOf, valueOf, type FileSplit } from '#query';
+import { aggregateEach, boundOf, same, sideValueOf, valueOf, type Dialect, type FileSplit } from '#query';
 import { MIN_ROWS, type Claim, type Evidence } from './claim.js';
 
 /** The rows of a table that have one value in a column. */
@@ -24,7 +24,8 @@ const HANDFUL = 5;
 export async function findSegments(evidence: Evidence, claims: Claim[]): Promise<Map<Claim, Segment>> {
   const columns = evidence.plan.columns.filter((column) => maySegment(evidence.plan, column)).slice(0, MAX_COLUMNS);
   const large = claims.filter(({ rows }) => rows >= MIN_ROWS);
-  const shared = await sharedValues(evidence, large, (await evidence.narrowed?.mayBeShared(large, columns)) ?? columns);
+  const possible = (await evidence.narrowed?.mayBeShared(large, columns)) ?? columns;
+  const shared = await sharedValues(evidence, ...(await afterGlance(evidence, large, possible)));
   const found = new Map<Claim, Segment>();
   for (const side of ['left', 'right'] as const) {
     const candidates = shared.filter(({ claim }) => claim.side === side);
@@ -74,8 +75,45 @@ function chanceOf(rows: number, size: number, total: number): number {
   return chance;
 }
 
+/** From this many claims times columns, a query of them all takes longer to plan than a glance takes. */
+const MANY_TESTS = 60;
+const GLANCE_ROWS = 100;
+
+/** Leaves out the claims and the columns of which a few rows show that they share no value. */
+async function afterGlance(
+  { connection, plan, narrowed }: Evidence,
+  claims: Claim[],
+  columns: PlannedColumn[],
+): Promise<[Claim[], PlannedColumn[]]> {
+  const held = columns.filter((column) => (narrowed?.plan ?? plan).columns.includes(column));
+  if (claims.length < 2 || claims.length * held.length < MANY_TESTS) return [claims, columns];
+  const glances = claims.map(({ relation, only, side }, index) => {
+    const values = [sql`${literal(index)} as claim`, ...held.map((column) => sql`${sideValueOf(column, side)} as ${valueOf(column)}`)];
+    const rows = only?.(values) ?? sql`(select ${join(values)} from ${relation})`;
+    return sql`(select * from ${rows} limit ${literal(GLANCE_ROWS)})`;
+  });
+  const tests = held.map(
+    (column) => sql`${isOneValue(connection.dialect, valueOf(column), column)} as ${name(`shared${column.id}`)}`,
+  );
+  const found = await connection.values(
+    sql`select claim, ${join(tests)} from (${join(glances, sql` union all `)}) group by claim`,
+  );
+  const rows = new Map(found.map((row) => [claims[Number(row['claim'])], row]));
+  const mayShare = (claim: Claim, { id }: PlannedColumn): boolean => rows.get(claim)?.[`shared${id}`] !== false;
+  return [
+    claims.filter((claim) => columns.some((column) => mayShare(claim, column))),
+    columns.filter((column) => claims.some((claim) => mayShare(claim, column))),
+  ];
+}
+
+/** An aggregate: all rows have the same `value`, which may be NULL. */
+function isOneValue(dialect: Dialect, value: Sql, { form }: PlannedColumn): Sql {
+  const [least, most] = [boundOf(dialect, 'min', value, form), boundOf(dialect, 'max', value, form)];
+  return sql`(count(${value}) = 0 or (count(${value}) = count(*) and ${least} = ${most}))`;
+}
+
 async function sharedValues(
-  { connection, widen }: Evidence,
+  { connection, widen, narrowed }: Evidence,
   claims: Claim[],
   columns: PlannedColumn[],
 ): Promise<{ claim: Claim; segment: Unsized }[]> {
@@ -84,12 +122,13 @@ async function sharedValues(
     const parts = columns.map((column) => {
       const value = sideValueOf(column, claim.side);
       const isKept = same(sideValueOf(column, 'left'), sideValueOf(column, 'right'));
-      const bound = (end: 'min' | 'max'): Sql => boundOf(connection.dialect, end, value, column.form);
-      const isOne = sql`(count(${value}) = 0 or (count(${value}) = count(*) and ${bound('min')} = ${bound('max')}))`;
+      const isOne = isOneValue(connection.dialect, value, column);
       const isShared = claim.columns.length > 0 ? sql`${isOne} and bool_and(${isKept})` : isOne;
-      return sql`${bound('min')} as ${valueOf(column)}, ${isShared} as ${name(`shared${column.id}`)}`;
+      return sql`${boundOf(connection.dialect, 'min', value, column.form)} as ${valueOf(column)}, ${isShared} as ${name(`shared${column.id}`)}`;
     });
-    return sql`select ${literal(index)} as claim, ${join(parts)} from ${widen(claim.relation, claim.side, columns)}`;
+    const values = columns.flatMap((column) => [sideValueOf(column, 'left'), sideValueOf(column, 'right')]);
+    const rows = claim.only && !narrowed ? claim.only(values) : widen(claim.relation, claim.side, columns);
+    return sql`select ${literal(index)} as claim, ${join(parts)} from ${rows}`;
   });
   const table = await connection.store('shared_values', join(summaries, sql` union all `));
   const segments = new Map<string, Unsized>();

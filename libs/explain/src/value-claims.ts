@@ -51,7 +51,8 @@ export async function valueClaims(connection: Connection, edits: Edits): Promise
   for (const { pattern, columns, holds, text, rows, changed } of proven) {
     if (claims.some((claim) => claim.columns.some((column) => columns.includes(column)))) continue;
     const relation = sql`(select * from ${edits.relation} where ${holds})`;
-    claims.push({ pattern, columns, relation, rows, side: 'left', text, changed });
+    const only = (values: Sql[]): Sql => edits.only(values, holds);
+    claims.push({ pattern, columns, relation, only, rows, side: 'left', text, changed });
   }
   return claims;
 }
