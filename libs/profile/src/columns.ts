@@ -11,6 +11,8 @@ export const MAX_COUNTED_VALUES = 1000;
 export const MAX_TEXT_LENGTH = 200;
 /** Memory grows with the columns of a query. Parquet is stored by column, so more queries decode nothing twice. */
 const COLUMNS_PER_QUERY = 40;
+/** Each query is planned over all the table's columns, which in a small table costs as much as reading its own. */
+const MOST_QUERIES = 8;
 
 export interface ProfileOptions extends Pick<DiffOptions, 'key' | 'mask'> {
   /** The columns whose distinct values are counted exactly, however large the table. */
@@ -46,8 +48,9 @@ export function profiledColumns(
 }
 
 /** As many columns at a time as one query should take. */
-export function* inBatches(columns: ProfiledColumn[]): Generator<ProfiledColumn[]> {
-  for (let at = 0; at < columns.length; at += COLUMNS_PER_QUERY) yield columns.slice(at, at + COLUMNS_PER_QUERY);
+export function* inBatches(columns: ProfiledColumn[], { rows }: Pick<OpenTable, 'rows'>): Generator<ProfiledColumn[]> {
+  const size = Math.max(COLUMNS_PER_QUERY, rows <= SMALL_TABLE_ROWS ? Math.ceil(columns.length / MOST_QUERIES) : 0);
+  for (let at = 0; at < columns.length; at += size) yield columns.slice(at, at + size);
 }
 
 export function showsValues({ type, masked }: ProfiledColumn): boolean {

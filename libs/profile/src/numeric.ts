@@ -108,28 +108,40 @@ export function listingAggregates(dialect: Dialect, { value, type }: Numbers): R
 
 /** What `rangeAggregates` and `numericAggregates` give for these values. */
 export function fromListed(listed: (number | null)[] | null): Row {
-  const numbers = Float64Array.from(listed?.filter((number) => number !== null) ?? []).sort();
+  const numbers = new Float64Array(listed?.filter((number) => number !== null) ?? []).sort();
   const [low, high] = [numbers[0], numbers.at(-1)];
   if (low === undefined || high === undefined) return {};
   const range = { count: numbers.length, low, high };
   const { scale, middle, reach } = frameOf(range);
-  const total = (term: (scaled: number) => number): string =>
-    String(numbers.reduce((sum, number) => sum + toBigint(term(number / scale) * UNITS), 0n));
-  const offset = (scaled: number): number => (scaled - middle) / reach;
+  const [scaled, offsets, squares] = [numbers.slice(), numbers.slice(), numbers.slice()];
+  for (let at = 0; at < numbers.length; at++) {
+    const offset = ((scaled[at]! /= scale) - middle) / reach;
+    offsets[at] = offset;
+    squares[at] = offset * offset;
+  }
   return {
     finite: range.count,
     low: range.low,
     high: range.high,
-    scaledSum: total((scaled) => scaled),
-    offsets: total(offset),
-    squares: total((scaled) => offset(scaled) * offset(scaled)),
+    scaledSum: unitsIn(scaled),
+    offsets: unitsIn(offsets),
+    squares: unitsIn(squares),
     quantiles: QUANTILES.flatMap((_, index) => numbers[Math.ceil(((index + 1) * range.count) / 20) - 1] ?? []),
   };
 }
 
-/** As DuckDB's cast, which rounds a half to the even side. */
-function toBigint(number: number): bigint {
-  return BigInt(Math.abs(number % 1) === 0.5 ? 2 * Math.round(number / 2) : Math.round(number));
+/** The dialect's `roundedSum` of terms in `UNITS`. Their upper and lower 32 bits are summed apart, exactly for 2^20 terms. */
+function unitsIn(terms: Float64Array): string {
+  let [upper, lower] = [0, 0];
+  for (let at = 0; at < terms.length; at++) {
+    const units = terms[at]! * UNITS;
+    const high = Math.trunc(units / 2 ** 32);
+    const low = units - high * 2 ** 32;
+    const rounded = Math.round(low);
+    upper += high;
+    lower += rounded - low === 0.5 ? 2 * Math.round(low / 2) : rounded;
+  }
+  return String((BigInt(upper) << 32n) + BigInt(lower));
 }
 
 /** Reads the results of both sets of aggregates. A sum past the largest double is given as that double. */

@@ -21,7 +21,7 @@ export async function profileGroups(
   const columns = profiledColumns(connection.dialect, table, options);
   try {
     const byColumn: ColumnProfile[][] = [];
-    for (const batch of inBatches(columns)) byColumn.push(...(await profileColumns(connection, table, groups, batch)));
+    for (const batch of inBatches(columns, table)) byColumn.push(...(await profileColumns(connection, table, groups, batch)));
     const key = columns.filter(({ name }) => options.key?.includes(name));
     const profiles = groups.rows.map((rows, group) => ({ rows, columns: byColumn.flatMap((all) => all[group] ?? []) }));
     const known = key.length === 1 ? profiles.map((profile) => repeatsOf(profile, only(key).name)) : [undefined];
@@ -51,9 +51,9 @@ async function profileColumns(
   groups: Groups,
   columns: ProfiledColumn[],
 ): Promise<ColumnProfile[][]> {
-  const { histogram } = connection.dialect.aggregates;
-  const scanned = await (table.rows <= LISTED_ROWS && histogram
-    ? inOneScan(connection, groups, columns, histogram)
+  const { listed } = connection.dialect.aggregates;
+  const scanned = await (table.rows <= LISTED_ROWS && listed
+    ? inOneScan(connection, groups, columns, listed)
     : inTwoScans(connection, groups, columns, table.rows <= SMALL_TABLE_ROWS));
   return scanned.map((column) => zip(groups.rows, column.found).map(([rows, found]) => profileOf(column, found, rows)));
 }
@@ -62,17 +62,16 @@ async function inOneScan(
   connection: Connection,
   groups: Groups,
   columns: ProfiledColumn[],
-  histogram: (value: Sql) => Sql,
+  listed: NonNullable<Dialect['aggregates']['listed']>,
 ): Promise<ProfiledColumn[]> {
   const { dialect } = connection;
   const listing = (column: ProfiledColumn): Aggregates => {
     if (!showsValues(column)) return survey(dialect, column, true);
-    // An aggregate is worked out once, however often a query names it.
-    const distinct = sql`cardinality(${histogram(column.value)})`;
+    const { distinct, histogram } = listed(column.value);
     return {
       ...basics(dialect, column),
       distinct,
-      counts: sql`case when ${distinct} <= ${literal(MAX_TOP_VALUES)} then ${histogram(column.value)} end`,
+      counts: sql`case when ${distinct} <= ${literal(MAX_TOP_VALUES)} then ${histogram} end`,
       ...(isNumeric(column.type) && listingAggregates(dialect, column)),
     };
   };

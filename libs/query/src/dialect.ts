@@ -96,4 +96,6 @@ export interface Aggregators {
   sketch?: (value: Sql, type: DataType) => Sql;
   /** A map of each value to its rows, in the order of the values. */
   histogram?: (value: Sql) => Sql;
+  /** For values that fit in memory: how many are distinct, and a `histogram` that is worked out only where it is read. */
+  listed?: (value: Sql) => { distinct: Sql; histogram: Sql };
 }

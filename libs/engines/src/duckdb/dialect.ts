@@ -51,6 +51,11 @@ export const DUCKDB: Dialect = {
     ofMany: { sampled: evenlySpaced },
     sketch: (value, type) => sql`${estimate(value, type)} export_state`,
     histogram: (value) => sql`histogram(${value})`,
+    // An aggregate is worked out once, however often a query names it.
+    listed: (value) => ({
+      distinct: sql`list_unique(list(${value}))`,
+      histogram: sql`list_aggregate(list(${value}), 'histogram')`,
+    }),
   },
 };
 

@@ -54,7 +54,7 @@ export async function tallyTable(
   try {
     const merged = previous && old && (await addFiles(connection, table, old, columns, key, previous));
     const tallies: Tallies = merged?.tallies ?? new Map();
-    for (const batch of inBatches(columns.filter((column) => !tallies.has(column))))
+    for (const batch of inBatches(columns.filter((column) => !tallies.has(column)), table))
       for (const [column, tally] of await tallyColumns(connection, table, batch)) tallies.set(column, tally);
     const inOrder = columns.flatMap((column) => tallies.get(column) ?? []);
     const tallied = zip(columns, inOrder);
@@ -105,7 +105,7 @@ async function addFiles(
   // As dense a sample as a fresh profile takes.
   const sampleSize = Math.max(MIN_SAMPLE_ROWS, (SMALL_TABLE_ROWS * only(added.rows)) / table.rows);
   const news: Tallies = new Map();
-  for (const batch of inBatches([...before.keys()])) {
+  for (const batch of inBatches([...before.keys()], table)) {
     const few = batch.filter((column) => counted.has(column));
     const recounted = await countColumns(connection, added, few);
     const others = batch.filter((column) => !counted.has(column));
