@@ -1,6 +1,7 @@
 import fc from 'fast-check';
-import { sideOf } from '#diff';
-import { compareProfiles, profileTable } from '#profile';
+import { compareTables, sideOf } from '#diff';
+import { compareProfiles, profileTable, sampleDifferences, timeColumns } from '#profile';
+import { withConnection } from '#engines';
 import { Profile, type DiffOptions } from '#model';
 import { NAMES, queryOf, scenarios } from '../support/edited-tables.js';
 import { propertyRuns } from '../support/property-runs.js';
@@ -113,6 +114,50 @@ describe('a table of few rows, which takes one scan, has the values that two sca
         if(i < 2, 2 * i - 1, i * 2 ^ -62)::double as halves
       from range(${rows}) t(i)`),
   );
+
+  test('for zeros of both signs, and numbers that are not finite', () =>
+    expectSamePadded(`select unnest(['nan', '-nan', '-0.0', '0', 'inf', '-inf', null, '1']::double[]) as v`));
+});
+
+describe('a change', () => {
+  const rows = (from: number, to: number) => `
+    select i as id, i % 7 as qty, 'name ' || i as name, date '2026-01-01' + (i // 1000)::int as day,
+      timestamp '2026-01-01' + to_microseconds(i * 100) as seen
+    from range(${from}, ${to}) t(i)`;
+  const ends = fc.record({ from: fc.constantFrom(0, 1, 2100), to: fc.constantFrom(4000, 4500, 4501, 4511, 7000) });
+
+  test('has the same samples where only the stretch that holds their rows is read', async () => {
+    const left = await tableOf(rows(0, 4500), 'row_group_size 2048');
+    const property = fc.asyncProperty(ends, fc.constantFrom(3, 1000), async ({ from, to }, step) => {
+      const right = await tableOf(
+        `select * replace (qty + (id % 900 = 5)::int as qty) from (${rows(from, to)}) where id % ${step} <> 2 or id < 3000`,
+      );
+      const sampled: unknown[] = [];
+      for (const shortcuts of ['all', 'none'] as const) {
+        const observe = async (...found: Parameters<typeof sampleDifferences>) =>
+          void sampled.push(await sampleDifferences(...found));
+        await compareTables(engine(), 't', left, right, { key: ['id'], samples: 0 }, { shortcuts, observe });
+      }
+      expect(sampled).toEqual([sampled[1], sampled[0]]);
+    });
+    await fc.assert(property, { seed: 8, numRuns: propertyRuns(6), endOnFailure: true });
+  });
+
+  test("has the same later rows where the table's profile spares the scan", async () => {
+    const before = (await profiled(rows(0, 4500))).profile;
+    const property = fc.asyncProperty(ends, async ({ from, to }) => {
+      const table = await tableOf(rows(from, to));
+      const now = await profileTable(engine(), table);
+      const laterIn = async (known?: Profile) =>
+        (await withConnection(engine(), {}, (one) => timeColumns(one, table, before, undefined, known))).map(
+          ({ later }) => later,
+        );
+      const plain = await laterIn();
+      expect(plain).toHaveLength(2);
+      expect(await laterIn(now)).toEqual(plain);
+    });
+    await fc.assert(property, { seed: 8, numRuns: propertyRuns(9), endOnFailure: true });
+  });
 });
 
 describe('compareProfiles', () => {

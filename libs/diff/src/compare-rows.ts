@@ -41,7 +41,14 @@ export async function compareRows(
   }
   const key = plan.key.map((column) => column.name);
   const samples = await (narrowed ? narrowed.samples(counts) : takeSamples(connection, plan, table, counts));
-  const differences: Differences = { connection, plan, table, counts, widen: narrowed?.widen ?? ((rows) => rows) };
+  const differences: Differences = {
+    connection,
+    plan,
+    table,
+    counts,
+    widen: narrowed?.widen ?? ((rows) => rows),
+    widenNearby: narrowed?.widenNearby,
+  };
   if (exporter) await handling.inspect?.({ ...differences, exporter });
   const explanations = await explain(
     {

@@ -55,8 +55,13 @@ function pairedEdits({ plan, table, counts }: Evidence): Edits {
     .map((column) => ({ column, changed: changes.get(column.name) ?? 0 }))
     .filter(({ changed }) => changed >= MIN_ROWS)
     .sort((one, other) => other.changed - one.changed);
-  const only: Edits['only'] = (values, condition) => sql`(select ${join(values)} from ${table} where outcome = 'changed' and ${condition})`;
-  return { relation: sql`(select * from ${table} where outcome = 'changed')`, only, columns: columns.slice(0, MAX_COLUMNS) };
+  const only: Edits['only'] = (values, condition) =>
+    sql`(select ${join(values)} from ${table} where outcome = 'changed' and ${condition})`;
+  return {
+    relation: sql`(select * from ${table} where outcome = 'changed')`,
+    only,
+    columns: columns.slice(0, MAX_COLUMNS),
+  };
 }
 
 function placeOf({ columns }: Claim): number {

@@ -48,7 +48,10 @@ export async function sampleMoves(connection: Connection, { only, columns }: Edi
     const { near, exact } = measures;
     const step = exact ? dialect.attempt(sql`${exact.right} - ${exact.left}`) : sql`null`;
     const sides = [sideValueOf(column, 'left'), sideValueOf(column, 'right')];
-    const finite = only(sides, sql`${changedIn(column)} and ${dialect.isFinite(near.left)} and ${dialect.isFinite(near.right)}`);
+    const finite = only(
+      sides,
+      sql`${changedIn(column)} and ${dialect.isFinite(near.left)} and ${dialect.isFinite(near.right)}`,
+    );
     return sql`(
       select ${literal(column.id)} as id, ${near.left} as before, ${near.right} as after, ${textOf(step, dialect)} as step
       from (${dialect.sample(sql`select * from ${finite}`, SAMPLE_ROWS)}))`;

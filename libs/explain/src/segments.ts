@@ -88,7 +88,10 @@ async function afterGlance(
   const held = columns.filter((column) => (narrowed?.plan ?? plan).columns.includes(column));
   if (claims.length < 2 || claims.length * held.length < MANY_TESTS) return [claims, columns];
   const glances = claims.map(({ relation, only, side }, index) => {
-    const values = [sql`${literal(index)} as claim`, ...held.map((column) => sql`${sideValueOf(column, side)} as ${valueOf(column)}`)];
+    const values = [
+      sql`${literal(index)} as claim`,
+      ...held.map((column) => sql`${sideValueOf(column, side)} as ${valueOf(column)}`),
+    ];
     const rows = only?.(values) ?? sql`(select ${join(values)} from ${relation})`;
     return sql`(select * from ${rows} limit ${literal(GLANCE_ROWS)})`;
   });

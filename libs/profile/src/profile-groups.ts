@@ -21,7 +21,8 @@ export async function profileGroups(
   const columns = profiledColumns(connection.dialect, table, options);
   try {
     const byColumn: ColumnProfile[][] = [];
-    for (const batch of inBatches(columns, table)) byColumn.push(...(await profileColumns(connection, table, groups, batch)));
+    for (const batch of inBatches(columns, table))
+      byColumn.push(...(await profileColumns(connection, table, groups, batch)));
     const key = columns.filter(({ name }) => options.key?.includes(name));
     const profiles = groups.rows.map((rows, group) => ({ rows, columns: byColumn.flatMap((all) => all[group] ?? []) }));
     const known = key.length === 1 ? profiles.map((profile) => repeatsOf(profile, only(key).name)) : [undefined];

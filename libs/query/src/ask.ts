@@ -26,6 +26,7 @@ export async function countEach<K extends string>(
 
 /** Whether the engine of an open table reads one of its columns. */
 export function isReadable(table: OpenTable, column: number): boolean {
+  if (table.readsEveryColumn) return true;
   try {
     table.relation({ columns: [column] });
     return true;

@@ -34,6 +34,8 @@ export interface Connection {
 export interface OpenTable extends Table {
   /** Every engine takes `files` and `position`. Given the indexes of the `columns` that are wanted, it may leave out others. */
   relation: (options?: RelationOptions & { columns?: number[] }) => Sql;
+  /** Set where `relation` refuses no column. */
+  readsEveryColumn?: true;
 }
 
 /** What is sure of the key on both sides. */
@@ -127,6 +129,8 @@ export interface Narrowed {
   mayBeShared(sets: { relation: Sql; side: Side }[], columns: PlannedColumn[]): Promise<PlannedColumn[]>;
   /** Some of the table's rows with these columns too, as `side` has them. */
   widen: (relation: Sql, side: Side, columns: PlannedColumn[]) => Sql;
+  /** The same. It first looks where the rows lie, and of rows in one file reads only that stretch. */
+  widenNearby: (relation: Sql, side: Side, columns: PlannedColumn[]) => Promise<Sql>;
 }
 
 /** A table of `differences`, while it exists. */
@@ -137,6 +141,7 @@ export interface Differences {
   counts: Counts;
   /** Some rows of `table`, which a shortcut may have left columns out of, with these as `side` has them. */
   widen: Narrowed['widen'];
+  widenNearby?: Narrowed['widenNearby'];
 }
 
 /** The rows of `Differences` by what became of them. With no key, an edit of one column counts as a change. */

@@ -1,5 +1,11 @@
 import { DuckDBTypeId, JsonDuckDBValueConverter } from '@duckdb/node-api';
-import type { DuckDBBlobValue, DuckDBDateValue, DuckDBListValue, DuckDBTimeNSValue, DuckDBTimeValue } from '@duckdb/node-api';
+import type {
+  DuckDBBlobValue,
+  DuckDBDateValue,
+  DuckDBListValue,
+  DuckDBTimeNSValue,
+  DuckDBTimeValue,
+} from '@duckdb/node-api';
 import type { DuckDBTimestampNanosecondsValue, DuckDBTimestampValue } from '@duckdb/node-api';
 import type { DuckDBValueConverter, Json } from '@duckdb/node-api';
 import type { Engine, Sql } from '#engine';

@@ -1,6 +1,6 @@
 import { sql, value, type Engine, type Sql } from '#engine';
 import type { Cell, Row, Total } from '#model';
-import type { Aggregate, Connection, FilterOptions } from '#query';
+import type { Aggregate, Connection, FilterOptions, OpenTable } from '#query';
 import type { Table } from '#sources';
 import { readValues } from './cell.js';
 import { DUCKDB } from './dialect.js';
@@ -24,8 +24,8 @@ export class Workspace implements Connection {
     }
   }
 
-  open(table: Table): Table {
-    return table;
+  open(table: Table): OpenTable {
+    return { ...table, readsEveryColumn: true };
   }
 
   filter(table: Table, where: string, options: FilterOptions): Promise<Table> {

@@ -58,7 +58,9 @@ async function cutByTime(
   const { time: named } = settingsOf(context.config, record);
   const [came, gapMs] = [change.added.rows, Date.parse(change.at) - Date.parse(change.since)];
   const cut = await withRows(engine, context, record, async (connection, table, choice) => {
-    const fitting = (await timeColumns(connection, table, preceding.snapshot.profile, named)).flatMap((time) => {
+    // A server's table may have grown since it was profiled.
+    const now = table.inPlace ? undefined : record.snapshot.profile;
+    const fitting = (await timeColumns(connection, table, preceding.snapshot.profile, named, now)).flatMap((time) => {
       const { later, oldest, newest } = time;
       const periodMs = periodOf(time, gapMs);
       if (periodMs === undefined || newest - oldest < 2 * periodMs) return [];

@@ -6,7 +6,10 @@ import { kindOf, sampleRows, type SampledColumn } from './sample-rows.js';
 export type Sampled = Pick<Change, 'added' | 'changed' | 'removed' | 'changedByColumn' | 'copies'>;
 
 /** The rows that came, went and changed in a diff. */
-export async function sampleDifferences({ connection, plan, widen }: Differences, parts: Parts): Promise<Sampled> {
+export async function sampleDifferences(
+  { connection, plan, widen, widenNearby }: Differences,
+  parts: Parts,
+): Promise<Sampled> {
   const sample = (
     columns: PlannedColumn[],
     side: Side,
@@ -17,7 +20,7 @@ export async function sampleDifferences({ connection, plan, widen }: Differences
       columns.map((column): SampledColumn => ({ ...column, value: sideValueOf(column, side) })),
       relation,
       rows,
-      (some) => widen(some, side, columns),
+      (some) => (widenNearby ?? widen)(some, side, columns),
     );
   const { added, removed, changed, changedByColumn } = parts;
   const times = plan.columns.filter(({ form, masked }) => ['date', 'timestamp'].includes(kindOf(form)) && !masked);

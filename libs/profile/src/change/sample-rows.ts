@@ -23,7 +23,7 @@ export async function sampleRows(
   columns: readonly SampledColumn[],
   relation: Sql,
   rows: number,
-  widen: (some: Sql) => Sql = (some) => some,
+  widen: (some: Sql) => Sql | Promise<Sql> = (some) => some,
 ): Promise<Sample> {
   if (rows === 0 || columns.length === 0) return countOnly(rows);
   const most = sampleSizeOf(columns.length);
@@ -31,7 +31,9 @@ export async function sampleRows(
     rows <= most
       ? relation
       : await connection.store('sample', connection.dialect.sample(sql`select * from ${relation}`, most));
-  const tuples = await connection.tuples(sql`select ${selectionOf(connection.dialect, columns)} from ${widen(some)}`);
+  const tuples = await connection.tuples(
+    sql`select ${selectionOf(connection.dialect, columns)} from ${await widen(some)}`,
+  );
   return sampleOf(columns, tuples, rows);
 }
 

@@ -34,12 +34,16 @@ export function newestOf(column: ColumnProfile): number {
   return timeOf(column, column.max) + Number(isFiner);
 }
 
-/** The columns of `table` that may be its time, in its order: the one that is `named`, or else all that hold times. */
+/**
+ * The columns of `table` that may be its time, in its order: the one that is `named`, or else all that hold times.
+ * Given the table's own profile, `now`, a column that has no later row is not read.
+ */
 export async function timeColumns(
   connection: Connection,
   table: OpenTable,
   before: RowsProfile,
   named?: string,
+  now?: RowsProfile,
 ): Promise<TimeColumn[]> {
   const { dialect } = connection;
   const candidates = sampledColumns(dialect, table, {}).flatMap((column) => {
@@ -55,17 +59,23 @@ export async function timeColumns(
       (oldest % DAY_MS === 0 && newest % DAY_MS === 0 && (known?.distinct ?? 0) <= (newest - oldest) / DAY_MS + 1);
     return { index: column.index, value, isDate, oldest, newest };
   });
+  const unknown = candidates.filter(({ index, newest }) => {
+    const own = now?.columns.find(({ name }) => name === table.columns[index]?.name);
+    // Texts are not in the order of their times.
+    return !(own && own.type.kind !== 'text' && newestOf(own) <= newest);
+  });
   const found = await aggregateEach(
     connection,
-    candidates,
+    unknown,
     ({ value, newest }) => {
       const later = sql`case when ${value} > ${literal(newest)} then ${value} end`;
       return dialect.list([sql`cast(count(${later}) as double)`, sql`min(${later})`, sql`max(${later})`]);
     },
-    table.relation({ columns: candidates.map(({ index }) => index) }),
+    table.relation({ columns: unknown.map(({ index }) => index) }),
   );
-  return found.map(([column, results]) => {
-    const [rows = 0, first = 0, last = 0] = (results as Cell[]).map(Number);
+  const results = new Map(found);
+  return candidates.map((column) => {
+    const [rows = 0, first = 0, last = 0] = ((results.get(column) ?? []) as Cell[]).map(Number);
     return { ...column, later: { rows, first, last } };
   });
 }

@@ -54,7 +54,10 @@ export async function tallyTable(
   try {
     const merged = previous && old && (await addFiles(connection, table, old, columns, key, previous));
     const tallies: Tallies = merged?.tallies ?? new Map();
-    for (const batch of inBatches(columns.filter((column) => !tallies.has(column)), table))
+    for (const batch of inBatches(
+      columns.filter((column) => !tallies.has(column)),
+      table,
+    ))
       for (const [column, tally] of await tallyColumns(connection, table, batch)) tallies.set(column, tally);
     const inOrder = columns.flatMap((column) => tallies.get(column) ?? []);
     const tallied = zip(columns, inOrder);

@@ -2,9 +2,10 @@ import { join, literal, sql, type Sql } from '#engine';
 import type { Counts, Plan, PlannedColumn, Samples, Side } from '#model';
 import { addressOf, both, comparedRows, differences, same, sideValueOf, takeSamples, valueOf } from '#query';
 import type { Both, Narrowed } from '#query';
-import type { Table } from '#sources';
+import { fileAt, firstAddress, type Table } from '#sources';
 import { DUCKDB } from '../dialect.js';
 import type { Workspace } from '../workspace.js';
+import { partReader } from './cut.js';
 
 /** A column that varies nearly always does so within this many rows. */
 const GLANCE_ROWS = 64;
@@ -69,6 +70,14 @@ export function narrowedTo(
     return takeSamples(workspace, shown, await workspace.store('samples', pairs), wanted);
   }
 
+  function widened(relation: Sql, side: Side, columns: PlannedColumn[], among: Sql): Sql {
+    const added = lacking(columns).flatMap((column) =>
+      Object.values(both((as) => sql`whole.${valueOf(column)} as ${sideValueOf(column, as)}`)),
+    );
+    if (added.length === 0) return relation;
+    return sql`(select some_rows.*, ${join(added)} from ${relation} some_rows join ${among} whole on whole.address = ${addressOf(side)})`;
+  }
+
   return {
     plan: narrow,
     async samples(counts) {
@@ -96,12 +105,20 @@ export function narrowedTo(
       return columns.filter((column) => !varying.has(column));
     },
 
-    widen(relation, side, columns) {
-      const added = lacking(columns).flatMap((column) =>
-        Object.values(both((as) => sql`whole.${valueOf(column)} as ${sideValueOf(column, as)}`)),
-      );
-      if (added.length === 0) return relation;
-      return sql`(select some_rows.*, ${join(added)} from ${relation} some_rows join ${rows[side]} whole on whole.address = ${addressOf(side)})`;
+    widen: (relation, side, columns) => widened(relation, side, columns, rows[side]),
+
+    async widenNearby(relation, side, columns) {
+      if (lacking(columns).length === 0) return relation;
+      const [least, most] = [sql`min(${addressOf(side)})`, sql`max(${addressOf(side)})`];
+      const [span] = await engine.rows<Record<'file' | 'first' | 'size', string>>(sql`
+        select ${fileAt(least)} as file, ${least} as first, ${most} - ${least} + 1 as size
+        from ${relation} having ${fileAt(least)} = ${fileAt(most)}`);
+      const file = span && tables[side].files[Number(span.file)];
+      if (!file) return widened(relation, side, columns, rows[side]);
+      const spans = [
+        { file, first: Number(BigInt(span.first) - firstAddress(tables[side], file)), rows: Number(span.size) },
+      ];
+      return widened(relation, side, columns, partReader(plan, tables)(side, { files: [], spans }));
     },
   };
 }
