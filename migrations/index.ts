@@ -16,6 +16,7 @@ import { OnCall1798800000000 } from './1798800000000-on-call.js';
 import { ConfigRefusals1798800500000 } from './1798800500000-config-refusals.js';
 import { Sessions1798800100000 } from './1798800100000-sessions.js';
 import { DeclaredMasks1798800900000 } from './1798800900000-declared-masks.js';
+import { FileDifferences1798910000000 } from './1798910000000-file-differences.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -37,4 +38,5 @@ export const migrations = [
   Sessions1798800100000,
   ConfigRefusals1798800500000,
   DeclaredMasks1798800900000,
+  FileDifferences1798910000000,
 ];

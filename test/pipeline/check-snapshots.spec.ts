@@ -4,7 +4,7 @@ import { Engine, literal, sql } from '#engine';
 import { nodesOf } from '#history';
 import { statObject } from '#storage';
 import { overwriteDelta } from '../../apps/demo/src/delta-writer.js';
-import { openPinned, pinOfRows } from '../../libs/pipeline/src/steps/kept-rows.js';
+import { openKept } from '../../libs/pipeline/src/steps/kept-rows.js';
 import { profileSnapshot } from '../../libs/pipeline/src/steps/profile-snapshot.js';
 import { describeDatabases } from '../support/databases.js';
 import { writeParquet } from '../support/parquet.js';
@@ -194,10 +194,10 @@ describe('large files that are profiled while they are copied', () => {
   test('get the profile of the copy when the next run has written the original', async () => {
     const { shop, file, recordOf } = await checkedOnce();
     const record = await recordOf(1);
-    const { rows, profile, tally } = record.snapshot!;
+    const { profile, tally } = record.snapshot!;
     await writeParquet(file, noise(1, ROWS + 1));
     const again = await Engine.with({}, async (engine) => {
-      const copy = openPinned(engine, record, pinOfRows(shop.history, record.pin!, rows), rows);
+      const copy = openKept(engine, shop.history, record);
       return profileSnapshot(engine, await shop.context(), record, null, copy, () => []);
     });
     expect(again).toEqual({ profile, tally });

@@ -2,7 +2,12 @@ import { withContext as withOpened, type Context, type ContextOptions } from '#p
 import { rankOf, worstOf, type RunDiff, type Severity } from '#model';
 import type { Terminal } from './terminal.js';
 
-const DOING = { snapshot: 'Snapshotting', compare: 'Comparing', prove: 'Replaying' };
+const DOING = {
+  snapshot: 'Snapshotting',
+  compare: 'Comparing',
+  prove: 'Replaying',
+  shrink: 'Shrinking the history of',
+};
 
 /** Opens the command line's config and history for the length of `work`, and shows its progress. */
 export function withContext<T>(

@@ -8,7 +8,7 @@ import {
 } from '@nestjs/common';
 import { SchedulerRegistry } from '@nestjs/schedule';
 import { CronJob, CronTime } from 'cron';
-import { pruneHistory } from '#retention';
+import { pruneHistory, shrinkHistory } from '#retention';
 import { sweepLineage, sweepOverdue, watchPipeline } from '#pipeline';
 import { claimTick, dueLineageEvent, type History } from '#history';
 import { configuredRun } from '#ingest';
@@ -42,6 +42,7 @@ export class Schedules implements OnModuleInit, OnApplicationBootstrap, OnModule
     @Inject(sweepOverdue) private readonly endOverdue: UseCase<typeof sweepOverdue>,
     @Inject(sweepLineage) private readonly takeDueLineage: UseCase<typeof sweepLineage>,
     @Inject(pruneHistory) private readonly prune: UseCase<typeof pruneHistory>,
+    @Inject(shrinkHistory) private readonly shrink: UseCase<typeof shrinkHistory>,
     @Inject(watchPipeline) private readonly watch: UseCase<typeof watchPipeline>,
     private readonly registry: SchedulerRegistry,
   ) {}
@@ -91,6 +92,7 @@ export class Schedules implements OnModuleInit, OnApplicationBootstrap, OnModule
         cronTime: validCron(config, ['retention', 'schedule'], config.retention.schedule),
         work: async () => logger.info(await this.prune(new Date()), 'pruned the history'),
       },
+      { name: 'shrink', cronTime: '* * * * *', work: () => this.shrink() },
       ...watches,
     ];
   }

@@ -13,7 +13,7 @@ import {
   type Table,
   type TableState,
 } from '#sources';
-import { openPinned, pinOfRows } from '#pipeline';
+import { openKept } from '#pipeline';
 
 /** `nodes` are the history's records of the table, newest first. */
 export function versionTimeline(pin: TablePin, past: Past, nodes: NodeRecord[]): Timeline {
@@ -84,15 +84,13 @@ function stateOf(table: Table): TableState {
 }
 
 async function openSnapshot(engine: Engine, history: History, node: NodeRecord): Promise<Table | Problem> {
-  const { pin, snapshot } = node;
-  const rows = snapshot?.rows;
   const gone = (reason: string): Problem => ({
     code: 'rows_unavailable',
     message: `The rows of the run before, ${runLabel(runOf(node))}, are not there. ${reason}`,
   });
-  if (!pin || !rows || rows.kept === 'none') return gone('They were not stored, or have been pruned.');
+  if (!node.snapshot || node.snapshot.rows.kept === 'none') return gone('They were not stored, or have been pruned.');
   try {
-    return await openPinned(engine, node, pinOfRows(history, pin, rows), rows);
+    return await openKept(engine, history, node);
   } catch (error) {
     if (!(error instanceof DriftlineError)) throw error;
     return gone(error.message);

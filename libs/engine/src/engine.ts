@@ -26,6 +26,7 @@ export class Engine {
   private names = 0;
   private readonly begun = new Set<DuckDBConnection>();
   private readonly copies = new Map<string, LocalCopy>();
+  private readonly closing: (() => Promise<void>)[] = [];
 
   private constructor(
     private readonly opening: Promise<Database>,
@@ -184,6 +185,11 @@ export class Engine {
     return name(`${hint}_${this.names++}`);
   }
 
+  /** For what must be held as long as the engine's tables are read. `release` must not throw. */
+  onClose(release: () => Promise<void>): void {
+    this.closing.push(release);
+  }
+
   async close(): Promise<void> {
     const database = await this.opening.catch(() => undefined);
     for (const connection of this.begun) {
@@ -193,6 +199,7 @@ export class Engine {
     database?.connection.closeSync();
     database?.instance.closeSync();
     for (const copy of this.copies.values()) await copy.release();
+    for (const release of this.closing.splice(0)) await release();
     await this.scratch.remove();
   }
 

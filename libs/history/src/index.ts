@@ -43,3 +43,5 @@ export * from './pipelines/pipeline-states.js';
 export * from './pipelines/retirements.js';
 export * from './nodes/whereabouts.js';
 export * from './masks/declared-masks.js';
+export * from './snapshots/copy-holders.js';
+export * from './snapshots/file-differences.js';

@@ -12,7 +12,7 @@ export interface Context extends EngineOptions {
 }
 
 export interface Progress {
-  step: 'snapshot' | 'compare' | 'prove';
+  step: 'snapshot' | 'compare' | 'prove' | 'shrink';
   node: string;
   done: number;
   total: number;

@@ -28,3 +28,5 @@ export * from './masks/declared-masks.js';
 export { levelsToday } from './intake/node-settings.js';
 export { planRun, type PlannedNode } from './intake/plan-run.js';
 export { carryMasks } from './masks/carried-masks.js';
+export { findDifference } from './differences/find-difference.js';
+export { rewritable } from './differences/read-copies.js';

@@ -1,1 +1,2 @@
 export * from './prune-history.js';
+export * from './shrink-history.js';

@@ -1,4 +1,5 @@
 import { abandonedCopies, deleteLapsedLeases, filesAfter, forgetUnusedFile } from '#history';
+import { differencesOf, filesOfDifference, holderOfDifference, holdersOf, pruneShrunk } from '#history';
 import { DriftlineError, messageOf } from '#model';
 import { removeObject, statObject } from '#storage';
 import { pages, remove, type Pruning } from './pruning.js';
@@ -13,15 +14,28 @@ export async function pruneFiles(pruning: Pruning): Promise<void> {
   const stored = pages<[hash: string, holders: string[]]>(pruning, async (db, last) => [
     ...(await filesAfter(db, last?.[0] ?? '', BATCH_FILES, now)),
   ]);
-  for await (const page of stored) {
-    const unused = page.filter(([, holders]) => holders.every((holder) => released.has(holder))).map(([hash]) => hash);
-    if (report.dryRun) for (const hash of unused) await discard(pruning, snapshots.locationOf(hash));
-    if (unused.length === 0) continue;
-    await remove(pruning, async (db) => {
-      for (const hash of unused)
-        if (await forgetUnusedFile(db, hash)) await discard(pruning, snapshots.locationOf(hash));
-    });
+  const gone = new Set<string>();
+  for await (const first of stored) {
+    // A difference that goes lets go of its base and its parts.
+    for (const waiting = [first]; waiting.length > 0;) {
+      const unused = waiting
+        .shift()!
+        .filter(([hash, holders]) => !gone.has(hash) && holders.every((holder) => released.has(holder)))
+        .map(([hash]) => hash);
+      if (unused.length === 0) continue;
+      const differences = await history.read((db) => differencesOf(db, unused));
+      for (const hash of unused) gone.add(hash);
+      if (report.dryRun) for (const hash of unused) await discard(pruning, snapshots.locationOf(hash));
+      if (report.dryRun) for (const { hash } of differences) released.add(holderOfDifference(hash));
+      await remove(pruning, async (db) => {
+        for (const hash of unused)
+          if (await forgetUnusedFile(db, hash)) await discard(pruning, snapshots.locationOf(hash));
+      });
+      const freed = [...new Set(differences.flatMap(filesOfDifference))].sort();
+      if (freed.length > 0) waiting.push([...(await history.read((db) => holdersOf(db, freed, now)))]);
+    }
   }
+  await remove(pruning, pruneShrunk);
   for (const location of await abandonedCopies(snapshots.root, now)) await discard(pruning, location);
 }
 

@@ -9,6 +9,7 @@ export { readError } from './stored/read-error.js';
 export type * from './table.js';
 export * from './types/type-columns.js';
 export * from './types/widen.js';
+export * from './stored/lone-file.js';
 export { writeParquet } from './stored/write-parquet.js';
 export { withoutCredentials } from './database/credentials.js';
 export * from './environments/resolve-environments.js';

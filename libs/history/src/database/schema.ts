@@ -7,6 +7,8 @@ import { LineageEvents, LineageUses, PipelineNamespaces } from '../runs/lineage-
 import { Outbox } from '../messages/outbox.js';
 import { Retirements } from '../pipelines/retirements.js';
 import { Silences } from '../incidents/silences.js';
+import { ShrunkSnapshots } from '../snapshots/copy-holders.js';
+import { FileDifferences } from '../snapshots/file-differences.js';
 import { Ticks } from '../service/ticks.js';
 
 /** Every table that the migrations make. */
@@ -15,6 +17,7 @@ export const entities = [
   Audit,
   Comparisons,
   Deliveries,
+  FileDifferences,
   FileUses,
   Findings,
   Incidents,
@@ -27,6 +30,7 @@ export const entities = [
   Pipelines,
   Retirements,
   Runs,
+  ShrunkSnapshots,
   Silences,
   StoredFiles,
   Ticks,

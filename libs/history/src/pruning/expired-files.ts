@@ -2,9 +2,10 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { In, MoreThan } from 'typeorm';
 import { isFolder, isRemote, statObject } from '#storage';
-import { batches, insertRows, updateRows, type Db } from '../database/database.js';
+import { batches, insertRows, type Db } from '../database/database.js';
 import { FileUses, StoredFiles } from '../entities.js';
 import type { NodeRecord } from '../records.js';
+import { forgetDifference, lockFile } from '../snapshots/file-differences.js';
 import { LEASE_MS } from '../snapshots/snapshot-store.js';
 
 // A task that is tried again keeps its first lease, so a lease lasts for as long as its task waits.
@@ -29,10 +30,27 @@ export async function deleteLapsedLeases(db: Db, now: Date): Promise<void> {
   await db.createQueryBuilder().delete().from(FileUses).where(LAPSED, { now: now.toISOString() }).execute();
 }
 
+/** Whether a reader, or a snapshot that is being taken, holds the file. */
+export function isLeased(db: Db, hash: string, now: Date): Promise<boolean> {
+  return db
+    .createQueryBuilder(FileUses, 'held')
+    .where({ hash })
+    .andWhere(`"leasedUntil" is not null and not (${LAPSED})`, { now: now.toISOString() })
+    .getExists();
+}
+
 /** The next stored files in the order of their hashes, each with those who hold it. */
 export async function filesAfter(db: Db, after: string, limit: number, now: Date): Promise<Map<string, string[]>> {
   const files = await db.find(StoredFiles, { where: { hash: MoreThan(after) }, order: { hash: 'ASC' }, take: limit });
-  const holders = new Map(files.map(({ hash }): [string, string[]] => [hash, []]));
+  return holdersOf(
+    db,
+    files.map(({ hash }) => hash),
+    now,
+  );
+}
+
+export async function holdersOf(db: Db, hashes: readonly string[], now: Date): Promise<Map<string, string[]>> {
+  const holders = new Map(hashes.map((hash): [string, string[]] => [hash, []]));
   const uses = await db
     .createQueryBuilder(FileUses, 'held')
     .where({ hash: In([...holders.keys()]) })
@@ -48,9 +66,9 @@ export async function filesAfter(db: Db, after: string, limit: number, now: Date
  * hashes, as leases do.
  */
 export async function forgetUnusedFile(db: Db, hash: string): Promise<boolean> {
-  const locked = (await updateRows(db, StoredFiles, { hash }, { hash })) === 1;
-  if (!locked || (await db.existsBy(FileUses, { hash }))) return false;
+  if (!(await lockFile(db, hash)) || (await db.existsBy(FileUses, { hash }))) return false;
   await db.delete(StoredFiles, { hash });
+  await forgetDifference(db, hash);
   return true;
 }
 

@@ -2,10 +2,11 @@ import { createHash } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { In } from 'typeorm';
-import { DriftlineError, messageOf, type PinnedFile } from '#model';
+import { codeOf, DriftlineError, messageOf, type PinnedFile } from '#model';
 import { hashObject, isRemote, putObject, statObject, streamObject } from '#storage';
 import { batches, insertRows, updateRows, type Database, type Db } from '../database/database.js';
 import { DraftCopy } from './draft-copy.js';
+import { differencesUnder, filesOfDifference, type FileDifference } from './file-differences.js';
 import { FileUses, StoredFiles } from '../entities.js';
 import { restrict } from './privacy.js';
 import type { StoredFile } from '../records.js';
@@ -64,6 +65,35 @@ export class SnapshotStore {
     }
   }
 
+  /**
+   * Leases stored files to a reader, with all that they are rebuilt from, and gives the differences among them. Those
+   * that have none are whole until `release`. A history that cannot be written is read with no lease.
+   */
+  async read(holder: string, hashes: readonly string[]): Promise<Map<string, FileDifference>> {
+    try {
+      for (const leased = new Set(hashes); ;) {
+        const { size } = leased;
+        const differences = await this.database.write(async (db) => {
+          await lease(
+            db,
+            holder,
+            [...leased].map((hash) => ({ hash })),
+          );
+          return differencesUnder(db, hashes);
+        });
+        for (const hash of [...differences.values()].flatMap(filesOfDifference)) leased.add(hash);
+        if (leased.size === size) return differences;
+      }
+    } catch (error) {
+      if (!['history_unavailable', 'store_full'].includes(codeOf(error) ?? '')) throw error;
+      return this.database.read((db) => differencesUnder(db, hashes));
+    }
+  }
+
+  async release(holder: string): Promise<void> {
+    await this.database.write((db) => db.delete(FileUses, { holder }));
+  }
+
   locationOf(hash: string): string {
     return `${this.root}/${hash.slice(0, 2)}/${hash}`;
   }
@@ -120,7 +150,7 @@ async function* verified(file: PinnedFile, hash: string, signal?: AbortSignal): 
   if (seen.digest('hex') !== hash) throw superseded(file);
 }
 
-async function lease(db: Db, holder: string, files: readonly StoredFile[]): Promise<void> {
+async function lease(db: Db, holder: string, files: readonly Pick<StoredFile, 'hash'>[]): Promise<void> {
   const hashes = [...new Set(files.map(({ hash }) => hash))].sort();
   const leasedUntil = new Date(Date.now() + LEASE_MS).toISOString();
   // An upsert locks the row, so it waits for a prune that is deleting the file. Sorted, two of them cannot deadlock.

@@ -10,7 +10,7 @@ import type { Context } from '../context.js';
 import { maskedIn } from '../masks/mask-node.js';
 import { keyOfNode } from '../names/node-key.js';
 import { compareSnapshots } from '../steps/compare-snapshots.js';
-import { openPinned, pinOfRows } from '../steps/kept-rows.js';
+import { openKept } from '../steps/kept-rows.js';
 import { settingsOf } from '../intake/node-settings.js';
 
 const NO_ROWS: Sampled = { added: countOnly(0), changed: countOnly(0), removed: countOnly(0), changedByColumn: {} };
@@ -56,7 +56,7 @@ export async function withRows<T>(
   const { pin, settings, snapshot } = record;
   const isThere = async (): Promise<boolean> => snapshot.rows.kept !== 'none' || isStillPinned(pin.files ?? []);
   if (!(await isThere())) return undefined;
-  const table = await openPinned(engine, record, pinOfRows(history, pin, snapshot.rows), snapshot.rows);
+  const table = await openKept(engine, history, record);
   const choice = { exclude: settings.exclude, mask: maskedIn(record) };
   const result = await onChosenEngine(engine, [table], settings, (chosen, tables) =>
     chosen.with(

@@ -3,6 +3,7 @@ import { compareProfiles } from '#profile';
 import type { Engine } from '#engine';
 import type { History, Snapshot, SnapshottedNode, UnsavedNode } from '#history';
 import { counted, DriftlineError, problemOf, tableDiffOf, type Problem, type TableDiff, type TablePin } from '#model';
+import type { TableSettings } from '#model';
 import type { Handling } from '#query';
 import { sourceOf, versionOf, operationsBetween, type Table } from '#sources';
 import { diffPaired, optionsOf } from '../names/pair-rows.js';
@@ -44,7 +45,7 @@ export async function compareSnapshots(
   const [left, right] = [before.snapshot, after.snapshot];
   const sides = { left: left.side, right: right.side };
   const replaced = replacedTable(before.pin, after.pin);
-  const leftRows = await openRows(engine, history, before, after.pin);
+  const leftRows = await openRows(engine, history, before, after.pin, after.settings);
   const rightRows = await openRows(engine, history, after, before.pin);
   if ('code' in leftRows || 'code' in rightRows) {
     const gone = [leftRows, rightRows].filter((rows) => 'code' in rows).slice(0, 1);
@@ -103,6 +104,7 @@ export async function openRows(
   history: History,
   record: SnapshottedNode,
   other: TablePin,
+  settings: TableSettings = record.settings,
 ): Promise<Table | Problem> {
   const gone = (reason: string): Problem => ({
     code: 'rows_unavailable',
@@ -110,8 +112,8 @@ export async function openRows(
   });
   const { rows }: Snapshot = record.snapshot;
   if (rows.kept === 'none') return gone('They were not stored, or have been pruned.');
-  const pin = pinOfRows(history, record.pin, rows);
   try {
+    const pin = await pinOfRows(engine, history, record, settings);
     return await openPinned(engine, record, pin, rows).catch((error: unknown) => {
       // A table keeps its id and its versions when its folder is moved, or its catalog renames it.
       const moved =

@@ -1,8 +1,10 @@
 import type { Engine } from '#engine';
-import type { History, NodeRecord, PinnedNode, Snapshot, UnsavedNode } from '#history';
-import { DriftlineError, type TablePin } from '#model';
+import { engineFor } from '#engines';
+import type { History, NodeRecord, PinnedNode, Snapshot, SnapshottedNode, UnsavedNode } from '#history';
+import { DriftlineError, type TablePin, type TableSettings } from '#model';
 import { withinRoots } from '#storage';
 import { describeTable, sourceOf, filesOf, withNullMarkers, type Table } from '#sources';
+import { readCopies } from '../differences/read-copies.js';
 
 /** Keeps the pinned rows as the node's settings say. Copies are leased to the node's uuid. */
 export async function keepRows(
@@ -28,9 +30,22 @@ export async function keepRows(
   };
 }
 
-/** The pin through which a snapshot's rows are read. */
-export function pinOfRows(history: History, pin: TablePin, rows: Snapshot['rows']): TablePin {
-  return rows.kept === 'copied' ? { ...pin, files: history.snapshots.pinned(rows.files) } : pin;
+/** The pin through which a snapshot's rows are read while `engine` is open, by the engine that `settings` name. */
+export async function pinOfRows(
+  engine: Engine,
+  history: History,
+  record: SnapshottedNode,
+  settings: TableSettings = record.settings,
+): Promise<TablePin> {
+  const { pin, snapshot } = record;
+  if (snapshot.rows.kept !== 'copied') return pin;
+  const isElsewhere = !engineFor(settings).isLocal;
+  return { ...pin, files: await readCopies(engine, history.snapshots, pin, snapshot.rows.files, isElsewhere) };
+}
+
+/** A snapshot's rows, as a table. */
+export async function openKept(engine: Engine, history: History, record: SnapshottedNode): Promise<Table> {
+  return openPinned(engine, record, await pinOfRows(engine, history, record), record.snapshot.rows);
 }
 
 /**

@@ -8,7 +8,7 @@ import { DriftlineError, maskedColumns, problemOf, sidesOfCheck, suggestion } fr
 import type { CheckConfig, CheckResult, Total, Unmeasured } from '#model';
 import type { Table } from '#sources';
 import type { Context } from '../context.js';
-import { openPinned, pinOfRows } from './kept-rows.js';
+import { openKept } from './kept-rows.js';
 import { maskOf } from '../masks/mask-node.js';
 
 /** The node with the results of its checks. One that cannot run is listed in the profile's `unmeasured`. */
@@ -81,8 +81,7 @@ async function measure(
       const reason = REASONS[record?.node.status ?? 'skipped'];
       throw new DriftlineError('check_not_run', `"${setting}" did not run, because ${node} ${reason}.`);
     }
-    const { rows } = record.snapshot;
-    const table = await openPinned(engine, record, pinOfRows(history, record.pin, rows), rows);
+    const table = await openKept(engine, history, record);
     return { table, mask: maskedColumns(maskOf(config, record), table.columns) };
   };
   const of = identityOf(check);

@@ -8,7 +8,7 @@ import { DriftlineError, maskedColumns, type Field, type NodeConfig, type Pinned
 import { isRemote } from '#storage';
 import { sourceOf, withBlanksTyped, type DataFile, type Table } from '#sources';
 import type { Context } from '../context.js';
-import { openPinned, pinOfRows } from './kept-rows.js';
+import { openKept, openPinned } from './kept-rows.js';
 import { maskedIn, maskOf } from '../masks/mask-node.js';
 
 /** Less is copied in the time that it takes to open the table twice. */
@@ -75,9 +75,8 @@ function longToCopy({ pin, settings }: UnsavedNode, before: Snapshot['rows'] | u
 
 /** Undefined where the snapshot can no longer be opened, as after a vacuum. */
 async function dataFilesOf(engine: Engine, history: History, record: SnapshottedNode): Promise<DataFile[] | undefined> {
-  const { rows } = record.snapshot;
   try {
-    return (await openPinned(engine, record, pinOfRows(history, record.pin, rows), rows)).files;
+    return (await openKept(engine, history, record)).files;
   } catch (error) {
     if (error instanceof DriftlineError) return undefined;
     throw error;

@@ -28,11 +28,12 @@ export async function restateBaseline(
   });
   if (!baseline?.pin || !baseline.snapshot || baseline.snapshot.rows.kept !== 'copied') return undefined;
   const { rows } = baseline.snapshot;
-  const then = withNullMarkers(pinOfRows(history, baseline.pin, rows), baseline.settings.nulls);
+  const then = withNullMarkers(baseline.pin, baseline.settings.nulls);
   if (withNullMarkers(then, nulls) === then) return undefined;
   const masks = [...maskOf(config, baseline), ...(profile.masked ?? [])];
   try {
-    const table = await openPinned(engine, record, then, rows);
+    const { files } = await pinOfRows(engine, history, baseline, record.settings);
+    const table = await openPinned(engine, record, { ...then, files }, rows);
     const node = {
       ...nodeConfigOf(config, record.pipeline, record.name),
       key,

@@ -6,7 +6,7 @@ import { DriftlineError, problemOf } from '#model';
 import { withinRoots } from '#storage';
 import { filesOf, pinTable, sourceOf, withBlanksTyped } from '#sources';
 import type { Context } from '../context.js';
-import { keepRows, openPinned, pinOfRows } from './kept-rows.js';
+import { keepRows, openPinned } from './kept-rows.js';
 import type { PlannedNode } from '../intake/plan-run.js';
 import { heirsIn } from '../masks/carried-masks.js';
 import { groupKeyOf } from '../names/node-key.js';
@@ -41,7 +41,15 @@ export async function snapshotNode(engine: Engine, context: Context, record: Pin
   const last = await history.read((db) => earlierNode(db, record, ['good', 'doubtful', 'failing']));
   const heirsOf = await heirsIn(context, record);
   const keeping = keepRows(engine, history, record, last);
-  const opening = keeping.then((kept) => openPinned(engine, record, pinOfRows(history, pin, kept), kept));
+  // Copies that have just been taken are whole, and leased.
+  const opening = keeping.then((kept) =>
+    openPinned(
+      engine,
+      record,
+      kept.kept === 'copied' ? { ...pin, files: history.snapshots.pinned(kept.files) } : pin,
+      kept,
+    ),
+  );
   const typed = opening.then((table) => withBlanksTyped(table, last?.snapshot?.profile.columns ?? []));
   const profiling = profileSnapshot(engine, context, record, last, typed, heirsOf);
   await Promise.allSettled([typed, profiling]);

@@ -4,6 +4,7 @@ import { blankColumns, mayBeDuration, namedRangeOf, withDurations } from '#model
 import { legacyCalendarOf, writerZoneOf, type LegacyCalendar } from '#model';
 import { statObject } from '#storage';
 import { arrowFields } from './arrow-schema.js';
+import { STORAGE_NOTE } from './file-storage.js';
 import { readFooter } from './footer.js';
 import { rangeAt } from './integer-range.js';
 import type { StoredFile } from './table-plan.js';
@@ -11,7 +12,16 @@ import type { StoredFile } from './table-plan.js';
 /** What opening a table needs of a footer. */
 export interface FooterFacts extends Pick<
   StoredFile,
-  'bytes' | 'rows' | 'rowGroups' | 'bySpark' | 'arrowSchema' | 'ranges' | 'writerZone' | 'blank' | 'namedRange'
+  | 'bytes'
+  | 'rows'
+  | 'rowGroups'
+  | 'bySpark'
+  | 'arrowSchema'
+  | 'storageNote'
+  | 'ranges'
+  | 'writerZone'
+  | 'blank'
+  | 'namedRange'
 > {
   stamp: string;
   schema: SchemaElement[];
@@ -45,6 +55,7 @@ export async function footerFacts(engine: Engine, location: string, label: strin
     rowGroups: metadata.row_groups.length,
     bySpark: metadata.key_value_metadata?.some(({ key }) => key.startsWith('org.apache.spark.')) ?? false,
     arrowSchema: schema.some(isZoned) ? arrowSchema : undefined,
+    storageNote: metadata.key_value_metadata?.find(({ key }) => key === STORAGE_NOTE)?.value,
     blank: blankColumns(metadata),
     namedRange: namedRangeOf(metadata),
     ranges: rangesOf(metadata),

@@ -45,6 +45,7 @@ export interface StoredFile {
   writerZone?: string;
   /** Arrow's own schema, in base64. Kept only where it may name a time zone. */
   arrowSchema?: string;
+  storageNote?: string;
   /** The columns that hold only NULL, by their statistics. */
   blank: string[];
   namedRange?: NamedRange;

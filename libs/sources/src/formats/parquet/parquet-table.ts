@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { Engine } from '#engine';
 import { AS_WRITTEN, DriftlineError, pandasIndex, requireWithinLimit, sameType, type TablePin } from '#model';
-import { storageOf, type FieldStorage, type PinnedFile } from '#model';
+import { groupBy, type FieldStorage, type PinnedFile } from '#model';
 import { inPathOrder } from '#storage';
-import { arrowFields } from '../../stored/arrow-schema.js';
+import { storageOfFile } from '../../stored/file-storage.js';
 import { fileLabel } from '../../folder/file-label.js';
 import { hivePartition } from '../../folder/hive.js';
 import { tableOf } from '../../stored/relation.js';
@@ -33,10 +33,9 @@ export async function openParquet(engine: Engine, pin: ParquetPin): Promise<Tabl
   }
   const notes = new Map(indexes.flatMap(({ warnings }) => warnings).map((warning) => [warning.message, warning]));
   const storage: FieldStorage[] = [];
-  for (const [{ fields }, group] of byLayout(stored)) {
-    for (const encoded of new Set(group.map((file) => file.arrowSchema))) {
-      storage.push(...storageOf(fields, await arrowFields(encoded), []));
-    }
+  for (const group of byLayout(stored).values()) {
+    for (const [file] of groupBy(group, (one) => one.storageNote ?? one.arrowSchema).values())
+      storage.push(...(await storageOfFile(file)));
   }
   const stamps = new Map(pin.files.map(({ path, stamp }) => [path, stamp]));
 
