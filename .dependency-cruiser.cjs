@@ -36,7 +36,6 @@ const drivers = {
   '@duckdb/node-api': ['^libs/engine/', `${ENGINES}duckdb/`, `${FORMATS}duckdb/`],
   '@grpc/grpc-js|protobufjs': [`${ENGINES}spark/`],
   'pg|pg-copy-streams': [`${FORMATS}postgres/`, '^libs/history/'],
-  'csv-parse': [`${FORMATS}csv/`],
   'roaring-wasm': ['^libs/sources/src/stored/deleted-rows'],
   z85: [`${FORMATS}delta/`],
 };

@@ -1,10 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse } from 'csv-parse/sync';
 import { stringify } from 'csv-stringify/sync';
 import fc from 'fast-check';
 import { Engine, join as joinSql, sql } from '#engine';
 import { problemOf } from '#model';
-import { columnAt, openTable, pinTable, type Column } from '#sources';
+import { columnAt, openTable, pinTable, type Column, type Table } from '#sources';
+import { openCsv } from '../../libs/sources/src/formats/csv/csv-table.js';
 import { tempFolder } from '../support/folders.js';
 import { damaged, seeded } from '../support/fuzz.js';
 
@@ -16,12 +18,15 @@ afterAll(() => engine.close());
 /** The file's values as text, typed against `others`. */
 async function valuesOf(content: string | Uint8Array, options = '', others: Column[] = []) {
   writeFileSync(file, content);
-  const table = (await openTable(engine, await pinTable(engine, file + options))).typedAgainst!(others);
+  return cellsOf((await openTable(engine, await pinTable(engine, file + options))).typedAgainst!(others));
+}
+
+async function cellsOf(table: Table) {
   const texts = joinSql(table.columns.map((_, index) => sql`${columnAt(index)}::varchar`));
-  const rows = await engine.rows<{ cells: (string | null)[] }>(
-    sql`select [${texts}] as cells from ${table.relation({ position: true })} order by position`,
+  const rows = await engine.rows<{ cells: string }>(
+    sql`select to_json([${texts}])::varchar as cells from ${table.relation({ position: true })} order by position`,
   );
-  return rows.map(({ cells }) => cells);
+  return rows.map(({ cells }) => JSON.parse(cells) as (string | null)[]);
 }
 
 const textOf = (signs: string[], maxLength: number) => fc.string({ unit: fc.constantFrom(...signs), maxLength });
@@ -112,4 +117,168 @@ test('a damaged file is read, or refused clearly', () => {
 test("Windows' encodings are read when they are named", async () => {
   expect(await valuesOf(Buffer.from('a\n\x80 \xE9\n', 'latin1'), '#encoding=windows-1252')).toEqual([['€ é']]);
   expect(await valuesOf(Buffer.from('\uFEFFa\tb\r\n€\té\r\n', 'utf16le'), '#encoding=utf-16le')).toEqual([['€', 'é']]);
+});
+
+describe('skimming', () => {
+  const whole = (most: number) => fc.integer({ min: 0, max: most }).map(String);
+  const oneOf = (texts: string) => fc.constantFrom(...texts.split('|'));
+  const cents = fc.integer({ min: -99_999, max: 99_999 }).map((amount) => (amount / 100).toFixed(2));
+  const floats = fc.integer().map((number) => String(number / 1_000_000_007));
+  const stamps = fc.date({ min: new Date('1890-01-01'), max: new Date('2110-01-01'), noInvalidDate: true });
+  const iso = (end: number) => stamps.map((date) => date.toISOString().slice(0, end));
+  const local = (locale: string) =>
+    stamps.map((date) =>
+      date.toLocaleDateString(locale, { timeZone: 'UTC', day: '2-digit', month: '2-digit', year: 'numeric' }),
+    );
+  const withComma = (text: string) => text.replace('.', ',');
+  const nearEnds = fc
+    .tuple(
+      fc.constantFrom(7n, 8n, 15n, 16n, 24n, 31n, 32n, 53n, 63n, 64n),
+      fc.constantFrom(1n, -1n),
+      fc.bigInt(-1n, 1n),
+    )
+    .map(([bits, sign, step]) => String(sign * 2n ** bits + step));
+  const oddNumbers = fc.oneof(
+    nearEnds,
+    oneOf(
+      '007|-0|-1|2|999|99999|1.5|1,5|1.234|1,234|0.125|1.50|1e3|1.5e-7|nan|9999999.5|0.10000000000000002|0.30000000000000005|12.345678901234567|-12.5| 7',
+    ),
+  );
+  const oddTimes = oneOf(
+    '2026-02-29|2024-02-29|2026-04-31|1500-01-01|2026-01-01 00:00:00|2026-01-01 10:00:00|2026-01-01 24:00:00|2026-01-01T10:00:00Z|' +
+      '2026-01-01 10:00:00.5|2026-01-01 10:00:00.123456789|2026-01-01 10:00:00.|31.12.2026|12/31/2026|31/12/2026|01/02/2026|13:05:00.25',
+  );
+  const words = fc.oneof(
+    oneOf('|NA|\\N|N/A| N/A |-999|x|yes|2|TRUE| |5" nail'),
+    textOf([...Array.from(',;\t"\n\r\uFEFFé a'), '\r\n'], 4),
+  );
+  // The usual values of a column, and those that may come late and change its type.
+  const kinds = [
+    ...[
+      whole(1),
+      whole(99),
+      whole(30_000),
+      whole(9_999_999),
+      whole(2 ** 31 - 1),
+      nearEnds,
+      cents,
+      floats,
+      cents.map(withComma),
+      floats.map(withComma),
+    ].map((usual) => [usual, oddNumbers]),
+    ...[iso(10), iso(19), iso(24), iso(19).map((text) => text.slice(11)), local('de-DE'), local('en-US')].map(
+      (usual) => [usual, oddTimes],
+    ),
+    ...[oneOf('true|false'), oneOf('y|n|1'), fc.uuid(), words].map((usual) => [usual, words]),
+  ];
+  const ROWS = 24;
+  const column = fc.constantFrom(...kinds).chain(([usual, odd]) =>
+    fc
+      .tuple(
+        fc.array(usual!, { minLength: ROWS, maxLength: ROWS }),
+        fc.array(fc.tuple(fc.integer({ min: 4, max: ROWS - 1 }), fc.oneof({ weight: 3, arbitrary: odd! }, words)), {
+          maxLength: 2,
+        }),
+      )
+      .map(([values, late]) => values.map((value, row) => new Map(late).get(row) ?? value)),
+  );
+  const files = fc.record({
+    columns: fc.array(column, { minLength: 1, maxLength: 16, size: 'max' }),
+    delimiter: fc.constantFrom(',', ';', '\t'),
+    lines: fc.array(fc.tuple(oneOf('\n|\n|\r\n|\r|\n\n'), fc.boolean()), { minLength: 1, maxLength: 3 }),
+    markers: fc.constantFrom([], [], ['N/A', '-999']),
+  });
+
+  /** The largest and smallest whole numbers count only through the types that hold them. */
+  const outcomeOf = async (table: Table) => {
+    const integers = ([8, 16, 32, 64] as const).flatMap((bits) =>
+      [true, false].map((signed) => ({ kind: 'integer', bits, signed }) as const),
+    );
+    const against = integers.map((type) => {
+      try {
+        return table.typedAgainst!(table.columns.map(({ name }) => ({ name, type }))).columns.map((one) => one.type);
+      } catch (error) {
+        return problemOf(error);
+      }
+    });
+    const columns = JSON.stringify(table.columns, (key, value) =>
+      key === 'min' || key === 'max' ? 0 : value instanceof Set ? [...value] : value,
+    );
+    return { columns: JSON.parse(columns), against, rows: table.rows, cells: await cellsOf(table) };
+  };
+
+  test('gives the table that a look at every value gives, with the fields that another parser finds', () =>
+    fc.assert(
+      fc.asyncProperty(files, async ({ columns, delimiter, lines, markers }) => {
+        const names = columns.map((_, index) => `name${index}`);
+        const content = [names, ...Array.from({ length: ROWS }, (_, row) => columns.map((values) => values[row]))]
+          .map((row, index) => {
+            const [ending, quoted] = lines[index % lines.length]!;
+            return stringify([row], { delimiter, quoted, quoted_match: /[\r\n]/, eof: false }) + ending;
+          })
+          .join('');
+        writeFileSync(file, content);
+        const pin = await pinTable(engine, file);
+        const open = (maySkim: boolean) =>
+          openCsv(engine, { ...pin, files: pin.files!, options: { delimiter, header: 1, null: markers } }, maySkim);
+        const fast = await open(true);
+        expect(await outcomeOf(fast)).toEqual(await outcomeOf(await open(false)));
+
+        const records: string[][] = parse(content, {
+          delimiter,
+          record_delimiter: ['\r\n', '\n', '\r'],
+          relax_column_count: true,
+        });
+        const isNull = (field: string) =>
+          field === '' || field === '\\N' || markers.some((marker) => marker === field.trim());
+        expect(await cellsOf(fast.typedAgainst!(names.map((name) => ({ name, type: { kind: 'text' } }))))).toEqual(
+          records
+            .slice(1)
+            .filter((fields) => fields.join('').trim() !== '')
+            .map((fields) => fields.map((field) => (isNull(field) ? null : field))),
+        );
+      }),
+      seeded(30),
+    ));
+
+  test('lines are counted, and rows kept whole, across the pieces in which a file is read', async () => {
+    const rows = Array.from({ length: 30_000 }, (_, id) => [
+      String(id),
+      id % 1000 === 999 ? 'a\r\n'.repeat(5000) : 'é'.repeat((id % 9) + 1),
+    ]);
+    const content = stringify([['id', 'note'], ...rows], { record_delimiter: '\r\n' });
+    expect(await valuesOf(content)).toEqual(rows);
+    await expect(valuesOf(`${content}1,a,\r\n`)).rejects.toThrow(/line 180002 of .*t\.csv has 3 fields/);
+  });
+});
+
+test.each([
+  [{ kind: 'integer', bits: 128, signed: true }, '170141183460469231731687303715884105727'],
+  [{ kind: 'integer', bits: 64, signed: false }, '18446744073709551615'],
+  [{ kind: 'time', unit: 'ns' }, '10:00:00.123456789'],
+  [{ kind: 'timestamp', unit: 'ns', zoned: false }, '2026-01-01 10:00:00.123456789'],
+  [{ kind: 'timestamp', unit: 'ns', zoned: false, wide: true }, '2026-01-01 10:00:00.123456789', '1767261600123456789'],
+  [{ kind: 'list', element: { kind: 'date' } }, '', null],
+] as [Column['type'], string, (string | null)?][])(
+  'a value keeps every digit as %j',
+  async (type, text, value = text) => {
+    expect(await valuesOf(`id,v\n1,${text}\n`, '', [{ name: 'v', type }])).toEqual([['1', value]]);
+  },
+);
+
+test('some files of a folder give their rows, counted through those files', async () => {
+  const folder = tempFolder({
+    'k=a/0.csv': 'n\n1\n2\n',
+    'k=b/1.csv': 'n\r\n3\r\n4\r\n',
+    'k=c/2.csv': 'm;n\nx;5\n',
+    'k=d/3.csv': 'n\n6\n7\n',
+  });
+  const table = await openTable(engine, await pinTable(engine, folder));
+  const rowsOf = async (...chosen: number[]) => {
+    const relation = table.relation({ files: chosen.map((index) => table.files[index]!), position: true });
+    return (await engine.read(sql`from ${relation} order by position`)).getRowsJson().map(String);
+  };
+  expect(await rowsOf(1, 3)).toEqual(['3,,b,0', '4,,b,1', '6,,d,2', '7,,d,3']);
+  expect(await rowsOf(0, 2)).toEqual(['1,,a,0', '2,,a,1', '5,x,c,2']);
+  expect(await rowsOf()).toEqual([]);
 });

@@ -1,21 +1,25 @@
 import { join, literal, sql, type Engine, type Sql } from '#engine';
-import { DriftlineError } from '#model';
+import { DriftlineError, type DataType } from '#model';
 import { inPathOrder } from '#storage';
-import { columnAt } from '../../types/engine-type.js';
+import { columnAt, engineType } from '../../types/engine-type.js';
 import { fileLabel } from '../../folder/file-label.js';
 import { hivePartition } from '../../folder/hive.js';
 import type { Column, DataFile, RelationOptions, Table } from '../../table.js';
 import { typingOf } from './column-type.js';
 import type { CsvPin } from './csv-pin.js';
 import { layoutsOf } from './layout.js';
-import { loadRows, type LaidOutFile } from './load.js';
+import { loadRows } from './load.js';
 import { settleStyles } from './styles.js';
 import { newSurvey } from './survey.js';
+import type { LaidOutFile } from './tidy.js';
 
 const MAX_COLUMNS = 10_000;
 
-/** Reads every row, and unites the files by column name. Each column has the type that its own values suggest. */
-export async function openCsv(engine: Engine, pin: CsvPin): Promise<Table> {
+/**
+ * Reads every row, and unites the files by column name. Each column has the type that its own values suggest. Without
+ * `maySkim`, every value is taken out and looked at, which gives the same table more slowly.
+ */
+export async function openCsv(engine: Engine, pin: CsvPin, maySkim: boolean = true): Promise<Table> {
   const { options = {} } = pin;
   const pinned = inPathOrder(pin.files).map((file) => ({ ...file, label: fileLabel(pin, file.path), options }));
   const layouts = await layoutsOf(pinned, engine.signal);
@@ -30,7 +34,7 @@ export async function openCsv(engine: Engine, pin: CsvPin): Promise<Table> {
     throw new DriftlineError('limit_exceeded', message);
   }
   const surveyed = new Map(found.map((name) => [name, newSurvey(options)]));
-  const { texts, files } = await loadRows(engine, laidOut, surveyed);
+  const { parsed, files } = await loadRows(engine, laidOut, surveyed, maySkim);
   const surveys = settleStyles(
     [...surveyed.values()],
     laidOut.every(({ layout }) => layout.delimiter === ','),
@@ -47,8 +51,14 @@ export async function openCsv(engine: Engine, pin: CsvPin): Promise<Table> {
       const survey = surveys[index]!;
       return { name, survey, ...typingOf(name, survey, namesakes.get(name)) };
     });
+    const rows = parsed(
+      typings.map((typing, index) => {
+        const value = typing.read(sql`texts.${columnAt(index)}`);
+        return typing.survey.empty || !suitsParquet(typing.type) ? sql`(${value})::varchar` : value;
+      }),
+    );
     const outputs = typings.map(
-      (typing, index) => sql`${typing.read(sql`texts.${columnAt(index)}`)} as ${columnAt(index)}`,
+      ({ type }, index) => sql`${columnAt(index)}::${engineType(type)} as ${columnAt(index)}`,
     );
     return {
       pin,
@@ -60,7 +70,7 @@ export async function openCsv(engine: Engine, pin: CsvPin): Promise<Table> {
         ...laidOut.flatMap(({ layout }) => layout.warnings),
         ...typings.flatMap(({ warning }) => warning ?? []),
       ],
-      relation: (choice) => relationOf(texts, outputs, files, choice),
+      relation: (choice) => relationOf(rows, outputs, files, choice),
       typedAgainst: (columns) => tableWith(names, columns),
       ...(!laidOut.some(({ layout }) => layout.hasHeader) && { namedAfter }),
     };
@@ -68,16 +78,33 @@ export async function openCsv(engine: Engine, pin: CsvPin): Promise<Table> {
   return tableWith(found, []);
 }
 
+/** DuckDB writes an integer of 128 bits to Parquet as a float. */
+function suitsParquet(type: DataType): boolean {
+  return !(type.kind === 'integer' && type.bits === 128) && !(type.kind === 'timestamp' && type.wide);
+}
+
 function relationOf(
-  texts: Sql,
+  rows: Sql,
   outputs: Sql[],
   files: DataFile[],
   { files: only, position }: RelationOptions = {},
 ): Sql {
   const chosen = new Set((only ?? files).map((file) => file.path));
-  let rows = 0;
-  const offsets = files.map((file) => (chosen.has(file.path) ? literal((rows += file.rows) - file.rows) : sql`null`));
-  const offset = sql`([${join(offsets)}]::bigint[])[part + 1]`;
-  const selected = position ? [...outputs, sql`${offset} + row_index as position`] : outputs;
-  return sql`(select ${join(selected)} from ${texts} texts ${only ? sql`where ${offset} is not null` : sql``})`;
+  /** Where each stretch of chosen files lies, by how many rows before it are left out. */
+  const stretches = new Map<number, { first: number; end: number }>();
+  let [first, skipped] = [0, 0];
+  for (const file of files) {
+    const end = first + file.rows;
+    if (chosen.has(file.path)) stretches.set(skipped, { first: stretches.get(skipped)?.first ?? first, end });
+    else skipped += file.rows;
+    first = end;
+  }
+  const cases = Array.from(
+    stretches,
+    ([shift, at]) =>
+      sql`when file_row_number between ${literal(at.first)} and ${literal(at.end - 1)} then file_row_number - ${literal(shift)}`,
+  );
+  const place = skipped === 0 ? sql`file_row_number` : sql`(case when false then 0 ${join(cases, sql` `)} end)::bigint`;
+  const selected = position ? [...outputs, sql`${place} as position`] : outputs;
+  return sql`(select ${join(selected)} from ${rows} ${skipped > 0 ? sql`where ${place} is not null` : sql``})`;
 }

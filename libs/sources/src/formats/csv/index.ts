@@ -10,7 +10,7 @@ export const csv: Source<CsvPin> = {
   rowsIn: 'text',
   writesAtomically: false,
   pin: (_, reference, options) => pinCsvWithOptions(reference, options),
-  open: openCsv,
+  open: (engine, pin) => openCsv(engine, pin),
   withNullMarkers(pin, markers) {
     const known = pin.options?.null ?? [];
     const added = markers.filter((marker) => !known.includes(marker));

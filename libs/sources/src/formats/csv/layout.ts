@@ -1,7 +1,7 @@
 import { DriftlineError, type Problem } from '#model';
 import { countsColumns, firstLineOf, type FirstLine } from './first-line.js';
 import { findHeader, type Header } from './header.js';
-import { isBlank, recordsOf, type CsvRecord, type Dialect } from './records.js';
+import { isBlank, recordReader, type CsvRecord, type Dialect } from './records.js';
 import { textOf, wrongEncoding, type CsvFile } from './text.js';
 
 /** How one file is laid out. */
@@ -21,8 +21,8 @@ interface Candidate extends Header {
 }
 
 const HEAD_CHARACTERS = 2 ** 20;
-const HEAD_RECORDS = 200;
-const PIECE_CHARACTERS = 8192;
+const SAMPLE_RECORDS = 200;
+const SAMPLE_CHARACTERS = 8192;
 /** What pandas and R leave unnamed: their row labels. */
 const UNNAMED_FIRST = '(unnamed)';
 
@@ -59,7 +59,7 @@ interface Start {
 async function startOf(file: CsvFile): Promise<Start | undefined> {
   const head = await headOf(file);
   if (head.length < HEAD_CHARACTERS && head.trim() === '') return undefined;
-  const best = await candidateOf(head, file);
+  const best = candidateOf(head, file);
   const { header: given, null: markers, names, encoding = 'utf-8' } = file.options;
   if (best.header.fields.some((field) => field.includes('\0')))
     throw wrongEncoding(file.label, best.header.line, encoding);
@@ -74,14 +74,14 @@ async function startOf(file: CsvFile): Promise<Start | undefined> {
   };
 }
 
-async function candidateOf(head: string, file: CsvFile): Promise<Candidate> {
+function candidateOf(head: string, file: CsvFile): Candidate {
   const [, declared] = /^"?sep=(.)"?[,;\t]*[\r\n]/i.exec(head) ?? [];
   const given = file.options.delimiter ?? declared;
   const usual = /\.tsv(\.gz)?$/i.test(file.path) ? '\t' : ',';
   const candidates: Candidate[] = [];
   let fault: DriftlineError | undefined;
   for (const delimiter of given ? [given] : new Set([usual, ',', ';', '\t', '|'])) {
-    const sample = await sampleOf(head, file, delimiter);
+    const sample = sampleOf(head, file, delimiter);
     const records = sample.records.filter((record) => !isBlank(record) && !(declared && record.line === 1));
     const header =
       file.options.header === 'none' ? findHeader(records, records[0]?.line) : findHeader(records, file.options.header);
@@ -109,20 +109,18 @@ async function headOf(file: CsvFile): Promise<string> {
 }
 
 /** A fault ends the sample. It may only mean that this is not the file's delimiter, or that the head is cut. */
-async function sampleOf(
-  head: string,
-  file: CsvFile,
-  delimiter: string,
-): Promise<{ records: CsvRecord[]; fault?: DriftlineError }> {
-  const pieces = Array.from({ length: Math.ceil(head.length / PIECE_CHARACTERS) }, (_, index) =>
-    head.slice(index * PIECE_CHARACTERS, (index + 1) * PIECE_CHARACTERS),
-  );
+function sampleOf(head: string, file: CsvFile, delimiter: string): { records: CsvRecord[]; fault?: DriftlineError } {
+  const read = recordReader(file, { delimiter });
+  const cursor = { text: head, at: 0, line: 1, isLast: true };
+  const enough = SAMPLE_RECORDS + (Number(file.options.header) || 0);
   const records: CsvRecord[] = [];
+  let isFilled = false;
   try {
-    for await (const batch of recordsOf(pieces, file, { delimiter })) {
-      records.push(...batch);
-      if (records.length > HEAD_RECORDS + (Number(file.options.header) || 0) && !records.every(isBlank))
-        return { records };
+    while (cursor.at < head.length) {
+      const record = read(cursor)!;
+      if (isFilled && records.length > enough && cursor.at > SAMPLE_CHARACTERS) return { records };
+      records.push(record);
+      isFilled ||= !isBlank(record);
     }
   } catch (fault) {
     if (!(fault instanceof DriftlineError)) throw fault;

@@ -1,4 +1,4 @@
-import { codeOf, DriftlineError } from '#model';
+import { DriftlineError } from '#model';
 import { lineBreaksIn, type CsvFile } from './text.js';
 
 export interface CsvRecord {
@@ -13,67 +13,62 @@ export interface Dialect {
   spaced?: boolean;
 }
 
-const MAX_ROW_MIB = 128;
+/** The start of a record in a text. */
+export interface Cursor {
+  text: string;
+  at: number;
+  line: number;
+  /** No more text follows. Otherwise the text ends with a line. */
+  isLast: boolean;
+}
 
 /**
- * Every record, blank ones too, in batches; those before a fault are given before it is thrown. DuckDB 2.0.0 cannot
- * do this part: it rejects mixed line endings, drops spaces beside quotes, and lets a row end in a surplus field.
+ * Gives a function that takes the record at a cursor, or nothing if a quoted value goes on in the text that follows.
+ * It reads what DuckDB 2.0.0 cannot be trusted with: DuckDB rejects mixed line endings, drops spaces beside quotes,
+ * joins `"a" "b"` into one value, and lets a row end in a surplus field.
  */
-export async function* recordsOf(
-  text: AsyncIterable<string> | Iterable<string>,
+export function recordReader(
   { label, options }: CsvFile,
-  { delimiter, spaced = false }: Dialect,
-): AsyncGenerator<CsvRecord[]> {
-  const { parse } = await import('csv-parse');
-  const quoted = options.quote !== 'none';
-  const parser = parse({
-    delimiter,
-    record_delimiter: ['\r\n', '\n', '\r'],
-    quote: quoted && '"',
-    ltrim: spaced,
-    raw: true,
-    relax_quotes: true,
-    relax_column_count: true,
-    max_record_size: MAX_ROW_MIB * 2 ** 20,
-  });
-  let line = 1;
-  let batch: CsvRecord[] = [];
-  let fault: unknown;
-  parser.on('error', (error) => (fault ??= error));
-  parser.on('data', ({ record: fields, raw }: { record: string[]; raw: string }) => {
-    const hasQuotes = quoted && raw.includes('"');
-    if (hasQuotes && fields.some((field) => closesEarly(field, raw))) fault ??= badQuote(label, line);
-    if (fault) return;
-    batch.push({ line, fields });
-    line += 1 + (hasQuotes ? lineBreaksIn(fields.join(',')) : 0);
-  });
-  function* take(): Generator<CsvRecord[]> {
-    const taken = batch;
-    batch = [];
-    yield taken;
-    if (codeOf(fault) === 'CSV_MAX_RECORD_SIZE') {
-      const message = `The row at line ${line} of ${label} is over ${MAX_ROW_MIB} MiB. Look there for a quote that is not closed, or use Parquet.`;
-      throw new DriftlineError('limit_exceeded', message);
-    }
-    // The parser's own messages quote values, which may be masked.
-    if (fault) throw badQuote(label, line);
-  }
-  for await (const piece of text) {
-    await new Promise((done) => parser.write(piece, done));
-    await new Promise(setImmediate);
-    yield* take();
-  }
-  await new Promise((done) => parser.once('close', done).end());
-  yield* take();
+  { delimiter, spaced }: Dialect,
+): (cursor: Cursor) => CsvRecord | undefined {
+  const padding = new RegExp(`[^\\S${escaped(delimiter)}\\r\\n]*`, 'y');
+  const bare = new RegExp(`[^${escaped(delimiter)}\\r\\n]*`, 'y');
+  return (cursor) => {
+    const { text, line } = cursor;
+    const fields: string[] = [];
+    let { at } = cursor;
+    let breaks = 1;
+    do {
+      const start = spaced ? endOf(padding, text, at) : at;
+      if (text[start] === '"' && options.quote !== 'none') {
+        at = text.indexOf('"', start + 1) + 1;
+        while (at > 0 && text[at] === '"') at = text.indexOf('"', at + 1) + 1;
+        if (at === 0 && !cursor.isLast) return undefined;
+        if (at === 0 || endOf(bare, text, at) > at) throw badQuote(label, line);
+        const quoted = text.slice(start + 1, at - 1);
+        breaks += lineBreaksIn(quoted);
+        fields.push(quoted.replaceAll('""', '"'));
+      } else fields.push(text.slice(start, (at = endOf(bare, text, start))));
+    } while (text[at++] === delimiter);
+    cursor.at = text.startsWith('\r\n', at - 1) ? at + 1 : at;
+    cursor.line += breaks;
+    return { line, fields };
+  };
 }
 
 export function isBlank({ fields }: CsvRecord): boolean {
   return fields.every((field) => field.trim() === '');
 }
 
-/** `relax_quotes` admits `5" nail`, but would also let an unclosed quote swallow the rows up to the next quote. */
-function closesEarly(field: string, raw: string): boolean {
-  return field.startsWith('"') && !raw.includes(`"${field.replaceAll('"', '""')}"`);
+/** Where a sticky pattern that starts at `at` ends, or 0 if it does not match. */
+export function endOf(pattern: RegExp, text: string, at: number): number {
+  pattern.lastIndex = at;
+  return pattern.test(text) ? pattern.lastIndex : 0;
+}
+
+/** A pattern for exactly this text. */
+export function escaped(text: string): string {
+  return text.replaceAll(/[$()*+.?[\\\]^{|}-]/g, '\\$&');
 }
 
 function badQuote(label: string, line: number): DriftlineError {
