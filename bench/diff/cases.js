@@ -1,7 +1,7 @@
 import { createReadStream, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
-import { churnCounts, deltaTables, newProject, parquet, place, placeAll } from './data.js';
+import { churnCounts, deltaMerge, icebergMerge, newProject, parquetPair, place, placeAll } from './data.js';
 import { driftline, measure, median, requireCounts } from './measure.js';
 import { peerCommand } from './peers.js';
 import { verdict } from './table.js';
@@ -13,7 +13,8 @@ const some = (rows) => changed(1)(rows / 1000);
 export const CASES = {
   same: { title: 'The same bytes', right: 'same', counts: changed(0), times: 10 },
   'one-column': { title: 'One column changed in 0.1% of rows', right: 'one-column', counts: some, times: 7 },
-  merge: { title: 'Delta MERGE of 1% of the files', counts: some, times: 10 },
+  merge: { title: 'Delta MERGE of 1% of the files', pair: deltaMerge, counts: some, times: 10 },
+  'iceberg-merge': { title: 'Iceberg MERGE of 1% of the files', pair: icebergMerge, counts: some, times: 7 },
   churn: {
     title: '0.1% each updated, deleted, inserted',
     right: 'churn',
@@ -33,12 +34,10 @@ export const CASES = {
   },
 };
 
-export async function race({ title, right, counts, times, gigabytes, isCheck }, settings) {
+export async function race({ title, pair = parquetPair, right, counts, times, gigabytes, isCheck }, settings) {
   const expected = counts(settings.rows);
-  const merged = right ? undefined : (await deltaTables(settings)).merged;
-  const files = merged ? [merged] : [await parquet(settings, 'base'), await parquet(settings, right)];
-  const sides = merged ? [`${merged}@v99`, `${merged}@v100`] : files;
-  const peers = settings.peers.map((tool) => ({ tool, command: peerCommand(settings, tool, sides), runs: [] }));
+  const { files, sides, peerSides } = await pair(settings, right);
+  const peers = settings.peers.map((tool) => ({ tool, command: peerCommand(settings, tool, peerSides), runs: [] }));
 
   return async () => {
     for (const file of files) await warm(file);

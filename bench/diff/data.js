@@ -4,6 +4,7 @@ import {
   linkSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   renameSync,
   rmSync,
   statSync,
@@ -64,6 +65,28 @@ export async function deltaTables(settings) {
     runPython(settings, 'write-delta.py', [draft, await parquet(settings, 'base'), await parquet(settings, 'extra')]);
   });
   return { merged: join(folder, 'merged'), appended: join(folder, 'appended') };
+}
+
+/** The two sides of a case: the `files` that they read, and what Driftline and the peers are given. */
+export async function parquetPair(settings, right) {
+  const files = [await parquet(settings, 'base'), await parquet(settings, right)];
+  return { files, sides: files, peerSides: files };
+}
+
+export async function deltaMerge(settings) {
+  const { merged } = await deltaTables(settings);
+  const sides = [`${merged}@v99`, `${merged}@v100`];
+  return { files: [merged], sides, peerSides: sides };
+}
+
+export async function icebergMerge(settings) {
+  const folder = await cached(join(settings.data, 'iceberg-tables'), async (draft) => {
+    runPython(settings, 'write-iceberg.py', [draft, await parquet(settings, 'base')], 'iceberg');
+  });
+  const merged = join(folder, 'merged');
+  const peerSides = ['before.json', 'after.json'].map((name) => join(folder, name));
+  const sides = peerSides.map((path) => `${merged}@v${JSON.parse(readFileSync(path, 'utf8')).id}`);
+  return { files: [merged], sides, peerSides };
 }
 
 /** A table of 1,000 rows that no other `index` gives, with one row changed if `isChanged`. */

@@ -9,6 +9,7 @@ export const PEERS = ['duckdb', 'polars', 'pudl-diff', 'diffly', 'datacompy'];
 const PACKAGES = {
   common: ['duckdb', 'polars', 'pyarrow', 'deltalake', 'catalystcoop-pudl-diff', 'diffly'],
   datacompy: ['datacompy', 'deltalake'],
+  iceberg: ['pyiceberg[sql-sqlite]', 'pyarrow'],
 };
 const run = (program, args) => execFileSync(program, args, { stdio: ['ignore', 2, 2] });
 
@@ -17,8 +18,8 @@ export function peerCommand(settings, peer, sides) {
   return [python, join(import.meta.dirname, 'peers.py'), peer, ...sides];
 }
 
-export function runPython(settings, script, args) {
-  run(pythonWith(settings, 'common'), [join(import.meta.dirname, script), ...args]);
+export function runPython(settings, script, args, packages = 'common') {
+  run(pythonWith(settings, packages), [join(import.meta.dirname, script), ...args]);
 }
 
 /** `installed.txt` in each environment lists the versions that were measured. */

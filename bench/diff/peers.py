@@ -1,10 +1,12 @@
 """peers.py PEER LEFT RIGHT: prints the rows added, removed and changed by `id`, with Driftline's float tolerance.
 
-A side is a Parquet file or FOLDER@vN. Each peer imports only what it uses, and also counts the changes of each column
-where that takes no second pass.
+A side is a Parquet file, a Delta table's FOLDER@vN, or a JSON file that lists an Iceberg snapshot's files, which spares
+the peer the manifests. Each peer imports only what it uses, and also counts the changes of each column where that takes
+no second pass.
 """
 
 import json
+import os
 import sys
 
 RTOL, ATOL = 1e-12, 1e-12
@@ -82,6 +84,9 @@ def datacompy(left, right):
 def data_files(side):
     if side.endswith(".parquet"):
         return [side]
+    if side.endswith(".json"):
+        with open(side) as listing:
+            return [os.path.join(os.path.dirname(side), file) for file in json.load(listing)["files"]]
     from deltalake import DeltaTable
 
     folder, _, version = side.rpartition("@v")
