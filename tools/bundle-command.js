@@ -13,6 +13,7 @@ import { build, transform } from 'esbuild';
  */
 const BUNDLED = [
   '@duckdb/node-api',
+  'avsc',
   'bytes',
   'cli-table3',
   'commander',
@@ -23,6 +24,7 @@ const BUNDLED = [
   'fastest-levenshtein',
   'hyparquet',
   'json5',
+  'lossless-json',
   'p-limit',
   'p-timeout',
   'picocolors',

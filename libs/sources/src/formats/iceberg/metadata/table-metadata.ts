@@ -87,10 +87,25 @@ const Written = z.object({
   refs: z.record(z.string(), z.object({ 'snapshot-id': Id, type: z.string() })).nullish(),
 });
 
-/** Reads a `metadata.json`, gzipped or not, which errors call `label`. The spec's "Table Metadata Fields". */
+const Versioned = Written.pick({ 'format-version': true });
+
+const MAX_KEPT_BYTES = 8 * 2 ** 20;
+/** A diff comes back to the newest file and the first, to pin each side, to open it and to list the operations. */
+let recent: { bytes: Buffer; metadata: TableMetadata }[] = [];
+
+/** Reads a `metadata.json`, gzipped or not, which errors call `label`. The result is shared, so never to be changed. */
 export async function parseMetadata(bytes: Buffer, label: string): Promise<TableMetadata> {
-  const json = await parseJson(bytes, label);
-  const version = Written.pick({ 'format-version': true }).safeParse(json).data?.['format-version'] ?? 0;
+  const { parse } = await import('lossless-json');
+  const known = recent.find((one) => one.bytes.equals(bytes));
+  if (known) return known.metadata;
+  const metadata = metadataOf(parseJson(parse, bytes, label), label);
+  if (bytes.length <= MAX_KEPT_BYTES) recent = [{ bytes, metadata }, ...recent.slice(0, 1)];
+  return metadata;
+}
+
+/** The spec's "Table Metadata Fields". */
+function metadataOf(json: unknown, label: string): TableMetadata {
+  const version = Versioned.safeParse(json).data?.['format-version'] ?? 0;
   if (version > LAST_FORMAT_VERSION) throw unsupportedFeature(label, `format version ${version}`);
   const { data: written, error } = Written.safeParse(json);
   if (!written) throw corruptObject(label, `"${error.issues[0]?.path.join('.')}" is missing or not valid`, error);
@@ -149,8 +164,7 @@ function partitionFields(fields: z.infer<typeof Spec>): PartitionField[] {
 }
 
 /** A number that is not a small whole one stays the text that was written. */
-async function parseJson(bytes: Buffer, label: string): Promise<unknown> {
-  const { parse } = await import('lossless-json');
+function parseJson(parse: typeof import('lossless-json').parse, bytes: Buffer, label: string): unknown {
   try {
     const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
     const text = (isGzip ? gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_BYTES }) : bytes).toString();
