@@ -1,5 +1,5 @@
-# A test tool, not a server: pyiceberg, which writes Iceberg tables and says what they hold.
-pyiceberg_packages=('pyiceberg[sql-sqlite,pyiceberg-core]==0.12.0' pyarrow==25.0.0)
+# Test tools, not a server: pyiceberg, which writes Iceberg tables and says what they hold, and py4j, which drives Spark.
+pyiceberg_packages=('pyiceberg[sql-sqlite,pyiceberg-core,snappy]==0.12.0' pyarrow==25.0.0 py4j==0.10.9.9)
 pyiceberg_home=${XDG_CACHE_HOME:-$HOME/.cache}/driftline-pyiceberg
 pyiceberg_python=$pyiceberg_home/bin/python
 

@@ -7,7 +7,7 @@ spark_port=$((base + 70))
 spark_token=test-spark-token
 
 spark_install() {
-  command -v javac >/dev/null || apt_install default-jdk-headless
+  command -v java >/dev/null || apt_install default-jre-headless
   command -v mvn >/dev/null || apt_install maven
   [ -d "$spark_home" ] || spark_unpack
   [ -f "$spark_home/jars/iceberg-spark-runtime-4.0_2.13-$spark_iceberg_version.jar" ] || spark_add_iceberg

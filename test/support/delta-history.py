@@ -8,33 +8,12 @@ import json
 import random
 import sys
 from collections import Counter
-from datetime import date, datetime, timezone
-from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
+from random_rows import COLUMNS, RandomRows, describe_versions
 
-TIMES = [datetime(1969, 12, 31, 23, 59, 59, 999999), datetime(2024, 2, 29), datetime(2026, 3, 29, 2, 30, 0, 1)]
-COLUMNS = {
-    "amount": (pa.int32(), [0, 1, -7, 500]),
-    "region": (pa.string(), ["eu", "a b+c", "x=1/y", "100%2F", "null", "it's", "é[1]*?#:", "日本"]),
-    "day": (pa.date32(), [date(1, 1, 1), date(1969, 12, 31), date(9999, 12, 31)]),
-    "at": (pa.timestamp("us", "UTC"), [time.replace(tzinfo=timezone.utc) for time in TIMES]),
-    "local": (pa.timestamp("us"), TIMES),
-    "flag": (pa.bool_(), [True, False]),
-    "tiny": (pa.int8(), [-128, 0, 127]),
-    "big": (pa.int64(), [-(2**63), 2**53, 2**53 + 1]),
-    "rate": (pa.decimal128(5, 2), [Decimal("0.05"), Decimal("999.99")]),
-    "price": (pa.decimal128(38, 10), [Decimal("-0.0000000001"), Decimal("12345678901234567.0123456789")]),
-    "ratio": (pa.float64(), [0.1, 0.1 + 2**-56, float("nan"), float("-inf")]),
-    "single": (pa.float32(), [0.1, -2.5]),
-    "note": (pa.string(), ["", " ", "NULL", "line\nbreak", "🙂"]),
-    "bytes": (pa.binary(), [b"", b"\x00", b"\xff\xfe"]),
-    "tags": (pa.list_(pa.string()), [[], [None], ["a", "b"], ["b", "a"]]),
-    "point": (pa.struct({"x": pa.int32(), "y": pa.string()}), [{"x": None, "y": None}, {"x": 1, "y": "a"}]),
-    "counts": (pa.map_(pa.string(), pa.int64()), [[], [("a", None)], [("a", 1), ("b", 2)]]),
-}
 # Partition columns, other columns, and table properties.
 SHAPES = {
     "scalars": ([], ["region", "day", "at", "local", "flag", "tiny", "big", "price", "ratio", "single", "note"], {}),
@@ -42,34 +21,17 @@ SHAPES = {
     "text-partitions": (["region"], ["ratio", "note"], {"delta.checkpointInterval": "4"}),
     "typed-partitions": (["tiny", "day", "at", "local", "rate"], ["note"], {}),
 }
-FAR_DIFFS = 3
 
 
-class History:
+class History(RandomRows):
     def __init__(self, path, shape, rng):
-        self.path, self.rng = path, rng
+        self.path = path
         self.partitions, others, properties = SHAPES[shape]
-        self.columns = {name: COLUMNS[name] for name in ["amount", *others, *self.partitions]}
-        self.next_id = 0
+        super().__init__(rng, ["amount", *others, *self.partitions])
         self.write(self.new_rows(12), partition_by=self.partitions or None, configuration=properties)
 
     def table(self):
         return DeltaTable(self.path)
-
-    def new_rows(self, count, **fixed):
-        """Some differ only in their id, so that a diff without it meets copies."""
-        rows = []
-        for _ in range(count):
-            values = {name: self.rng.choice([None, *pool]) for name, (_, pool) in self.columns.items()}
-            if rows and self.rng.random() < 0.3:
-                values = rows[-1]
-            rows.append({**values, **fixed, "id": self.next_id})
-            self.next_id += 1
-        return rows
-
-    def arrow(self, rows):
-        types = {name: kind for name, (kind, _) in self.columns.items()}
-        return pa.Table.from_pylist(rows, pa.schema({"id": pa.int64(), **types}))
 
     def write(self, rows, **options):
         write_deltalake(self.path, self.arrow(rows), **options)
@@ -151,35 +113,6 @@ def read(table):
     return rows.select(schema.names).cast(schema)
 
 
-def count_diffs(left, right, exclude):
-    """Values are compared by `repr`, under which NaN equals NaN and an integer has no width."""
-    names = [name for name in left.column_names if name in right.column_names]
-    sides = [[{name: repr(row[name]) for name in names} for row in side.to_pylist()] for side in (left, right)]
-    old, new = (Counter(tuple(row[name] for name in names if name not in exclude) for row in side) for side in sides)
-    return {
-        "addedColumns": [name for name in right.column_names if name not in names],
-        "removedColumns": [name for name in left.column_names if name not in names],
-        "keyed": count_by_id(*sides),
-        "exclude": exclude,
-        "multiset": {"added": (new - old).total(), "removed": (old - new).total(), "unchanged": (old & new).total()},
-    }
-
-
-def count_by_id(left, right):
-    """None where the id is no key."""
-    before, after = ({row["id"]: row for row in side} for side in (left, right))
-    if len(before) < len(left) or len(after) < len(right):
-        return None
-    changes = [[name for name in row if row[name] != after[id][name]] for id, row in before.items() if id in after]
-    return {
-        "added": len(after) - len(changes),
-        "removed": len(before) - len(changes),
-        "changed": len(changes) - changes.count([]),
-        "unchanged": changes.count([]),
-        "changedByColumn": Counter(name for changed in changes for name in changed),
-    }
-
-
 def main(folder, shape, seed):
     rng = random.Random(f"{shape} {seed}")
     history = History(f"{folder}/table", shape, rng)
@@ -192,11 +125,7 @@ def main(folder, shape, seed):
     tables = [read(DeltaTable(history.path, version=version)) for version in range(last + 1)]
     for version, table in enumerate(tables):
         pq.write_table(table, f"{folder}/v{version}.parquet")
-    pairs = [(version, version + 1) for version in range(last)]
-    pairs += [(0, last), *(rng.sample(range(last + 1), 2) for _ in range(FAR_DIFFS))]
-    diffs = [{"left": a, "right": b, **count_diffs(tables[a], tables[b], rng.choice([[], ["id"]]))} for a, b in pairs]
-    versions = [{"rows": table.num_rows, "columns": table.column_names} for table in tables]
-    json.dump({"versions": versions, "diffs": diffs}, sys.stdout)
+    json.dump(describe_versions(tables, rng), sys.stdout)
 
 
 main(*sys.argv[1:])
