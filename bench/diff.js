@@ -5,9 +5,10 @@ import { Command, Option } from 'commander';
 import { append, huge, manyTables, startUp } from './diff/alone.js';
 import { CASES, race } from './diff/cases.js';
 import { PEERS } from './diff/peers.js';
+import { remoteMerge } from './diff/remote.js';
 import { print, printTable } from './diff/table.js';
 
-const ALONE = { append, 'start-up': startUp, 'many-tables': manyTables, huge };
+const ALONE = { append, 'start-up': startUp, 'many-tables': manyTables, 'remote-merge': remoteMerge, huge };
 const NAMES = [...Object.keys(CASES), ...Object.keys(ALONE)];
 
 const options = new Command('npm run bench --')

@@ -1,7 +1,16 @@
 import { createReadStream, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
-import { churnCounts, deltaMerge, icebergMerge, newProject, parquetPair, place, placeAll } from './data.js';
+import {
+  churnCounts,
+  churnCountsWhere,
+  deltaMerge,
+  icebergMerge,
+  newProject,
+  parquetPair,
+  place,
+  placeAll,
+} from './data.js';
 import { driftline, measure, median, requireCounts } from './measure.js';
 import { peerCommand } from './peers.js';
 import { verdict } from './table.js';
@@ -9,7 +18,7 @@ import { verdict } from './table.js';
 const changed = (share) => (rows) => ({ added: 0, removed: 0, changed: rows * share });
 const some = (rows) => changed(1)(rows / 1000);
 
-/** `times` is how much faster than the fastest peer Driftline should be. */
+/** `times` is how much faster than the fastest peer Driftline should be. With a `key` or `where`, only the join races. */
 export const CASES = {
   same: { title: 'The same bytes', right: 'same', counts: changed(0), times: 10 },
   'one-column': { title: 'One column changed in 0.1% of rows', right: 'one-column', counts: some, times: 7 },
@@ -25,6 +34,21 @@ export const CASES = {
   shuffled: { title: 'The same, shuffled', right: 'shuffled', counts: churnCounts, times: 1.6, gigabytes: 1 },
   jitter: { title: 'A float column moved within tolerance', right: 'jitter', counts: changed(0), times: 6 },
   'all-changed': { title: 'Every row changed, shuffled', right: 'all-changed', counts: changed(1), times: 1 },
+  'text-key': {
+    title: 'The churn, by a random text key',
+    right: 'churn',
+    counts: churnCounts,
+    times: 1.6,
+    key: 'token',
+  },
+  where: {
+    title: 'The churn, with `--where`',
+    right: 'churn',
+    counts: churnCountsWhere,
+    times: 1.5,
+    gigabytes: 1,
+    where: "created_at >= '2026-04-01'",
+  },
   check: {
     title: '`check` of the churn against a snapshot',
     right: 'churn',
@@ -34,16 +58,21 @@ export const CASES = {
   },
 };
 
-export async function race({ title, pair = parquetPair, right, counts, times, gigabytes, isCheck }, settings) {
-  const expected = counts(settings.rows);
+export async function race(given, settings) {
+  const { title, pair = parquetPair, right, counts, times, gigabytes, isCheck, key = 'id', where } = given;
+  const expected = await counts(settings.rows, where);
   const { files, sides, peerSides } = await pair(settings, right);
-  const peers = settings.peers.map((tool) => ({ tool, command: peerCommand(settings, tool, peerSides), runs: [] }));
+  const options = ['--key', key, ...(where ? ['--where', where] : [])];
+  const forJoin = given.key || where ? options : [];
+  const peers = settings.peers
+    .filter((tool) => tool === 'duckdb' || forJoin.length === 0)
+    .map((tool) => ({ tool, command: peerCommand(settings, tool, [...peerSides, ...forJoin]), runs: [] }));
 
   return async () => {
     for (const file of files) await warm(file);
     const runOurs = isCheck
       ? await checker(settings, sides, expected)
-      : () => driftline(settings, ['diff', ...sides, '--key', 'id'], settings.data, expected);
+      : () => driftline(settings, ['diff', ...sides, ...options], settings.data, expected);
     const runs = [];
     for (let round = 0; round < settings.repeats; round++) {
       runs.push(await runOurs());

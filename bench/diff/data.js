@@ -51,6 +51,19 @@ const QUERIES = {
 
 export const churnCounts = (rows) => ({ added: rows / 1000, removed: rows / 1000, changed: rows / 1000 });
 
+/** The same among the rows that meet a condition on columns that the churn does not edit. */
+export async function churnCountsWhere(rows, where) {
+  const instance = await DuckDBInstance.create();
+  const connection = await instance.connect();
+  const found = await connection.runAndReadAll(`
+    select count_if(id >= ${rows})::int as added, count_if(id < ${rows} and id % 1000 = 2)::int as removed,
+      count_if(id < ${rows} and id % 1000 = 1)::int as changed
+    from (${orders(0, rows + rows / 1000)}) where ${where}`);
+  connection.closeSync();
+  instance.closeSync();
+  return found.getRowObjects()[0];
+}
+
 /** The path of one of the tables, which is written if it is missing. */
 export function parquet(settings, name) {
   return cached(join(settings.data, `${name}.parquet`), async (draft) => {
@@ -65,6 +78,14 @@ export async function deltaTables(settings) {
     runPython(settings, 'write-delta.py', [draft, await parquet(settings, 'base'), await parquet(settings, 'extra')]);
   });
   return { merged: join(folder, 'merged'), appended: join(folder, 'appended') };
+}
+
+/** `merged` of `deltaTables`, with text in `id`. */
+export async function textKeyedTable(settings) {
+  const folder = await cached(join(settings.data, 'text-keyed'), async (draft) => {
+    runPython(settings, 'write-delta.py', [draft, await parquet(settings, 'base')]);
+  });
+  return join(folder, 'merged');
 }
 
 /** The two sides of a case: the `files` that they read, and what Driftline and the peers are given. */

@@ -10,9 +10,9 @@ const environment = Object.fromEntries(
 );
 
 /** One whole process: seconds of `wall` and `cpu`, and peak `bytes`. One that passes a limit has only `stopped`. */
-export async function measure(command, { cwd, exits = [0], timeout = Infinity, memoryCap = Infinity } = {}) {
+export async function measure(command, { cwd, env, exits = [0], timeout = Infinity, memoryCap = Infinity } = {}) {
   const started = performance.now();
-  const child = spawn('time', ['-f', '\n%U %S %M', ...command], { cwd, env: environment });
+  const child = spawn('time', ['-f', '\n%U %S %M', ...command], { cwd, env: { ...environment, ...env } });
   const elapsed = () => (performance.now() - started) / 1000;
   let stopped;
   const enforce = async () => {
@@ -34,8 +34,8 @@ export async function measure(command, { cwd, exits = [0], timeout = Infinity, m
 }
 
 /** Runs Driftline, and fails unless every table of its report has the `expected` counts. */
-export async function driftline({ bin }, args, cwd, expected) {
-  const run = await measure([process.execPath, bin, ...args, '--json'], { cwd, exits: [0, 1] });
+export async function driftline({ bin, env }, args, cwd, expected) {
+  const run = await measure([process.execPath, bin, ...args, '--json'], { cwd, env, exits: [0, 1] });
   const report = JSON.parse(run.stdout);
   if (expected)
     for (const table of report.tables ?? report.nodes.map((node) => node.table))

@@ -2,7 +2,7 @@
 
 A side is a Parquet file, a Delta table's FOLDER@vN, or a JSON file that lists an Iceberg snapshot's files, which spares
 the peer the manifests. Each peer imports only what it uses, and also counts the changes of each column where that takes
-no second pass.
+no second pass. The peer `duckdb` also takes `--key COLUMN` and `--where SQL`.
 """
 
 import json
@@ -12,19 +12,23 @@ import sys
 RTOL, ATOL = 1e-12, 1e-12
 
 
-def duckdb_join(left, right):
+def duckdb_join(left, right, key="id", where=None):
     import duckdb
 
     old, new = duckdb.read_parquet(left), duckdb.read_parquet(right)
+    if where:
+        old, new = old.filter(where), new.filter(where)
     flags = {}
-    for column, kind in zip(old.columns[1:], old.types[1:]):
+    for column, kind in zip(old.columns, old.types):
+        if column == key:
+            continue
         a, b = f"a.{column}", f"b.{column}"
         near = f" and (abs({a} - {b}) <= {ATOL} + {RTOL} * abs({b})) is not true" if kind == "DOUBLE" else ""
         flags[column] = f"{a} is distinct from {b}{near} as {column}"
     query = f"""
         with pairs as (
-            select a.id is null as added, b.id is null as removed, {", ".join(flags.values())}
-            from old a full outer join new b on a.id = b.id)
+            select a.{key} is null as added, b.{key} is null as removed, {", ".join(flags.values())}
+            from old a full outer join new b on a.{key} = b.{key})
         select count_if(added), count_if(removed),
             {", ".join(f"count_if(not added and not removed and ({test}))" for test in [" or ".join(flags), *flags])}
         from pairs"""
@@ -94,6 +98,7 @@ def data_files(side):
 
 
 PEERS = {"duckdb": duckdb_join, "polars": polars_join, "pudl-diff": pudl, "diffly": diffly, "datacompy": datacompy}
-peer, *sides = sys.argv[1:]
-added, removed, changed = (int(count) for count in PEERS[peer](*map(data_files, sides)))
+peer, sides, flags = sys.argv[1], sys.argv[2:4], sys.argv[4:]
+options = {flag.removeprefix("--"): value for flag, value in zip(flags[::2], flags[1::2])}
+added, removed, changed = (int(count) for count in PEERS[peer](*map(data_files, sides), **options))
 print(json.dumps({"added": added, "removed": removed, "changed": changed}))
