@@ -1,8 +1,9 @@
-import { cpSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { cpSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql, Engine } from '#engine';
 import { LONGEST_CHAIN, nodesOf, SnapshotStore, type History } from '#history';
-import { openKept } from '#pipeline';
+import { blame } from '#blame';
+import { backtestPipeline, openKept, pinOfRows } from '#pipeline';
 import { pruneHistory, shrinkHistory } from '#retention';
 import { openTable, pinTable, type Table } from '#sources';
 import { statObject } from '#storage';
@@ -210,6 +211,45 @@ test('a table that goes back to an earlier state makes no ring', async () => {
   }
   expect(await shop.wholeRuns()).toEqual([6, 7]);
   await shop.expectReadable();
+});
+
+test('blame and a backtest give the same answers afterwards', async () => {
+  const shop = await afterDays(4, '', { pipelines: { shop: { nodes: { t: { key: 'id' } } } } });
+  const context = await shop.context();
+  const answers = async () => [
+    await blame(context, join(shop.folder, 't.parquet'), { where: 'id = 4' }),
+    await backtestPipeline(context, 'shop', { limit: 10 }),
+  ];
+  const whole = await answers();
+  expect(await shop.shrink()).toBe(2);
+  expect(await answers()).toEqual(whole);
+});
+
+test('an engine that runs elsewhere finds a rebuilt file in the store, until that is pruned', async () => {
+  const shop = await afterDays(3);
+  await shop.shrink();
+  const files = shop.storedFiles();
+  await Engine.with({}, async (engine) => {
+    const record = await shop.recordOf(1);
+    const pin = await pinOfRows(engine, shop.history, record, { engine: 'spark' });
+    await shop.prune(new Date('2026-01-10'));
+    expect(pin.files![0]!.location).toContain(shop.history.snapshots.root);
+    const local = await contentOf(engine, await openKept(engine, shop.history, record));
+    expect(await contentOf(engine, await openTable(engine, pin))).toEqual(local);
+  });
+  await shop.prune(new Date('2026-01-10'));
+  expect(shop.storedFiles()).toEqual(files);
+});
+
+test('a run whose difference is lost is compared by its profile', async () => {
+  const shop = await afterDays(3);
+  await shop.shrink();
+  const [{ parts }] = await shop.query('select parts from file_differences');
+  writeFileSync(shop.history.snapshots.locationOf(JSON.parse(parts).recipe), 'damaged');
+  expect((await shop.compare(1, 3)).nodes[0]!.table!.warnings.map(({ code }) => code)).toEqual([
+    'rows_unavailable',
+    'statistics_differ',
+  ]);
 });
 
 test('a chain ends in a whole copy before it grows too long', async () => {

@@ -25,6 +25,7 @@ export const SLOW_SUITES = process.env.CI
       'test/ingest/sqlmesh-projects',
       'test/pipeline/',
       'test/pipeline/iceberg-versions',
+      'test/retention/differences',
       'test/retention/prune-policy.spec',
       'test/retention/retention',
       'test/review/',
