@@ -7,6 +7,8 @@ import { Engine, join as joinSql, sql } from '#engine';
 import { problemOf } from '#model';
 import { columnAt, openTable, pinTable, type Column, type Table } from '#sources';
 import { openCsv } from '../../libs/sources/src/formats/csv/csv-table.js';
+import { knownFloats } from '../../libs/sources/src/formats/csv/known-floats.js';
+import { addValue, newSurvey } from '../../libs/sources/src/formats/csv/survey.js';
 import { tempFolder } from '../support/folders.js';
 import { damaged, seeded } from '../support/fuzz.js';
 
@@ -240,6 +242,22 @@ describe('skimming', () => {
       }),
       seeded(30),
     ));
+
+  test('passes a long number only if a float gives it back, and passes nearly all that programs write', () => {
+    const survey = newSurvey({});
+    for (const text of ['123456789012.5', '0.0000012345678901234567']) addValue(survey, text, 1, 't.csv');
+    const passes = knownFloats(survey)!;
+    const numbers = fc.sample(fc.noBias(fc.tuple(fc.integer(), fc.integer({ min: -3, max: 10 }))), seeded(1000));
+    const written = numbers.map(([number, power]) => String((number / 1_000_000_007) * 10 ** power));
+    const nearby = written.flatMap((text) =>
+      Array.from('0369', (digit) => [text + digit, text.slice(0, -1) + digit]).flat(),
+    );
+    const passed = (texts: string[]) => texts.filter((text) => passes(text, 0) === text.length);
+    for (const text of passed([...written, ...nearby, '01.5', '1.', '1.5.5', '1234567890123.5']))
+      addValue(survey, text, 1, 't.csv');
+    expect(survey.readings).toMatchObject([{ needs: { wholeDigits: 12, scale: 22, beyond64: false } }]);
+    expect(passed(written).length).toBeGreaterThan(0.99 * written.length);
+  });
 
   test('lines are counted, and rows kept whole, across the pieces in which a file is read', async () => {
     const rows = Array.from({ length: 30_000 }, (_, id) => [

@@ -26,21 +26,6 @@ export function knownValues(survey: Survey, without?: string): string {
   return [...values, ...(survey.notAvailable ? [NOT_AVAILABLE] : [])].join('|');
 }
 
-/**
- * The same for a number that is too long for a pattern to judge: it is within the column's digits, and is the shortest
- * spelling of a float of 64 bits, as programs write one.
- */
-export function isKnownFloat({ readings, marks }: Survey, field: string): boolean {
-  const reading = readings[0];
-  if (reading?.kind !== 'number' || readings.length > 1 || !reading.needs.beyond32) return false;
-  const mark = MARKS[reading.style];
-  const at = field.indexOf(mark);
-  const { wholeDigits, scale } = reading.needs;
-  if (at < 0 || at > wholeDigits + Number(field[0] === '-') || field.length - at - 1 > scale) return false;
-  const text = mark === '.' ? field : field.replace(mark, '.');
-  return marks.has(mark) && !text.includes('e') && String(parseFloat(text)) === text;
-}
-
 function valuesOf({ readings, marks, styledAt }: Survey, reading: Reading, without?: string): string[] {
   const style = styledAt !== undefined && readings.length === 1 ? reading.style : undefined;
   switch (reading.kind) {
@@ -80,7 +65,7 @@ function numbers({ wholeDigits, scale, min, max, beyond32, beyond64 }: NumberNee
     return upTo(String(limits.reduce((least, limit) => (limit < least ? limit : least))));
   }
   const places = Math.min(scale, exactDigits - digits);
-  const fraction = mark ? String.raw`(?:[${mark}]${places > 0 ? String.raw`\d{1,${places}}` : '0'}0{0,20})?` : '';
+  const fraction = mark ? `(?:[${mark}]${decimals(places, 38)})?` : '';
   const negative = scale > 0 || min < 0 ? `|-(?:${whole(-BigInt(min) - 1n)})` : '';
   return `(?:${whole(max)}|-?0${negative})${fraction}`;
 }
@@ -105,5 +90,11 @@ function stamps(needs: TimeNeeds, day: string): string[] {
 
 function clock({ pastMidnight, fractionDigits }: TimeNeeds): string {
   if (!pastMidnight) return '00:00:00';
-  return String.raw`(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.(?=\d)\d{0,${fractionDigits}}0{0,${9 - fractionDigits}})?`;
+  return String.raw`(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.${decimals(fractionDigits, 9)})?`;
+}
+
+/** At most `most` digits, of which those after `places` are zeros. No text matches in two ways. */
+function decimals(places: number, most: number): string {
+  const padded = places < most ? [String.raw`\d{${places}}0{1,${most - places}}`] : [];
+  return `(?:${[...(places > 0 ? [String.raw`\d{1,${places}}`] : []), ...padded].join('|')})`;
 }

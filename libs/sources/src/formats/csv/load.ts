@@ -71,7 +71,9 @@ export async function loadRows(
     const copy = sql`copy (select ${selected} from ${fields} texts) to ${literal(path)}
       (format parquet, compression uncompressed, dictionary_size_limit 0, row_group_size ${literal(groupRows)})`;
     let written: Promise<unknown> | undefined;
-    const write = async (): Promise<void> => void (await (written ??= engine.begin(copy).then((end) => end())));
+    async function write(): Promise<void> {
+      await (written ??= engine.begin(copy).then((end) => end()));
+    }
     scans.set(text, sql`${readParquet([path], [sql`file_row_number = true`])}${after(write)}`);
     return scans.get(text)!;
   }

@@ -1,3 +1,4 @@
+import escapeStringRegexp from 'escape-string-regexp';
 import { DriftlineError } from '#model';
 import { lineBreaksIn, type CsvFile } from './text.js';
 
@@ -31,8 +32,8 @@ export function recordReader(
   { label, options }: CsvFile,
   { delimiter, spaced }: Dialect,
 ): (cursor: Cursor) => CsvRecord | undefined {
-  const padding = new RegExp(`[^\\S${escaped(delimiter)}\\r\\n]*`, 'y');
-  const bare = new RegExp(`[^${escaped(delimiter)}\\r\\n]*`, 'y');
+  const padding = new RegExp(`[^\\S${escapeStringRegexp(delimiter)}\\r\\n]*`, 'y');
+  const bare = new RegExp(`[^${escapeStringRegexp(delimiter)}\\r\\n]*`, 'y');
   return (cursor) => {
     const { text, line } = cursor;
     const fields: string[] = [];
@@ -64,11 +65,6 @@ export function isBlank({ fields }: CsvRecord): boolean {
 export function endOf(pattern: RegExp, text: string, at: number): number {
   pattern.lastIndex = at;
   return pattern.test(text) ? pattern.lastIndex : 0;
-}
-
-/** A pattern for exactly this text. */
-export function escaped(text: string): string {
-  return text.replaceAll(/[$()*+.?[\\\]^{|}-]/g, '\\$&');
 }
 
 function badQuote(label: string, line: number): DriftlineError {
