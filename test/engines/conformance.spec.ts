@@ -97,6 +97,18 @@ for (const engine of ['duckdb', 'spark', 'postgres', 'trino'] as const) {
       ]);
     });
 
+    test('finds the segment of one edit among many in a wide table', async () => {
+      const wide = (step: number) => `select id, country, id % 3 = 0 as flag,
+        ${Array.from({ length: 20 }, (_, at) => `qty * ${at + 1} + ${[`(country = 'FR')::int`, 2, 3][at] ?? 0} * ${step} as n${at}`).join()}
+        from ${SALES}`;
+      const { explanations } = await diff(wide(0), wide(1), { key: ['id'], samples: 0 });
+      expect(explanations.map(({ message }) => message)).toEqual([
+        "n0 was shifted by +1 in all 25 rows where country = 'FR'",
+        'n1 was shifted by +2 in all 100 rows',
+        'n2 was shifted by +3 in all 100 rows',
+      ]);
+    });
+
     test('with no key, suggests one and explains an edit and copies', async () => {
       const left = `select id, country, qty from ${SALES}`;
       const [edited, copied] = [
