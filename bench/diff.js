@@ -7,8 +7,17 @@ import { CASES, race } from './diff/cases.js';
 import { PEERS } from './diff/peers.js';
 import { remoteMerge } from './diff/remote.js';
 import { print, printTable } from './diff/table.js';
+import { wide, wideGrowth } from './diff/wide.js';
 
-const ALONE = { append, 'start-up': startUp, 'many-tables': manyTables, 'remote-merge': remoteMerge, huge };
+const ALONE = {
+  append,
+  'start-up': startUp,
+  'many-tables': manyTables,
+  'remote-merge': remoteMerge,
+  wide,
+  'wide-growth': wideGrowth,
+  huge,
+};
 const NAMES = [...Object.keys(CASES), ...Object.keys(ALONE)];
 
 const options = new Command('npm run bench --')

@@ -2,6 +2,7 @@ import { createReadStream, readdirSync, renameSync, rmSync, statSync } from 'nod
 import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import {
+  churnAgain,
   churnCounts,
   churnCountsWhere,
   deltaMerge,
@@ -53,7 +54,14 @@ export const CASES = {
     title: '`check` of the churn against a snapshot',
     right: 'churn',
     counts: churnCounts,
-    times: 1,
+    times: 1.2,
+    isCheck: true,
+  },
+  'third-check': {
+    title: "The same, as a node's third check",
+    pair: churnAgain,
+    counts: churnCounts,
+    times: 1.2,
     isCheck: true,
   },
 };
@@ -61,7 +69,7 @@ export const CASES = {
 export async function race(given, settings) {
   const { title, pair = parquetPair, right, counts, times, gigabytes, isCheck, key = 'id', where } = given;
   const expected = await counts(settings.rows, where);
-  const { files, sides, peerSides } = await pair(settings, right);
+  const { files, sides, peerSides, earlier = [] } = await pair(settings, right);
   const options = ['--key', key, ...(where ? ['--where', where] : [])];
   const forJoin = given.key || where ? options : [];
   const peers = settings.peers
@@ -71,7 +79,7 @@ export async function race(given, settings) {
   return async () => {
     for (const file of files) await warm(file);
     const runOurs = isCheck
-      ? await checker(settings, sides, expected)
+      ? await checker(settings, [...earlier, ...sides], expected)
       : () => driftline(settings, ['diff', ...sides, ...options], settings.data, expected);
     const runs = [];
     for (let round = 0; round < settings.repeats; round++) {
@@ -105,15 +113,17 @@ function contenders(peers) {
   return left.filter(({ runs }) => runs[0].wall <= 2 * best);
 }
 
-/** Each run starts from a store that has seen only the left table. */
-async function checker(settings, [left, right], expected) {
+/** Each run starts from a store that has seen all tables but the last. */
+async function checker(settings, tables, expected) {
   const project = newProject(settings, ['orders.parquet']);
   const [store, first] = [join(project, '.driftline'), join(settings.data, 'first-store')];
-  place(left, join(project, 'orders.parquet'));
-  await driftline(settings, ['check'], project);
+  for (const table of tables.slice(0, -1)) {
+    place(table, join(project, 'orders.parquet'));
+    await driftline(settings, ['check'], project);
+  }
   rmSync(first, { recursive: true, force: true });
   renameSync(store, first);
-  place(right, join(project, 'orders.parquet'));
+  place(tables.at(-1), join(project, 'orders.parquet'));
   return () => {
     placeAll(first, store);
     return driftline(settings, ['check'], project, expected);

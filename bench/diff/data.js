@@ -17,7 +17,7 @@ import { note } from './table.js';
 
 const draw = (seed, range) => `(hash(id, ${seed}) % ${range})`;
 const pick = (seed, words) => `['${words.join("', '")}'][${draw(seed, words.length)}::int + 1]`;
-const COLUMNS = {
+export const COLUMNS = {
   customer_id: `${draw(1, 1_000_000)}::bigint`,
   product_id: `${draw(2, 50_000)}::int`,
   status: pick(3, ['new', 'paid', 'shipped', 'returned']),
@@ -37,12 +37,15 @@ function orders(from, to, changes = {}) {
 }
 
 const SOME_UPDATED = { quantity: `${COLUMNS.quantity} + (id % 1000 = 1)::int` };
+const MORE_UPDATED = { quantity: `${COLUMNS.quantity} + (id % 1000 in (1, 3))::int` };
 const shuffle = (query) => `from (${query}) order by hash(id, 12)`;
 const QUERIES = {
   base: (rows) => orders(0, rows),
   'one-column': (rows) => orders(0, rows, SOME_UPDATED),
   churn: (rows) =>
     `${orders(0, rows, SOME_UPDATED)} where id % 1000 != 2 union all ${orders(rows, rows + rows / 1000)}`,
+  'churn-again': (rows) =>
+    `${orders(0, rows, MORE_UPDATED)} where id % 1000 not in (2, 4) union all ${orders(rows, rows + rows / 500)}`,
   shuffled: (rows) => shuffle(QUERIES.churn(rows)),
   jitter: (rows) => orders(0, rows, { score: `${COLUMNS.score} * (1 + 1e-13)` }),
   'all-changed': (rows) => shuffle(orders(0, rows, { quantity: `${COLUMNS.quantity} + 1` })),
@@ -94,6 +97,12 @@ export async function parquetPair(settings, right) {
   return { files, sides: files, peerSides: files };
 }
 
+/** The churn and as much again, with the table that came `earlier` than both. */
+export async function churnAgain(settings) {
+  const files = [await parquet(settings, 'churn'), await parquet(settings, 'churn-again')];
+  return { files, sides: files, peerSides: files, earlier: [await parquet(settings, 'base')] };
+}
+
 export async function deltaMerge(settings) {
   const { merged } = await deltaTables(settings);
   const sides = [`${merged}@v99`, `${merged}@v100`];
@@ -140,7 +149,7 @@ export function placeAll(folder, at) {
     if (statSync(join(folder, path)).isFile()) place(join(folder, path), join(at, path));
 }
 
-async function cached(path, write, isQuiet = false) {
+export async function cached(path, write, isQuiet = false) {
   if (existsSync(path)) return path;
   if (!isQuiet) note(`Writing ${path}`);
   const draft = `${path}.draft`;
@@ -151,7 +160,7 @@ async function cached(path, write, isQuiet = false) {
   return path;
 }
 
-async function writeParquet(path, query) {
+export async function writeParquet(path, query) {
   const instance = await DuckDBInstance.create(':memory:', { temp_directory: `${path}.spill` });
   const connection = await instance.connect();
   await connection.run(`copy (${query}) to $1 (format parquet)`, [path]);
