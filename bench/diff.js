@@ -7,6 +7,7 @@ import { CASES, race } from './diff/cases.js';
 import { PEERS } from './diff/peers.js';
 import { remoteMerge } from './diff/remote.js';
 import { print, printTable } from './diff/table.js';
+import { dailyHistory, seasonHistory } from './history-size.js';
 import { wide, wideGrowth } from './diff/wide.js';
 
 const ALONE = {
@@ -17,6 +18,8 @@ const ALONE = {
   wide,
   'wide-growth': wideGrowth,
   huge,
+  history: dailyHistory,
+  'history-season': seasonHistory,
 };
 const NAMES = [...Object.keys(CASES), ...Object.keys(ALONE)];
 
