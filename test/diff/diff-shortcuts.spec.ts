@@ -133,6 +133,16 @@ test.each<[string, DiffOptions, object, string[]]>([
   expect(await agreed(left, right, { key: ['id'], ...options })).toMatchObject({ rows, work: { shortcuts } });
 });
 
+test('a filter that keeps a stretch of one file spares the other rows', async () => {
+  const side = (edits: string[]) => folderOf([edited(0, edits), edited(5000, edits)]);
+  const diff = await agreed(await side([]), await side(['update', 'remove']), {
+    key: ['id'],
+    where: 'qty >= 0 and id >= 9000',
+  });
+  expect(diff).toMatchObject({ left: { rows: 1000 }, rows: { changed: 2 }, work: { decoded: { files: 2 } } });
+  expect(diff.work?.decoded.rows).toBe(diff.left!.rows + diff.right!.rows);
+});
+
 test('no shortcut changes the answer for a text key, with a few rows edited, copied or moved to another file', async () => {
   const ids = fc.uniqueArray(fc.nat(2999), { maxLength: 3 }).map((some) => `id in (${[-1, ...some].join()})`);
   const edits = fc.record({ qty: ids, nested: ids, score: ids, removed: ids, added: ids });
@@ -340,14 +350,21 @@ test('no shortcut changes the answer for Delta versions with deletion vectors an
   const property = fc.asyncProperty(
     fc.array(file, { minLength: 2, maxLength: 4 }),
     fc.boolean(),
-    async (files, keyed) => {
+    fc.boolean(),
+    fc.constantFrom(undefined, undefined, 'v = 0'),
+    async (files, keyed, isText, where) => {
+      // Their order in UTF-8 is not that in UTF-16, and a decoder drops a byte order mark.
+      const spelt = (id: number) => `'${['a', 'z', 'é', '\uFEFFb', '\uFF21', '😀', '😁', '😂'][id >> 2]}${id % 4}'`;
+      const idOf = (id: number | null) => (id === null ? 'null' : isText ? spelt(id) : id);
       const folder = tempFolder();
       const [first, second]: object[][] = [
-        [protocol('deletionVectors'), metaData([field('id', 'long'), field('v', 'long')])],
+        [protocol('deletionVectors'), metaData([field('id', isText ? 'string' : 'long'), field('v', 'long')])],
         [{ commitInfo: {} }],
       ];
       for (const [index, { band, rows, before, after }] of files.entries()) {
-        const values = rows.map(([id, v]) => `(${id === null ? 'null' : band * 4 + id}::bigint, ${v}::bigint)`);
+        const values = rows.map(
+          ([id, v]) => `(${idOf(id === null ? id : band * 4 + id)}::${isText ? 'text' : 'bigint'}, ${v}::bigint)`,
+        );
         await write(join(folder, `${index}`), `from (values ${values.join()}) t(id, v)`);
         if (before) first!.push(add(`${index}`, await vectorOf(before)));
         if (after === 'same' || String(after) === String(before)) continue;
@@ -356,8 +373,30 @@ test('no shortcut changes the answer for Delta versions with deletion vectors an
       }
       commit(folder, ...first!);
       commit(folder, ...second!);
-      await agreed(`${folder}@v0`, folder, { key: keyed ? ['id'] : [] });
+      await agreed(`${folder}@v0`, folder, { key: keyed ? ['id'] : [], where });
     },
   );
   await fc.assert(property, { seed: 5, numRuns: propertyRuns(30), endOnFailure: true });
+});
+
+test.each([
+  ['in another range', ['a', 'b'], ['c', 'd'], 0],
+  ['that is the least of its file', ['a', 'c'], ['c', 'd'], 1],
+  ['that begins with a byte order mark', ['z', '\uFEFFa'], ['\uFEFFa', '😀'], 1],
+  ['that lies between the bounds in UTF-8, and not in UTF-16', ['\uFF21', '😀'], ['\uFF22', '\uFF21'], 1],
+  ['that is longer than its bounds', ['a', 'é'.repeat(400)], ['é'.repeat(400), 'ü'], 1],
+  ['that is NULL', ['a', null], ['c', null], 1],
+])('a shared file and a new one, with a text key %s', async (_, kept, added, warnings) => {
+  const folder = tempFolder();
+  const file = async (name: string, keys: (string | null)[]) => {
+    await write(
+      join(folder, name),
+      `select unnest([${keys.map((key) => (key === null ? 'null' : `'${key}'`)).join()}]) as id`,
+    );
+    return add(name);
+  };
+  commit(folder, protocol(), metaData([field('id', 'string')]), await file('kept', kept));
+  commit(folder, await file('added', added));
+  const diff = await agreed(`${folder}@v0`, folder, { key: ['id'] });
+  expect(diff.warnings).toHaveLength(warnings);
 });

@@ -56,7 +56,7 @@ export async function compareRows(
       editable: sources.left.rows - (plan.mode === 'multiset' ? 0 : removed),
       compared: both((side) => comparedRows(dialect, plan, side, sources[side].relation)),
       allRows: async (side, columns) => {
-        const whole = await handling.allRows?.(side, columns);
+        const whole = (await handling.allRows?.(side, columns)) ?? sources[side].only?.(indexesOf(columns, side));
         return comparedRows(dialect, whole ? { ...plan, columns } : plan, side, whole ?? sources[side].relation);
       },
       files: both((side) => sources[side].files),

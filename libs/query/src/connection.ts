@@ -100,6 +100,8 @@ export interface Search {
 /** Rows in the shape of `Table.relation`: a whole table or any part of one. */
 export interface RowSource {
   relation: Sql;
+  /** `relation` for a reader of only the columns with these indexes, which may spare fetching the others. */
+  only?: (columns: number[]) => Sql;
   /** With any rows left out of `relation` because the other side has the very same. */
   rows: number;
   /** Set when `relation` holds only some of the table's files. */

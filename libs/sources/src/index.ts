@@ -4,7 +4,7 @@ export { isStagingFolder } from './folder/unfinished-write.js';
 export { pinFiles } from './folder/pin-files.js';
 export * from './types/engine-type.js';
 export * from './open-table.js';
-export { fileAt, firstAddress, holdsVariantBytes } from './stored/relation.js';
+export { fileAt, firstAddress, holdsVariantBytes, rowAt } from './stored/relation.js';
 export { readError } from './stored/read-error.js';
 export type * from './table.js';
 export * from './types/type-columns.js';

@@ -25,13 +25,12 @@ export interface Table {
   relation(options?: RelationOptions): Sql;
   /** Bounds on a column's values in one file, where its footer gives them and it holds no NULL. */
   integerRange?(file: DataFile, column: number): Promise<IntegerRange | undefined>;
+  /** The same for text. */
+  textRange?(file: DataFile, column: number): Promise<TextRange | undefined>;
   /** How a file stores the columns. Set where `relation` takes `spans`, `address` and `at`. */
   chunksOf?(file: DataFile): Promise<FileChunks | undefined>;
-  /**
-   * Set where a condition leaves out rows, which `files` still count: the indexes of the columns that it reads, and the
-   * whole table's `chunksOf`.
-   */
-  filter?: Pick<Table, 'chunksOf'> & { columns: number[] };
+  /** Set where a condition leaves out rows, which `files` still count. */
+  filter?: Filter;
   /** Set where only the format's own reader gives an engine these rows, in place of the source's `reader`. */
   reader?: { format: string; location: string; options: Record<string, string> };
   /** For an engine that reads the Parquet files itself. */
@@ -42,6 +41,14 @@ export interface Table {
   namedAfter?(others: Column[]): Table | undefined;
   /** Set where a type may be a writer's guess: the same rows, with each column under one of the types that it allows. */
   withTypes?(types: DataType[]): Table;
+}
+
+/** `chunksOf` is the whole table's. */
+export interface Filter extends Pick<Table, 'chunksOf'> {
+  /** The indexes of the columns that the condition reads. */
+  columns: number[];
+  /** Set with `chunksOf`: in each file that has a row left, the rows from the first such to the last. */
+  kept?: Span[];
 }
 
 export interface StoredTable {
@@ -68,6 +75,8 @@ export interface RelationOptions {
   address?: boolean;
   /** Only the rows with these addresses. */
   at?: bigint[];
+  /** The indexes of the only columns that will be read. The others may be NULL, and a remote file may be fetched in part. */
+  only?: number[];
 }
 
 /** Some consecutive rows of a file, counted as they are stored. */
@@ -99,6 +108,9 @@ export interface IntegerRange {
   min: bigint;
   max: bigint;
 }
+
+/** Each character stands for a byte of UTF-8, so that `<` compares them in Parquet's order. */
+export type TextRange = Record<'min' | 'max', string>;
 
 export interface Column extends GuessedField {
   /** The same for a column under any of its names. Set for Iceberg, and under Delta's column mapping. */

@@ -47,10 +47,14 @@ export function dataFileMissing(label: string, cause?: unknown): DriftlineError 
 /** A diff comes back to its two files' footers, and a large file's takes 20 ms to decode. */
 let recent: { footer: Buffer; metadata: FileMetaData }[] = [];
 
+/** By default a text's bound would lose a byte order mark at its start. */
+const text = new TextDecoder('utf-8', { ignoreBOM: true });
+const PARSERS = { stringFromBytes: (bytes: Uint8Array): string => text.decode(bytes) };
+
 function parse(footer: Buffer): FileMetaData {
   const known = recent.find((one) => one.footer.equals(footer));
   if (known) return known.metadata;
-  const metadata = parquetMetadata(new Uint8Array(footer), { geoparquet: false });
+  const metadata = parquetMetadata(new Uint8Array(footer), { geoparquet: false, parsers: PARSERS });
   if (footer.length <= MAX_KEPT_BYTES) recent = [{ footer, metadata }, ...recent.slice(0, 1)];
   return metadata;
 }

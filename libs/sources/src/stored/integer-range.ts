@@ -1,4 +1,4 @@
-import type { FileMetaData } from 'hyparquet';
+import type { FileMetaData, Statistics } from 'hyparquet';
 import { readFooter } from './footer.js';
 import type { StoredFile } from './table-plan.js';
 import type { IntegerRange } from '../table.js';
@@ -17,12 +17,8 @@ export async function integerRangeOf(
 }
 
 /** What the statistics say of the top-level field at `place`, if that is a signed integer. */
-export function rangeAt({ row_groups: groups }: FileMetaData, place: number): IntegerRange | undefined {
-  const ranges = groups.map(({ columns }) => {
-    // Chunks are in the order of the schema, with one for each leaf.
-    const topLevel = [...new Set(columns.map((chunk) => chunk.meta_data?.path_in_schema[0]))];
-    const { statistics } =
-      columns.find((chunk) => chunk.meta_data?.path_in_schema[0] === topLevel[place])?.meta_data ?? {};
+export function rangeAt(metadata: FileMetaData, place: number): IntegerRange | undefined {
+  const ranges = statisticsAt(metadata, place).map((statistics) => {
     const bounds = [statistics?.min_value, statistics?.max_value];
     if (statistics?.null_count !== 0n || !bounds.every((bound) => Number.isInteger(bound) || typeof bound === 'bigint'))
       return undefined;
@@ -30,6 +26,15 @@ export function rangeAt({ row_groups: groups }: FileMetaData, place: number): In
     return { min, max };
   });
   return rangeOver(ranges);
+}
+
+/** Of the top-level field at `place`, in each row group. */
+export function statisticsAt({ row_groups: groups }: FileMetaData, place: number): (Statistics | undefined)[] {
+  return groups.map(({ columns }) => {
+    // Chunks are in the order of the schema, with one for each leaf.
+    const topLevel = [...new Set(columns.map((chunk) => chunk.meta_data?.path_in_schema[0]))];
+    return columns.find((chunk) => chunk.meta_data?.path_in_schema[0] === topLevel[place])?.meta_data?.statistics;
+  });
 }
 
 /** The least range that holds them all. Undefined if any is, or if there are none. */

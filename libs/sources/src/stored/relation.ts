@@ -8,8 +8,9 @@ import { fileLabel } from '../folder/file-label.js';
 import { integerRangeOf } from './integer-range.js';
 import { inGregorian } from './spark-calendar.js';
 import { byLayout, scan } from './stored-file.js';
+import { textRangeOf } from './text-range.js';
 import type { Column, DataFile, RelationOptions, Table } from '../table.js';
-import type { Layout, TableFile, TablePlan } from './table-plan.js';
+import type { Layout, StoredFile, TableFile, TablePlan } from './table-plan.js';
 
 export function tableOf(plan: TablePlan): Table {
   const files = plan.files.map(({ path, location, source, bytes, rows, partition, identity }): DataFile => {
@@ -17,6 +18,13 @@ export function tableOf(plan: TablePlan): Table {
   });
   const indexes = new Map(files.map(({ path }, index) => [path, index]));
   const indexOf = ({ path }: DataFile): number => indexes.get(path)!;
+  const boundsBy =
+    <Range>(read: (file: StoredFile, storedName: string, label: string) => Promise<Range | undefined>) =>
+    async (file: DataFile, index: number): Promise<Range | undefined> => {
+      const [column, stored] = [plan.columns[index], plan.stored[index]];
+      if (!column || !stored || file.partition?.has(column.name)) return undefined;
+      return read(fileOf(plan, indexOf(file)), stored.name, fileLabel(plan.pin, file.path));
+    };
   return {
     pin: plan.pin,
     columns: plan.columns,
@@ -36,11 +44,8 @@ export function tableOf(plan: TablePlan): Table {
       hasComputedValues: plan.defaults !== undefined || plan.partitionValue !== undefined,
     }),
     chunksOf: (file) => chunksOf(plan, fileOf(plan, indexOf(file))),
-    async integerRange(file, index) {
-      const [column, stored] = [plan.columns[index], plan.stored[index]];
-      if (!column || !stored || file.partition?.has(column.name)) return undefined;
-      return integerRangeOf(fileOf(plan, indexOf(file)), stored.name, fileLabel(plan.pin, file.path));
-    },
+    integerRange: boundsBy(integerRangeOf),
+    textRange: boundsBy(textRangeOf),
   };
 }
 
@@ -66,8 +71,8 @@ type PlacedFile = TableFile & { offset: number; index: number };
 const fileOf = ({ files }: TablePlan, index: number): TableFile => files[index]!;
 
 function relationOf(plan: TablePlan, options: RelationOptions, indexOf: (file: DataFile) => number): Sql {
-  const { files: only, spans = [], at, position, address } = options;
-  const paths = only && new Set(only.map((file) => file.path));
+  const { files: some, spans = [], at, position, address } = options;
+  const paths = some && new Set(some.map((file) => file.path));
   let rows = 0;
   const place = (file: TableFile, index: number): PlacedFile => ({
     ...file,
@@ -84,7 +89,7 @@ function relationOf(plan: TablePlan, options: RelationOptions, indexOf: (file: D
   );
   const selectSome = (index: number, filter: Sql): void => {
     const file = place(fileOf(plan, index), index);
-    selects.push(sql`${selectFrom(plan, file.layout, [file], options)} ${filter}`);
+    selects.push(sql`${selectFrom(plan, file.layout, [file], { position, address })} ${filter}`);
   };
   for (const { file, first, rows: count } of spans) {
     const index = indexOf(file);
@@ -106,13 +111,19 @@ function relationOf(plan: TablePlan, options: RelationOptions, indexOf: (file: D
 }
 
 /** Files of one layout, of which all or none have deleted rows. */
-function selectFrom(plan: TablePlan, layout: Layout, files: PlacedFile[], { position, address }: RelationOptions): Sql {
+function selectFrom(
+  plan: TablePlan,
+  layout: Layout,
+  files: PlacedFile[],
+  { position, address, only }: RelationOptions,
+): Sql {
   const places = new Map(layout.fields.map(({ name, type }, index) => [name, { type, index }]));
   for (const name of plan.unread?.get(layout) ?? []) places.delete(name);
   const counted = new Set(files.map(({ counter }) => counter?.name));
   const decode = inGregorian(parquetDecoder(layout.int96), layout.calendar);
   const partitioned = new Set(files.flatMap((file) => [...file.partition.keys()]));
   const outputs = plan.columns.map(({ name, type }, index) => {
+    if (only && !only.includes(index)) return sql`null::${engineType(type)} as ${columnAt(index)}`;
     const stored = plan.stored[index] ?? { name, type };
     const place = places.get(stored.name);
     if (counted.has(name)) return sql`cast(${counterValue(files, name)} as ${engineType(type)}) as ${columnAt(index)}`;

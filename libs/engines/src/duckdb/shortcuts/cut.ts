@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { sql, type Sql } from '#engine';
 import { leavesOf, type Plan, type PlannedColumn, type Side, type Work } from '#model';
-import { both, comparedRows, type Both } from '#query';
+import { both, comparedRows, indexesOf, type Both } from '#query';
 import type { DataFile, Span, Table } from '#sources';
 import { DUCKDB } from '../dialect.js';
 import { lineUp, type FilePair } from './line-up.js';
@@ -31,14 +31,19 @@ const MAX_STRETCH_ROWS = 12_000_000;
 /** DuckDB streams two whole files side by side, and parts of them cost more. So one thread reads at least this much. */
 const MIN_STRETCH_BYTES = 100_000_000;
 
+/** Each span is a scan of its own, and whole files share one. */
+const MAX_TRIMMED_FILES = 16;
+
 /** Before any filter. */
 export const rowsIn = ({ files, spans }: Part): number => [...files, ...spans].reduce((sum, { rows }) => sum + rows, 0);
 
-/** Gives the `comparedRows` of a part of either table, each with its `address`. */
-export function partReader(plan: Plan, tables: Both<Table>): (side: Side, part: Part) => Sql {
+/** Gives the `comparedRows` of a part of either table, each with its `address`. Given `only` some columns, the others may be NULL. */
+export function partReader(plan: Plan, tables: Both<Table>): (side: Side, part: Part, only?: PlannedColumn[]) => Sql {
   const position = plan.mode === 'position';
-  return (side, part) =>
-    comparedRows(DUCKDB, plan, side, tables[side].relation({ ...part, position, address: true }), [sql`address`]);
+  return (side, part, only) => {
+    const relation = tables[side].relation({ ...part, position, address: true, only: only && indexesOf(only, side) });
+    return comparedRows(DUCKDB, plan, side, relation, [sql`address`]);
+  };
 }
 
 /** About the first `most` rows. A LIMIT would not do: DuckDB reads ahead of one on every thread. */
@@ -91,12 +96,30 @@ export async function cutTables(
   return {
     loose: both((side) => {
       const isCut = new Set(partly.map((pair) => pair[side]));
-      return { files: rest[side].filter((file) => !isCut.has(file)), spans: spansOf('loose', side) };
+      const whole = rest[side].filter((file) => !isCut.has(file));
+      return withinFilter(tables[side], { files: whole, spans: spansOf('loose', side) });
     }),
     inStep: stretches.filter(({ kind }) => kind === 'inStep'),
     differing: [...differing],
-    equal: { files: near, spans: spansOf('equal', 'right') },
+    equal: withinFilter(tables.right, { files: near, spans: spansOf('equal', 'right') }),
     equalFiles: equal.length,
+  };
+}
+
+/** A part without the files, and the ends of files, in which its table's filter keeps no row. */
+function withinFilter({ filter }: Table, part: Part): Part {
+  if (!filter?.kept) return part;
+  const kept = new Map(filter.kept.map((span) => [span.file, span]));
+  const inFiles = part.files.flatMap((file) => kept.get(file) ?? []);
+  const trimmed = new Set(inFiles.filter(({ file, rows }) => rows < 0.9 * file.rows).slice(0, MAX_TRIMMED_FILES));
+  const inSpans = part.spans.flatMap(({ file, first, rows }) => {
+    const span = kept.get(file) ?? { first: 0, rows: 0 };
+    const [from, to] = [Math.max(first, span.first), Math.min(first + rows, span.first + span.rows)];
+    return from < to ? { file, first: from, rows: to - from } : [];
+  });
+  return {
+    files: inFiles.filter((span) => !trimmed.has(span)).map(({ file }) => file),
+    spans: [...inSpans, ...trimmed],
   };
 }
 

@@ -40,19 +40,27 @@ export async function findInCut(
   if (size === 0) return findByValue(workspace, plan, rows);
 
   // The left side's copies of the equal rows would read the same, so the right side's stand in for them.
-  const equal = rowsOf('right', cut.equal);
+  // With a key they pair with each other, and matter only as far as their keys repeat.
+  const equal = rowsOf('right', cut.equal, plan.mode === 'keyed' ? plan.key : undefined);
   const withEqual = both((side) => sql`(from ${equal} union all by name from ${rows[side]})`);
-  const byValue = async (): Promise<Found> => ({
-    ...(await findByValue(workspace, plan, isUnique ? rows : withEqual, isUnique)),
-    withoutHashes: true,
+  const withRepeats = async (found: Found): Promise<Found> => ({
+    ...found,
+    repeatedKeys: (await findRepeatedKeys(workspace, plan, withEqual)).repeatedKeys,
   });
+  const hasEqual = !isUnique && rowsIn(cut.equal) > 0;
+  const byValue = async (): Promise<Found> => {
+    const found = await findByValue(workspace, plan, plan.mode === 'keyed' || isUnique ? rows : withEqual, isUnique);
+    return { ...(plan.mode === 'keyed' && hasEqual ? await withRepeats(found) : found), withoutHashes: true };
+  };
   // Keyed rows of one side alone are counted without their other columns.
   const mayPair = plan.mode !== 'keyed' || Math.min(rowsIn(parts.left), rowsIn(parts.right)) > 0;
-  const isFew = cut.inStep.length === 0 && size + 2 * rowsIn(cut.equal) <= FEW_LOOSE_ROWS;
+  const isFew =
+    cut.inStep.length === 0 &&
+    Math.min(size + 2 * rowsIn(cut.equal), tables.left.rows + tables.right.rows) <= FEW_LOOSE_ROWS;
   if (isFew && mayPair && !alwaysHash) return byValue();
   const maySift = plan.mode === 'keyed' && mayPair && cut.inStep.length === 0 && !isOneInteger(plan);
   const probed = maySift ? await probeLoose(workspace.engine, plan, tables, cut, isUnique) : undefined;
-  const scanned = { ...rows, equal: isUnique || rowsIn(cut.equal) === 0 ? undefined : equal };
+  const scanned = { ...rows, equal: hasEqual ? equal : undefined };
   const sifted =
     probed && probed.unequal <= SCATTERED
       ? await siftByKey(workspace, plan, probed.differing, scanned, size / 10 + 1000)
@@ -74,8 +82,7 @@ export async function findInCut(
     const store = (side: Side): Promise<Sql> =>
       workspace.store('rows', sql`from ${rows[side]} semi join ${unequal[side]} using (address)`);
     const kept = { left: await store('left'), right: await store('right') };
-    const found = await findByValue(workspace, plan, kept);
-    return { ...found, repeatedKeys: (await findRepeatedKeys(workspace, plan, withEqual)).repeatedKeys };
+    return withRepeats(await findByValue(workspace, plan, kept));
   }
   // Every copy of an unequal row is read, since the report says how many rows changed in their number of copies.
   const wanted = await workspace.store(
@@ -130,7 +137,7 @@ async function findIfUnique(
   const found = await find();
   if (isRightOrdered) return found;
   const unjoined = { files: cut.equal.files, spans: [...cut.equal.spans, ...cut.inStep.map(({ right }) => right)] };
-  const others = rowsIn(unjoined) > 0 ? partReader(plan, tables)('right', unjoined) : undefined;
+  const others = rowsIn(unjoined) > 0 ? partReader(plan, tables)('right', unjoined, plan.key) : undefined;
   const gained = tables.right.rows - tables.left.rows;
   return (await pairedOnce(engine, plan, found.table, others, gained)) ? found : undefined;
 }

@@ -50,8 +50,10 @@ export async function search(
 /** A table's rows, or those of the files that are `read`. */
 function sourceOf(plan: Plan, table: Table, read?: DataFile[]): RowSource {
   const isRead = new Set(read);
+  const shape = { position: plan.mode === 'position', files: read };
   return {
-    relation: table.relation({ position: plan.mode === 'position', files: read }),
+    relation: table.relation(shape),
+    only: (only) => table.relation({ ...shape, only }),
     rows: table.rows,
     files: read && { read, unread: table.files.filter((file) => !isRead.has(file)) },
   };

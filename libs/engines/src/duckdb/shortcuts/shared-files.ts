@@ -2,9 +2,11 @@ import pLimit from 'p-limit';
 import type { Plan, Side } from '#model';
 import { both, type Both } from '#query';
 import { filterColumns } from './filter-columns.js';
-import type { DataFile, IntegerRange, Table } from '#sources';
+import type { DataFile, Table } from '#sources';
 
 const OPEN_FILES = 16;
+
+type Range = Record<'min' | 'max', bigint | string>;
 
 /** Two tables' files, less those that cancel. A file that both sides have is listed once, as the right side's. */
 export interface FileSets {
@@ -30,31 +32,32 @@ export async function splitShared(plan: Plan, tables: Both<Table>): Promise<File
   return sortShared(plan, tables, differing, all.right.filter(isShared));
 }
 
-/** Tells the shared files apart by the bounds of an integer column. */
+/** Tells the shared files apart by the bounds of the first integer column and, of a key, the first text column. */
 export async function sortShared(
   plan: Plan,
   tables: Both<Table>,
   differing: Both<DataFile[]>,
   shared: DataFile[],
 ): Promise<FileSets> {
-  if (shared.length === 0) return { differing, near: [], apart: [] };
-  const separator = (plan.mode === 'keyed' ? plan.key : plan.columns).find(({ form }) => form.kind === 'integer');
-  const rangesOf = (side: Side, files: DataFile[]): Promise<(IntegerRange | undefined)[]> =>
-    pLimit(OPEN_FILES).map(
-      files,
-      async (file) => separator && tables[side].integerRange?.(file, separator[side].index),
-    );
   const filled = both((side) => differing[side].filter(({ rows }) => rows > 0));
-  const touched = [...(await rangesOf('left', filled.left)), ...(await rangesOf('right', filled.right))];
-  const ranges = touched.length > 0 ? await rangesOf('right', shared) : [];
-  const isApart = shared.map((_, index) => touched.every((range) => areApart(range, ranges[index])));
-  return {
-    differing,
-    near: shared.filter((_, index) => !isApart[index]),
-    apart: shared.filter((_, index) => isApart[index]),
-  };
+  const separators = [
+    (plan.mode === 'keyed' ? plan.key : plan.columns).find(({ form }) => form.kind === 'integer'),
+    plan.key.find(({ form }) => form.kind === 'text'),
+  ];
+  let near = filled.left.length + filled.right.length > 0 ? shared : [];
+  for (const separator of separators) {
+    if (!separator || near.length === 0) continue;
+    const rangeOf = separator.form.kind === 'text' ? 'textRange' : 'integerRange';
+    const rangesOf = (side: Side, files: DataFile[]): Promise<(Range | undefined)[]> =>
+      pLimit(OPEN_FILES).map(files, async (file) => tables[side][rangeOf]?.(file, separator[side].index));
+    const touched = [...(await rangesOf('left', filled.left)), ...(await rangesOf('right', filled.right))];
+    const ranges = await rangesOf('right', near);
+    near = near.filter((_, index) => !touched.every((range) => areApart(range, ranges[index])));
+  }
+  const isNear = new Set(near);
+  return { differing, near, apart: shared.filter((file) => !isNear.has(file)) };
 }
 
-function areApart(one: IntegerRange | undefined, other: IntegerRange | undefined): boolean {
+function areApart(one: Range | undefined, other: Range | undefined): boolean {
   return one !== undefined && other !== undefined && (one.max < other.min || other.max < one.min);
 }

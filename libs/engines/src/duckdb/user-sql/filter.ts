@@ -2,7 +2,7 @@ import { DuckDBTypeId } from '@duckdb/node-api';
 import { join, only, sql, type Engine } from '#engine';
 import { DriftlineError } from '#model';
 import type { FilterOptions } from '#query';
-import { columnAt, readError, type Table } from '#sources';
+import { columnAt, fileAt, readError, rowAt, type Span, type Table } from '#sources';
 import { compileExpression, reasonOf } from './compile.js';
 import { invalidExpression, WHERE } from './usage.js';
 
@@ -31,7 +31,7 @@ export async function filterTable(
     const position = shape?.position ? [sql`row_number() over (order by "position") - 1 as "position"`] : [];
     const address = shape?.address ? [sql`address`] : [];
     // Given a bare comparison, DuckDB skips row groups by their minimum and maximum, which old writers got wrong.
-    return sql`(select ${join([...columns, ...position, ...address])} from ${withInputs(table.relation(shape))}
+    return sql`(select ${join([...columns, ...position, ...address])} from ${withInputs(table.relation({ ...shape, only: shape?.only && [...shape.only, ...read] }))}
       where [${condition}][1])`;
   };
   try {
@@ -39,13 +39,32 @@ export async function filterTable(
     if (probe.columnTypeId(0) !== DuckDBTypeId.BOOLEAN) {
       throw invalidExpression(WHERE, `gives ${probe.columnType(0).toString()}, not true or false`);
     }
-    const count = only(await engine.rows<{ rows: string }>(sql`select count(*) as rows from ${relation()}`));
     const { chunksOf, ...rest } = table;
-    return { ...rest, rows: Number(count.rows), relation, filter: { columns: read, chunksOf } };
+    const { rows, kept } = await countKept(engine, table, relation);
+    return { ...rest, rows, relation, filter: { columns: read, chunksOf, kept } };
   } catch (error) {
     engine.signal?.throwIfAborted();
     const fault = readError([table], error);
     if (fault instanceof DriftlineError) throw fault;
     throw invalidExpression(WHERE, `fails on ${table.pin.uri} (${reasonOf(error)})`, error);
   }
+}
+
+async function countKept(
+  engine: Engine,
+  table: Table,
+  relation: Table['relation'],
+): Promise<{ rows: number; kept?: Span[] }> {
+  if (!table.chunksOf)
+    return { rows: Number(only((await engine.read(sql`select count(*) from ${relation()}`)).getRows())[0]) };
+  const found = await engine.read(sql`
+    select ${fileAt(sql`address`)} as file, count(*), ${rowAt(sql`min(address)`)}, ${rowAt(sql`max(address)`)}
+    from ${relation({ address: true })} group by file`);
+  const files = found
+    .getRows()
+    .map((row) => row.map(Number) as [file: number, rows: number, first: number, last: number]);
+  return {
+    rows: files.reduce((sum, [, rows]) => sum + rows, 0),
+    kept: files.map(([file, , first, last]) => ({ file: table.files[file]!, first, rows: last - first + 1 })),
+  };
 }
