@@ -105,10 +105,10 @@ test.each<[Files, string]>([
   [{ 'driftline.yaml': 'include: [a.yaml]' }, 'driftline.yaml:1:11: "a.yaml" names a.yaml, which is not there.'],
   [{ 'teams/a.yaml': SALES + hook(', pipeline: ads') }, 'alerts[0].pipeline names "ads", which this file lacks.'],
   [{ 'teams/a.yaml': hook() }, "teams/a.yaml:2:5: alerts[0] hears of this file's pipelines, and it has none."],
-  [
-    { 'teams/a.yaml': SALES + hook(', headers: { a: "${DRIFTLINE_TOKENS}" }') },
-    'alerts[0].headers.a names DRIFTLINE_TOKENS, a variable that only the main file may read.',
-  ],
+  ...['DRIFTLINE_TOKENS', 'PGPASSWORD', 'TRINO_PASSWORD', 'TRINO_ACCESS_TOKEN'].map((name): [Files, string] => [
+    { 'teams/a.yaml': SALES + hook(`, headers: { a: "\${${name}}" }`) },
+    `alerts[0].headers.a names ${name}, a variable that only the main file may read.`,
+  ]),
   [
     { 'driftline.yaml': TEAMS + ACCESS, 'teams/a.yaml': SALES.replace('orders }', '"${CI_TOKEN}" }') },
     'teams/a.yaml:4:17: pipelines.sales.nodes.orders.table names CI_TOKEN',
