@@ -22,8 +22,11 @@ const onDay = (day: number, more = '') =>
   `select i as id, if(i // 3 = ${day}, -1, i)::double as price, ${NOISE} ${more} from range(200) t(i)`;
 
 /** Everything that a reader is given. Text tells -0 from 0. */
-async function contentOf(engine: Engine, { columns, warnings, storage = [], files, relation }: Table) {
-  const rows = await engine.rows(sql`select columns(*)::varchar from ${relation({ address: true })} order by address`);
+async function contentOf(engine: Engine, table: Table) {
+  const { columns, warnings, storage = [], files } = table;
+  const rows = await engine.rows(
+    sql`select columns(*)::varchar from ${table.relation({ address: true })} order by address`,
+  );
   return {
     columns,
     warnings,

@@ -113,18 +113,21 @@ const LONGEST_RUN = 2048;
 
 /** Hands an order to DuckDB, as a scratch file. Rows that are `OWN` are left out. */
 export async function writeRuns(engine: Engine, order: RowOrder): Promise<string> {
-  const pages = [''];
+  const pages: Buffer[] = [];
+  let page = '';
   forEachRun(
     order,
     (row, place, length) => {
       if (place === OWN) return;
-      if (pages.at(-1)!.length > 2 ** 16) pages.push(Buffer.from(pages.pop()!).toString(), '');
-      pages[pages.length - 1] += `${row},${place},${length}\n`;
+      page += `${row},${place},${length}\n`;
+      if (page.length < 2 ** 16) return;
+      pages.push(Buffer.from(page));
+      page = '';
     },
     LONGEST_RUN,
   );
   const path = scratchPath(engine, 'csv');
-  await writeFile(path, pages);
+  await writeFile(path, [...pages, page]);
   return path;
 }
 
