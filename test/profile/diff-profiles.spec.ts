@@ -126,7 +126,7 @@ describe('a change', () => {
     from range(${from}, ${to}) t(i)`;
   const ends = fc.record({ from: fc.constantFrom(0, 1, 2100), to: fc.constantFrom(4000, 4500, 4501, 4511, 7000) });
 
-  test('has the same samples where only the stretch that holds their rows is read', async () => {
+  test('has the same samples where only the stretch that holds their rows is read, and nothing is explained', async () => {
     const left = await tableOf(rows(0, 4500), 'row_group_size 2048');
     const property = fc.asyncProperty(ends, fc.constantFrom(3, 1000), async ({ from, to }, step) => {
       const right = await tableOf(
@@ -136,7 +136,14 @@ describe('a change', () => {
       for (const shortcuts of ['all', 'none'] as const) {
         const observe = async (...found: Parameters<typeof sampleDifferences>) =>
           void sampled.push(await sampleDifferences(...found));
-        await compareTables(engine(), 't', left, right, { key: ['id'], samples: 0 }, { shortcuts, observe });
+        await compareTables(
+          engine(),
+          't',
+          left,
+          right,
+          { key: ['id'] },
+          { shortcuts, observe, countsOnly: shortcuts === 'all' },
+        );
       }
       expect(sampled).toEqual([sampled[1], sampled[0]]);
     });

@@ -40,7 +40,8 @@ export async function compareRows(
     );
   }
   const key = plan.key.map((column) => column.name);
-  const samples = await (narrowed ? narrowed.samples(counts) : takeSamples(connection, plan, table, counts));
+  const shown = handling.countsOnly ? { ...counts, added: 0, removed: 0, changed: 0 } : counts;
+  const samples = await (narrowed ? narrowed.samples(shown) : takeSamples(connection, plan, table, shown));
   const differences: Differences = {
     connection,
     plan,
@@ -63,7 +64,7 @@ export async function compareRows(
       hasRepeats: repeatedKeys.right + (multiplicityChanged ?? 0) > 0,
       narrowed,
     },
-    handling.observe,
+    handling,
   );
   const warnings = repeatedKeys.left + repeatedKeys.right > 0 ? [duplicateKeys(key, repeatedKeys)] : [];
   return { rows: rowDiffOf(plan, counts, unchanged, multiplicityChanged), samples, explanations, warnings, work };

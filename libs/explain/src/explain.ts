@@ -10,7 +10,7 @@ import { valueClaims } from './value-claims.js';
 import { inRows, shown } from './wording.js';
 
 /** What happened to the rows that differ. A sample may suggest a pattern, but every count is over all of them. */
-export async function explain(evidence: Evidence, observe?: Handling['observe']): Promise<Explanation[]> {
+export async function explain(evidence: Evidence, { observe, countsOnly }: Handling = {}): Promise<Explanation[]> {
   const { connection, plan, table, counts } = evidence;
   const unpaired = both((side) => {
     const outcome = side === 'left' ? 'removed' : 'added';
@@ -27,6 +27,8 @@ export async function explain(evidence: Evidence, observe?: Handling['observe'])
     changed,
     changedByColumn: edited ? Object.fromEntries(edited) : counts.changedByColumn,
   });
+
+  if (countsOnly) return [];
 
   const values = await valueClaims(connection, edits);
   const unexplained = edits.columns.filter(({ column }) => !values.some(({ columns }) => columns.includes(column)));

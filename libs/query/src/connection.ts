@@ -82,6 +82,8 @@ export interface Handling {
   inspect?: Inspector;
   /** Is shown the differences on every engine, and costs no shortcut. It is not called where no row had to be read. */
   observe?: (differences: Differences, parts: Parts) => Promise<void>;
+  /** Set where nobody reads the report, which then has neither samples nor explanations. */
+  countsOnly?: boolean;
   /** `none` runs the reference query on the whole tables, and `all` takes each shortcut however few the rows. */
   shortcuts?: 'none' | 'all';
   /** Columns in which no two rows of a side agree, in that side's own names and types. */

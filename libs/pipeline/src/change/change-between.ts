@@ -4,7 +4,7 @@ import { onChosenEngine } from '#engines';
 import { isStillPinned, type SnapshottedNode } from '#history';
 import { certainRenames, countOnly, type Change, type TableDiff } from '#model';
 import { newestBatch, sampleDifferences, sampleTable, timeOf, type ColumnChoice, type Sampled } from '#profile';
-import type { Connection, OpenTable } from '#query';
+import type { Connection, Handling, OpenTable } from '#query';
 import { sourceOf } from '#sources';
 import type { Context } from '../context.js';
 import { maskedIn } from '../masks/mask-node.js';
@@ -21,11 +21,13 @@ export async function diffWithChange(
   { history }: Context,
   before: SnapshottedNode,
   after: SnapshottedNode,
+  { countsOnly }: Pick<Handling, 'countsOnly'> = {},
 ): Promise<{ table: TableDiff; change?: Change }> {
   let sampled = NO_ROWS;
-  const table = await compareSnapshots(engine, history, before, after, async (differences, parts) => {
+  const observe: Handling['observe'] = async (differences, parts) => {
     sampled = await sampleDifferences(differences, parts);
-  });
+  };
+  const table = await compareSnapshots(engine, history, before, after, { observe, countsOnly });
   if (table.rows === null) return { table };
   // A row that the table had already, and has once more, is a copy too.
   const again = table.rows.removed === 0 ? (table.rows.multiplicityChanged ?? 0) : 0;

@@ -41,7 +41,7 @@ async function changesAlong(engine: Engine, context: Context, newestFirst: Snaps
   for (const [index, after] of newestFirst.entries()) {
     const before = newestFirst[index + 1];
     if (!before || [before, after].some(({ standing }) => standing === 'failing')) continue;
-    const { change } = await diffWithChange(engine, context, before, after);
+    const { change } = await diffWithChange(engine, context, before, after, { countsOnly: true });
     if (!change) break;
     changes.unshift(change);
   }

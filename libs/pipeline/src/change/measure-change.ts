@@ -35,7 +35,7 @@ export async function compareWithChange(
     const { change } =
       before.uuid === baseline?.uuid
         ? { change: undefined, ...compared }
-        : await diffWithChange(engine, context, before, record);
+        : await diffWithChange(engine, context, before, record, { countsOnly: true });
     // With no key and several columns that change on every run, no row is ever paired.
     const isBlind =
       !change || (isReplaced(change) && (preceding?.change?.isUnpaired || !preceding?.change?.rowsBefore));

@@ -40,7 +40,7 @@ export async function compareSnapshots(
   history: History,
   before: SnapshottedNode,
   after: SnapshottedNode,
-  observe?: Handling['observe'],
+  given: Pick<Handling, 'observe' | 'countsOnly'> = {},
 ): Promise<TableDiff> {
   const [left, right] = [before.snapshot, after.snapshot];
   const sides = { left: left.side, right: right.side };
@@ -54,11 +54,11 @@ export async function compareSnapshots(
     const diff = withRenamedColumns(compareProfiles(after.name, left, right, options), renames);
     return { ...diff, warnings: [...replaced, ...gone, ...diff.warnings] };
   }
-  const handling = { observe, uniqueKeys: { left: left.uniqueKey, right: right.uniqueKey } };
+  const handling = { ...given, uniqueKeys: { left: left.uniqueKey, right: right.uniqueKey } };
   const diff = await diffPaired(engine, history, [before, after], [leftRows, rightRows], (options) =>
     compareOnChosenEngine(engine, after.name, leftRows, rightRows, options, handling),
   );
-  const operations = await operationsBetween(engine, leftRows.pin, rightRows.pin);
+  const operations = given.countsOnly ? [] : await operationsBetween(engine, leftRows.pin, rightRows.pin);
   return {
     ...diff,
     ...sides,
