@@ -59,7 +59,7 @@ export async function loadRows(
   const fields = sql`read_csv(${exactPath(`${scratch}.csv`)}, columns = {${join(types)}}, auto_detect = false,
     header = true, delim = ${literal(delimiter)}, quote = '"', escape = '"', new_line = '\\n',
     nullstr = ['', ${literal(NULL_ESCAPE)}], hive_partitioning = false, parallel = ${hasBreaks ? sql`false` : sql`true`},
-    max_line_size = ${literal(lineBytes)}, buffer_size = ${literal(4 * lineBytes)})`;
+    max_line_size = ${literal(lineBytes)}, buffer_size = ${literal(2 * (lineBytes + MIN_LINE_BYTES))})`;
   const groupRows = Math.min(122_880, Math.ceil(CELLS_PER_ROW_GROUP / columns.size));
   const scans = new Map<string, Sql>();
 

@@ -15,6 +15,9 @@ export interface CsvFile {
   options: CsvOptions;
 }
 
+/** V8 asks the system for fresh memory for each longer string. */
+const PIECE_BYTES = 2 ** 15;
+
 /** A file's text in pieces, without a byte-order mark. */
 export async function* textOf({ path, location, label, options }: CsvFile): AsyncGenerator<string> {
   const decoder = decoderFor(options.encoding ?? 'utf-8');
@@ -24,10 +27,13 @@ export async function* textOf({ path, location, label, options }: CsvFile): Asyn
   let line = 1;
   let chunk: Buffer = Buffer.alloc(0);
   try {
-    for await (chunk of bytes) {
-      const text = decoder.decode(chunk, { stream: true });
-      for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) line++;
-      yield text;
+    for await (const read of bytes as AsyncIterable<Buffer>) {
+      for (let start = 0; start < read.length; start += PIECE_BYTES) {
+        chunk = read.subarray(start, start + PIECE_BYTES);
+        const text = decoder.decode(chunk, { stream: true });
+        for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) line++;
+        yield text;
+      }
     }
     chunk = Buffer.alloc(0);
     yield decoder.decode();
