@@ -5,6 +5,8 @@ import {
   churnAgain,
   churnCounts,
   churnCountsWhere,
+  csvPair,
+  csvRows,
   deltaMerge,
   icebergMerge,
   newProject,
@@ -49,6 +51,14 @@ export const CASES = {
     times: 1.5,
     gigabytes: 1,
     where: "created_at >= '2026-04-01'",
+  },
+  csv: {
+    title: 'The churn in CSV, at a tenth of the rows',
+    pair: csvPair,
+    right: 'churn',
+    counts: (rows) => churnCounts(csvRows(rows)),
+    times: 0.5,
+    key: 'id',
   },
   check: {
     title: '`check` of the churn against a snapshot',

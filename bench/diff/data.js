@@ -97,6 +97,15 @@ export async function parquetPair(settings, right) {
   return { files, sides: files, peerSides: files };
 }
 
+export const csvRows = (rows) => Math.ceil(rows / 10_000) * 1000;
+
+export async function csvPair({ data, rows }, right) {
+  const csv = (name) =>
+    cached(join(data, `${name}.csv`), (draft) => writeRows(draft, QUERIES[name](csvRows(rows)), 'csv'));
+  const files = [await csv('base'), await csv(right)];
+  return { files, sides: files, peerSides: files };
+}
+
 /** The churn and as much again, with the table that came `earlier` than both. */
 export async function churnAgain(settings) {
   const files = [await parquet(settings, 'churn'), await parquet(settings, 'churn-again')];
@@ -160,10 +169,12 @@ export async function cached(path, write, isQuiet = false) {
   return path;
 }
 
-export async function writeParquet(path, query) {
+export const writeParquet = (path, query) => writeRows(path, query, 'parquet');
+
+async function writeRows(path, query, format) {
   const instance = await DuckDBInstance.create(':memory:', { temp_directory: `${path}.spill` });
   const connection = await instance.connect();
-  await connection.run(`copy (${query}) to $1 (format parquet)`, [path]);
+  await connection.run(`copy (${query}) to $1 (format ${format})`, [path]);
   connection.closeSync();
   instance.closeSync();
 }

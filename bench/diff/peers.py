@@ -1,8 +1,8 @@
 """peers.py PEER LEFT RIGHT: prints the rows added, removed and changed by `id`, with Driftline's float tolerance.
 
-A side is a Parquet file, a Delta table's FOLDER@vN, or a JSON file that lists an Iceberg snapshot's files, which spares
-the peer the manifests. Each peer imports only what it uses, and also counts the changes of each column where that takes
-no second pass. The peer `duckdb` also takes `--key COLUMN` and `--where SQL`.
+A side is a Parquet or CSV file, a Delta table's FOLDER@vN, or a JSON file that lists an Iceberg snapshot's files, which
+spares the peer the manifests. Each peer imports only what it uses, and also counts the changes of each column where
+that takes no second pass. The peer `duckdb` also takes `--key COLUMN` and `--where SQL`.
 """
 
 import json
@@ -15,7 +15,8 @@ RTOL, ATOL = 1e-12, 1e-12
 def duckdb_join(left, right, key="id", where=None):
     import duckdb
 
-    old, new = duckdb.read_parquet(left), duckdb.read_parquet(right)
+    read = duckdb.read_csv if left[0].endswith(".csv") else duckdb.read_parquet
+    old, new = read(left), read(right)
     if where:
         old, new = old.filter(where), new.filter(where)
     flags = {}
@@ -86,7 +87,7 @@ def datacompy(left, right):
 
 
 def data_files(side):
-    if side.endswith(".parquet"):
+    if side.endswith((".parquet", ".csv")):
         return [side]
     if side.endswith(".json"):
         with open(side) as listing:
