@@ -191,6 +191,17 @@ test.each([
   await shop.expectReadable([1]);
 });
 
+test('a difference keeps a long table with no key, repeated rows and a new order each day', async () => {
+  const shop = await newShop();
+  for (const day of [1, 2, 3, 4]) {
+    const rows = `select md5((i % 6000)::text) as token, i % 500 = ${day} as odd from range(7000) t(i) order by hash(i, ${day})`;
+    await writeParquet(join(shop.folder, 't.parquet'), rows, 'row_group_size 2048');
+    await shop.check({ t: {} });
+  }
+  expect(await shop.shrink()).toBe(2);
+  await shop.expectReadable([1, 2]);
+});
+
 test('the pinned run and the last sound one stay whole', async () => {
   const shop = await afterDays(3, '', { rules: { rowCount: { fail: '5%' } } });
   shop.configure({ rules: { rowCount: { fail: '5%' } }, pipelines: { shop: { baseline: '1' } } });

@@ -1,11 +1,11 @@
 import { rm, writeFile } from 'node:fs/promises';
-import { isDeepStrictEqual } from 'node:util';
 import { join, sql, type Engine } from '#engine';
 import type { FileDifference, SnapshotStore } from '#history';
 import type { PinnedFile } from '#model';
-import { columnAt, openLoneFile, writeLoneFile, type FileShape, type LoneFile } from '#sources';
+import { columnAt, openLoneFile, writeLoneFile, type LoneFile } from '#sources';
 import { statObject } from '#storage';
-import { readRuns, rebuildFile, scratchPath, writeRuns } from './rebuild-file.js';
+import { isExact } from './prove-difference.js';
+import { readRuns, scratchPath, writeRuns } from './rebuild-file.js';
 import { encodeRecipe, ownColumns, type Recipe } from './recipe.js';
 import { holds, rowHashes } from './row-hashes.js';
 import { matchRows, OWN } from './row-order.js';
@@ -35,26 +35,22 @@ export async function findDifference(
   const shared = await sharedColumns(engine, file, newer);
   const common = shared.flatMap((place, index) => (place === null ? [] : index));
   if (common.length === 0) return undefined;
-  const hashes = await rowHashes(engine, file, common);
-  const theirs = common.map((index) => shared[index]!);
-  const order = matchRows(hashes, await rowHashes(engine, newer, theirs));
+  const ours = await rowHashes(engine, file, common);
+  const theirs = await rowHashes(
+    engine,
+    newer,
+    shared.filter((place) => place !== null),
+  );
+  const order = matchRows(ours, theirs);
   if (order.reduce((own, place) => (place === OWN ? own + 1 : own), 0) > LARGEST_SHARE * file.rows) return undefined;
 
   const drafts = await writeParts(engine, file, { order, shared, blank: file.blank });
   if (drafts.reduce((sum, { bytes }) => sum + bytes, 0) > LARGEST_SHARE * file.bytes) return undefined;
   const stored = await store.add(holder, drafts, [], engine.signal);
   const parts = Object.fromEntries(stored.map((part) => [part.path, part.hash])) as FileDifference['parts'];
-
-  const rebuilt = await openLoneFile(engine, await rebuildFile(engine, store, [{ hash, base, parts }]));
-  const own = ownColumns({ shared });
-  const isExact =
-    isDeepStrictEqual(shapeOf(rebuilt), shapeOf(file)) &&
-    isDeepStrictEqual(await rowHashes(engine, rebuilt, common), hashes) &&
-    (own.length === 0 || isDeepStrictEqual(await rowHashes(engine, rebuilt, own), await rowHashes(engine, file, own)));
-  return isExact ? { hash, base, parts } : undefined;
+  const difference = { hash, base, parts };
+  return (await isExact(engine, store, difference, file, { common, ours, theirs })) ? difference : undefined;
 }
-
-const shapeOf = ({ fields, notes, blank }: FileShape): FileShape => ({ fields, notes, blank });
 
 /** Scratch files, each under the name of its part. */
 async function writeParts(engine: Engine, file: LoneFile, recipe: Recipe): Promise<PinnedFile[]> {

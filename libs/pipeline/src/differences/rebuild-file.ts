@@ -29,15 +29,16 @@ export async function rebuildFile(
   engine: Engine,
   store: SnapshotStore,
   chain: readonly FileDifference[],
+  firstRows?: number,
 ): Promise<string> {
   const path = scratchPath(engine);
   const runs: string[] = [];
   try {
-    const { shape, groups } = await follow(engine, store, chain);
+    const { shape, groups } = await follow(engine, store, chain, firstRows);
     const gathered: Sql[] = [];
-    for (const { order, columns } of groups) {
-      runs.push(await writeRuns(engine, order));
-      gathered.push(gather(runs.at(-1)!, columns));
+    for (const group of groups) {
+      runs.push(await writeRuns(engine, group.order));
+      gathered.push(gather(runs.at(-1)!, group));
     }
     const [first, ...others] = gathered.map((rows, at) => sql`${rows} ${name(`group${at}`)}`);
     const joined = join([first!, ...others.map((rows) => sql`join ${rows} using (place)`)], sql` `);
@@ -57,6 +58,7 @@ async function follow(
   engine: Engine,
   store: SnapshotStore,
   chain: readonly FileDifference[],
+  firstRows: number | undefined,
 ): Promise<{ shape: FileShape; groups: Group[] }> {
   const open = (hash: string): Promise<LoneFile> => openLoneFile(engine, store.locationOf(hash));
   const groups: Group[] = [];
@@ -77,7 +79,7 @@ async function follow(
     if (!shape) {
       shape = { fields: file.fields, notes: file.notes, blank: recipe.blank };
       traced = file.fields.map((_, index) => ({ index, column: index, sources: [] }));
-      places = recipe.order.map((_, row) => row);
+      places = recipe.order.subarray(0, firstRows).map((_, row) => row);
     }
     const own = ownColumns(recipe);
     const split = groupBy(traced, ({ column }) => own.includes(column));
@@ -98,12 +100,13 @@ async function follow(
 }
 
 /** The columns, with each row's `place` in the rebuilt file. */
-function gather(runs: string, columns: Group['columns']): Sql {
+function gather(runs: string, { order, columns }: Group): Sql {
+  const end = 1 + order.reduce((last, source) => Math.max(last, source), 0);
   let rows = 0;
   const selects = columns[0]!.sources.map(({ file }, at) => {
     const values = columns.map(({ index, sources }) => sql`${columnAt(sources[at]!.column)} as ${columnAt(index)}`);
     const first = (rows += file.rows) - file.rows;
-    return sql`select ${join(values)}, address + ${literal(first)} as source from ${file.relation()}`;
+    return sql`select ${join(values)}, address + ${literal(first)} as source from ${file.relation(Math.max(1, end - first))}`;
   });
   return sql`(from (${join(selects, sql` union all `)}) join ${readRuns(runs)} using (source))`;
 }
