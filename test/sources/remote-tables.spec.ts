@@ -3,9 +3,12 @@ import { join } from 'node:path';
 import { diffDatasets } from '#datasets';
 import { diffTables } from '#diff';
 import { listObjects, removeObject } from '#storage';
+import { byteRelay } from '../support/byte-relay.js';
 import { driftline } from '../support/cli.js';
+import { addRows, commit, field, metaData, protocol, remove } from '../support/delta-commits.js';
 import { writeDeltaVersions } from '../support/delta-versions.js';
 import { tempFolder } from '../support/folders.js';
+import { column, IcebergWriter } from '../support/iceberg-writer.js';
 import { describeShared, shared } from '../support/needs.js';
 import { describeStores, withEnv } from '../support/object-stores.js';
 import { writeParquet } from '../support/parquet.js';
@@ -111,3 +114,63 @@ describeStores('tables in an object store', (store) => {
     expect(await listObjects(snapshots)).toHaveLength(1);
   });
 });
+
+describeStores(
+  'the bytes of a version diff',
+  (store) => {
+    /** 20 files of 6,000 rows, whose bytes are mostly a column `note`. The next version edits the fourth, which also has the rows `more`. */
+    async function mergedTable(format: string, key: string, more: number[]) {
+      const rows = (numbers: string, edit = '0') => `select ${key} as id, i % 3 as zone, i % 5 + ${edit} as v,
+      sha256(i::text) || sha256((-i)::text) || md5(i::text) as note from ${numbers} t(i)`;
+      const numbers = (file: number) =>
+        `(from range(${6000 * file}, ${6000 * (file + 1)}) union all select unnest([${file === 3 ? more.join() : ''}]::bigint[]))`;
+      const before = Array.from({ length: 20 }, (_, file) => rows(numbers(file)));
+      const after = rows(numbers(3), '(i % 30 = 0)::int');
+      const folder = tempFolder();
+      const types = Object.entries({ id: 'string', zone: 'long', v: 'long', note: 'string' });
+      if (format === 'Iceberg') {
+        const table = new IcebergWriter(
+          folder,
+          types.map(([name, type], at) => column(at + 1, name, type)),
+        );
+        const files = [];
+        for (const [at, query] of before.entries())
+          files.push(await table.data(query, 6000 + (at === 3 ? more.length : 0)));
+        table.commit(files);
+        table.commit([await table.data(after, 6000 + more.length)], [files[3]!]);
+      } else {
+        const files = [];
+        for (const [at, query] of before.entries()) files.push(await addRows(folder, `${at}.parquet`, query));
+        commit(folder, protocol(), metaData(types.map(([name, type]) => field(name, type))), ...files);
+        commit(folder, remove('3.parquet'), await addRows(folder, 'merged.parquet', after));
+      }
+      return folder;
+    }
+
+    // The two files that differ are a tenth of the table. Every edited row is in one zone, which the explanation counts.
+    test.each([
+      ['Delta', 'in order', `printf('K%06d', i)`, [], 0.17],
+      ['Delta', 'in no order, and one repeated', 'md5(i::text)[:12]', [100_000], 0.3],
+      ['Iceberg', 'in no order, and one repeated', 'md5(i::text)[:12]', [7], 0.3],
+    ])('a merge into %s with text keys %s, fetches little of the shared files', async (format, _, key, more, most) => {
+      const folder = await mergedTable(format, key, more);
+      const url = await store.upload(folder);
+      const relay = await byteRelay(store.endpoint);
+      const cache = tempFolder();
+      try {
+        const env = { ...store.envAt(relay.via(store.endpoint)), DRIFTLINE_CACHE_DIR: cache };
+        const diff = await withEnv(env, () => diffTables(`${url}@-1`, url, { key: ['id'] }));
+        const share = relay.take() / diff.right!.bytes!;
+        const { rows, samples, explanations } = await diffTables(`${folder}@-1`, folder, { key: ['id'] });
+        expect(diff).toMatchObject({ rows, samples, explanations });
+        expect(diff.rows).toMatchObject({ added: 0, removed: 0, changed: 200 });
+        expect(diff.warnings.filter(({ code }) => code === 'duplicate_keys')).toHaveLength(more.length);
+        expect(share).toBeLessThan(most);
+        expect(filesUnder(join(cache, 'held'))).toEqual([]);
+      } finally {
+        relay.close();
+      }
+    });
+  },
+  ['S3'],
+);

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 
 /**
- * A way to a database's server, on loopback, that counts the bytes which pass in both directions.
+ * A way to a database's or a store's server, on loopback, that counts the bytes which pass in both directions.
  * @param {string} url
  */
 export async function byteRelay(url) {
@@ -14,6 +14,8 @@ export async function byteRelay(url) {
       [client, database],
       [database, client],
     ]) {
+      // A client may keep its connection after the last request.
+      from.unref();
       from.on('data', (chunk) => (bytes += chunk.length));
       from.on('error', () => to.destroy()).pipe(to);
     }

@@ -6,7 +6,10 @@ import { after, join, literal, sql, type Sql } from './sql.js';
  * folder names replace columns, and prunes NaN by statistics that do not count it. A copy is fetched when a query
  * with this scan runs, and not before.
  */
-export function readParquet(files: readonly (string | LocalCopy)[], options: readonly Sql[] = []): Sql {
+export function readParquet(
+  files: readonly (string | Pick<LocalCopy, 'path' | 'fetch'>)[],
+  options: readonly Sql[] = [],
+): Sql {
   const paths = join(
     files.map((file) =>
       typeof file === 'string' ? exactPath(file) : sql`${exactPath(file.path)}${after((signal) => file.fetch(signal))}`,

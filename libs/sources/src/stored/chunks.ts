@@ -1,8 +1,9 @@
 import type { ColumnMetaData } from 'hyparquet';
-import { fieldSpans } from '#model';
+import { fieldSpans, TRAILER_BYTES } from '#model';
+import type { ByteRange } from '#storage';
 import { fileLabel } from '../folder/file-label.js';
 import { readFooter } from './footer.js';
-import type { TableFile, TablePlan } from './table-plan.js';
+import type { StoredFile, TableFile, TablePlan } from './table-plan.js';
 import type { Chunk, FileChunks } from '../table.js';
 
 /** These left a dictionary's header out of a chunk's size, so their ranges miss the last bytes (PARQUET-816). */
@@ -43,6 +44,22 @@ export async function chunksOf(plan: TablePlan, file: TableFile): Promise<FileCh
     return { rows: Number(group.num_rows), chunks };
   });
   return { rowGroups, fetch: async () => (await file.copy?.fetch(), file.source) };
+}
+
+/** The bytes that a reader of the top-level fields at `places` needs: their chunks and the footer. Undefined if it may need more. */
+export async function bytesOfFields(
+  file: StoredFile,
+  places: number[],
+  label: string,
+): Promise<ByteRange[] | undefined> {
+  const { metadata, bytes } = await readFooter(file.location, label);
+  if (SHORT_SIZES.test(metadata.created_by ?? '')) return undefined;
+  const spans = fieldSpans(file.layout.schema);
+  const leaves = metadata.row_groups.flatMap(({ columns }) =>
+    places.flatMap((place) => columns.slice(...spans[place]!.chunks).map((leaf) => leaf.meta_data!)),
+  );
+  const footerBytes = metadata.metadata_length + TRAILER_BYTES;
+  return [...chunkOf('', leaves).ranges, { start: bytes - footerBytes, length: footerBytes }];
 }
 
 function chunkOf(reading: string, leaves: ColumnMetaData[]): Chunk {

@@ -1,6 +1,6 @@
 import { join, literal, sql, type Sql } from '#engine';
 import { groupBy, type Counter, type DataType, type Field, type Problem } from '#model';
-import { chunksOf } from './chunks.js';
+import { bytesOfFields, chunksOf } from './chunks.js';
 import { convert, fromText } from '../types/convert.js';
 import { parquetDecoder } from './decode.js';
 import { columnAt, engineType } from '../types/engine-type.js';
@@ -122,10 +122,12 @@ function selectFrom(
   const counted = new Set(files.map(({ counter }) => counter?.name));
   const decode = inGregorian(parquetDecoder(layout.int96), layout.calendar);
   const partitioned = new Set(files.flatMap((file) => [...file.partition.keys()]));
+  const read: number[] = [];
   const outputs = plan.columns.map(({ name, type }, index) => {
     if (only && !only.includes(index)) return sql`null::${engineType(type)} as ${columnAt(index)}`;
     const stored = plan.stored[index] ?? { name, type };
     const place = places.get(stored.name);
+    if (place) read.push(place.index);
     if (counted.has(name)) return sql`cast(${counterValue(files, name)} as ${engineType(type)}) as ${columnAt(index)}`;
     const initial = !place && plan.defaults?.get(stored.name);
     if (initial) return sql`${initial} as ${columnAt(index)}`;
@@ -152,7 +154,12 @@ function selectFrom(
     const first = perFile(files.map((file) => sql`${literal(BigInt(file.index) << ROW_BITS)}::bigint`));
     outputs.push(sql`${first} + file_row_number as address`);
   }
-  const select = sql`select ${join(outputs)} from ${scan(files, layout)}`;
+  const partOf: Parameters<typeof scan>[2] = (file) => {
+    const copy = only && file.partialCopy;
+    const rangesOf = (): ReturnType<typeof bytesOfFields> => bytesOfFields(file, read, fileLabel(plan.pin, file.path));
+    return copy && { path: copy.path, fetch: (signal) => copy.fetch(read.join(), rangesOf, signal) };
+  };
+  const select = sql`select ${join(outputs)} from ${scan(files, layout, partOf)}`;
   if (!deletedRows) return select;
   const vector = perFile(files.map((file) => literal(file.vector ?? -1)));
   return sql`${select} anti join ${deletedRows} deleted

@@ -2,8 +2,10 @@ import type { SchemaElement } from 'hyparquet';
 import pLimit from 'p-limit';
 import { join, literal, readParquet, sql, type Engine, type Sql } from '#engine';
 import { groupBy, parquetFields, unwrappedStructs, type DataType, type NonEmpty, type SchemaReading } from '#model';
+import { isRemote, type LocalCopy } from '#storage';
 import { columnAt } from '../types/engine-type.js';
 import { footerFacts } from './footer-facts.js';
+import { PartialCopy } from './partial-copy.js';
 import { int96AsBytes, plainCopy, readableSchema, variantAsStruct } from './plain-copy.js';
 import { decodingError } from './read-error.js';
 import type { Layout, StoredFile } from './table-plan.js';
@@ -32,7 +34,9 @@ export async function inspectFiles<File extends { path: string; location: string
     };
     layouts.set(key, layout);
     const copy = engine.localCopy(file.location, { bytes: facts.bytes, stamp });
-    return { ...file, source: copy.path, copy, ...facts, layout };
+    const version = { location: file.location, bytes: facts.bytes, stamp };
+    const partialCopy = isRemote(file.location) ? PartialCopy.of(engine, version, copy) : undefined;
+    return { ...file, source: copy.path, copy, partialCopy, ...facts, layout };
   }
   // The first fault in the table's order, so that the message is the same on every run.
   const stored = (await Promise.allSettled(files.map((file) => limit(inspect, file)))).map((outcome) => {
@@ -48,8 +52,12 @@ export function byLayout<File extends StoredFile>(files: File[]): Map<Layout, No
 }
 
 /** The files' rows. Aliasing by position hides the stored names, which could shadow `file_row_number`. */
-export function scan(files: StoredFile[], { fields, int96 }: Layout): Sql {
-  const sources = files.map((file) => file.copy ?? file.source);
+export function scan(
+  files: StoredFile[],
+  { fields, int96 }: Layout,
+  partOf?: (file: StoredFile) => Pick<LocalCopy, 'path' | 'fetch'> | undefined,
+): Sql {
+  const sources = files.map((file) => partOf?.(file) ?? file.copy ?? file.source);
   const options = int96 === 'timestamp_ns' ? [sql`int96_as = 'timestamp_ns'`] : [];
   return sql`${readParquet(sources, options)} stored(${join(fields.map((_, index) => columnAt(index)))})`;
 }
@@ -65,7 +73,7 @@ async function makeExact(
   const readable = readableSchema(reading.variantAsStruct ? layout.schema.map(variantAsStruct) : layout.schema);
   const copy = async (file: StoredFile, schema: SchemaElement[]): Promise<void> => {
     file.source = await plainCopy(engine, file.location, labelOf(file.path), schema);
-    file.copy = undefined;
+    file.copy = file.partialCopy = undefined;
   };
   if (readable.some((element, index) => element !== layout.schema[index])) {
     for (const file of files) await copy(file, readable);

@@ -3,6 +3,7 @@ import type { Sql } from '#engine';
 import type { Counter, DataType, Field, NamedRange, LegacyCalendar, TablePin } from '#model';
 import type { LocalCopy } from '#storage';
 import type { Int96Reading } from './decode.js';
+import type { PartialCopy } from './partial-copy.js';
 import type { Column, IntegerRange } from '../table.js';
 
 /** A data file with all that is needed to read it. Its `rows` are those that are left after deletions. */
@@ -37,6 +38,8 @@ export interface StoredFile {
   /** The path that DuckDB reads: that of `copy`, or of a plain copy. */
   source: string;
   copy?: LocalCopy;
+  /** Set with the `copy` of a remote file, for a reader of few of its columns. */
+  partialCopy?: PartialCopy;
   bytes: number;
   rows: number;
   rowGroups: number;
