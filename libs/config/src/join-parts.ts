@@ -7,7 +7,7 @@ import { variablesIn, withVariables } from './variables.js';
 
 /** Driftline's own settings, and the credentials with which it reaches stores and databases. */
 const PRIVATE_VARIABLE =
-  /^(DRIFTLINE_|AWS_(ACCESS|SECRET|SESSION|CONTAINER)|AZURE_|GOOGLE_(APPLICATION_)?CREDENTIALS|(HTTPS?|ALL)_PROXY$|PGPASS)/i;
+  /^(DRIFTLINE_|AWS_(ACCESS|SECRET|SESSION|CONTAINER)|AZURE_|GOOGLE_(APPLICATION_)?CREDENTIALS|(HTTPS?|ALL)_PROXY$|PGPASS|TRINO_(PASSWORD|ACCESS_TOKEN)$)/i;
 
 /** Makes one config of the files. What an included file says holds for its own pipelines alone. */
 export function joinParts(main: ConfigPart<ConfigFile>): Config {
