@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { RunFile } from '#ingest';
 import { ConfigFile, diffReportSchema, IGNORED_NAMES, Review } from '#model';
+import { commandsPage } from './commands.js';
 import { referencePage } from './reference.js';
 
-/** The text of each file that is generated from the model, by its path in the project. */
-export function generatedFiles() {
+/** The text of each file that is generated from the model and the command line, by its path in the project. */
+export function generatedFiles(program) {
   const config = inputSchema(ConfigFile, 'driftline.yaml');
   return {
     'schemas/config.schema.json': json({ ...config, patternProperties: { [IGNORED_NAMES.source]: {} } }),
@@ -13,6 +14,7 @@ export function generatedFiles() {
     // As an input it allows fields that it does not know, which later releases add.
     'schemas/review.schema.json': json(z.toJSONSchema(Review, { io: 'input' })),
     'docs/config-reference.md': referencePage(config),
+    'docs/commands.md': commandsPage(program),
   };
 }
 

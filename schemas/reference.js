@@ -5,9 +5,7 @@ const INTRODUCTION = `# Configuration reference
 <!-- Generated from libs/model by \`npm run schemas\`. -->
 
 Every setting of [\`driftline.yaml\`](configuration.md). A percentage is written \`10%\`, and a duration \`30s\`, \`10m\`, \`12h\`,
-\`7d\` or \`2w\`. Other pages explain [what is usual](rules.md), [thresholds](thresholds.md), [segments](segments.md),
-[measures and checks](measures.md), [alerts](alerts.md), [retention](retention.md), [table references](tables.md),
-[the options of a diff](diff.md), [environments](databases.md#environments) and [schedules](service.md#schedules).
+\`7d\` or \`2w\`. [What raises a finding](rules.md) explains the rules.
 `;
 
 /** A table for each group of settings in the config's JSON Schema. One that has a name is told once, at the end. */

@@ -1,4 +1,5 @@
-# docs/deployment.md explains these. No secret is a value: each is a key of a Secret that you make.
+# docs/deployment.md has an example. Values with no comment are those of Kubernetes.
+# No secret is a value: each is a key of a Secret that you make.
 
 image:
   repository: driftline # built from deploy/Dockerfile and pushed to your registry
@@ -6,12 +7,12 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: [] # such as [{ name: registry }]
 
-fullnameOverride: ''
+fullnameOverride: '' # in place of the release's name, before the name of each object
 
 config: {} # the content of driftline.yaml
 configFiles: {} # more files beside it, by name, for its `include`: such as team-sales.yaml
 publicUrl: '' # where people open the pages, which alerts and dashboards link to; by default the Ingress's address
-logLevel: info
+logLevel: info # silent, error, warn, info or debug
 listenAddress: 0.0.0.0 # '::' in an IPv6 cluster
 
 database:
@@ -26,7 +27,7 @@ snapshots:
 
 kafka:
   brokers: [] # host:port; with none, events and tasks go through the database
-  prefix: ''
+  prefix: '' # before each topic and group; two deployments on one cluster need different ones
   partitions: 12 # at most this many workers get tasks
   replication: 0 # 0 leaves it to the brokers
   tls:
@@ -38,8 +39,8 @@ kafka:
     usernameSecret: { name: driftline, key: kafka-username }
     passwordSecret: { name: driftline, key: kafka-password }
     # For oauthbearer, whose client's id and secret are the username and the password:
-    tokenUrl: ''
-    scope: ''
+    tokenUrl: '' # the provider's token endpoint, which KEDA needs too
+    scope: '' # separated by spaces
     extensions: {} # such as { logicalCluster: lkc-1, identityPoolId: pool-1 }
     tokenFile: '' # in place of a client: a path in one of extraVolumeMounts
 
@@ -49,6 +50,8 @@ extraEnvFrom: []
 extraVolumes: []
 extraVolumeMounts: []
 
+# Each role has a Deployment, a Service and a disruption budget. `spill.size` is the room in its /tmp, past which the pod is
+# evicted, and `spill.cacheSize` the part of that for files from object stores.
 api:
   replicas: 2
   port: 8080
@@ -74,7 +77,7 @@ worker:
     minReplicas: 1 # never 0: workers also run the schedules
     maxReplicas: 12
     lagPerWorker: 10 # waiting tasks of one topic
-    scaleDownAfterSeconds: 600
+    scaleDownAfterSeconds: 600 # a worker that is removed hands its task back
 
 alerter:
   replicas: 1
@@ -87,14 +90,14 @@ alerter:
 
 # Each role and `migrations` also takes nodeSelector, tolerations, affinity, topologySpreadConstraints,
 # priorityClassName, podAnnotations and podLabels.
-migrations:
+migrations: # a hook that runs `driftline migrate`; the Secrets that it reads must exist beforehand
   enabled: true # without the hook, the first pod to start migrates
   activeDeadlineSeconds: 600
   resources:
     requests: { cpu: 100m, memory: 256Mi }
     limits: { memory: 512Mi }
 
-probes:
+probes: # startup and liveness ask /healthz, and only readiness asks the database
   startup: { periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 150 }
   liveness: { periodSeconds: 20, timeoutSeconds: 10, failureThreshold: 6 }
   readiness: { periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 3 }
@@ -124,20 +127,20 @@ service:
   port: 80
   annotations: {}
 
-ingress:
+ingress: # to the API and the pages; give it a timeout above 300 s and a body limit of 10 MB
   enabled: false
   className: ''
   host: ''
   tlsSecretName: ''
   annotations: {}
 
-serviceMonitor:
+serviceMonitor: # has the Prometheus Operator scrape every role
   enabled: false
   tokenSecret: { name: driftline, key: metrics-token } # any token; the chart lets it read /metrics alone
   interval: 30s
   labels: {}
 
-prometheusRule:
+prometheusRule: # gives the Prometheus Operator the alerts of rules/driftline.yaml
   enabled: false
   labels: {}
 

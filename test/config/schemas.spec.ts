@@ -4,6 +4,7 @@ import { Ajv } from 'ajv';
 import { parse } from 'yaml';
 import { loadConfig } from '#config';
 import { ConfigFile, Rules } from '#model';
+import { buildProgram } from '../../apps/cli/src/program.js';
 import { createMonthProject } from '../../apps/demo/src/month.js';
 import { createDemoProject } from '../../apps/demo/src/project.js';
 import { judgeError, judgeRemoval, judgeStaleInput } from '#rules';
@@ -34,7 +35,7 @@ const examples = (language: string) =>
     .flatMap((page) => [...read(page).matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))])
     .map((match) => match[1]!);
 
-test.each(Object.entries(generatedFiles()))('%s is what "npm run schemas" writes', (path, text) => {
+test.each(Object.entries(generatedFiles(buildProgram(async () => undefined))))('%s is what "npm run schemas" writes', (path, text) => {
   expect(read(path)).toBe(text);
 });
 

@@ -76,7 +76,7 @@ describeIf(url && existsSync(shared('cases')), 'Spark and ../shared', 'the diff 
     const { left, right, options } = readCase(name);
     const { error } = await onSpark(left, right, options);
     expect(error).toMatchObject({ code: 'unsupported_on_spark', message: expect.stringContaining(cause) });
-    expect(readFileSync(join(projectRoot, 'docs/spark-limits.md'), 'utf8')).toContain(`\`${name}\``);
+    expect(readFileSync(join(projectRoot, 'docs/spark.md'), 'utf8')).toContain(`\`${name}\``);
   });
 
   test.each(['column-mapping-rename', 'dv-checkpoint-column-mapping'])(

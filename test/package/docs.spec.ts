@@ -1,11 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { marked } from 'marked';
-import { buildProgram } from '../../apps/cli/src/program.js';
 import { projectRoot } from '../support/needs.js';
 
 const manual = readdirSync(join(projectRoot, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []));
-const pages = ['README.md', ...manual];
+const pages = ['README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', ...manual];
 const textOf = (page: string) => readFileSync(join(projectRoot, page), 'utf8');
 
 function partsOf(page: string) {
@@ -38,14 +37,4 @@ test('every link of the manual leads to a file and a heading', () => {
 test('the README lists every page', () => {
   const { links } = partsOf('README.md');
   expect(manual.filter((page) => !links.includes(page))).toEqual([]);
-});
-
-test('the manual names every command and flag', () => {
-  const program = buildProgram(async () => undefined);
-  const words = new Set(pages.flatMap((page) => textOf(page).match(/[\w-]+/g)!));
-  const names = [program, ...program.commands].flatMap((command) => [
-    command.name(),
-    ...command.options.map(({ long, short }) => (short && words.has(short) ? short : long!)),
-  ]);
-  expect(names.filter((name) => !words.has(name))).toEqual([]);
 });

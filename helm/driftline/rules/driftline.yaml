@@ -44,7 +44,9 @@ groups:
         labels: { severity: warn }
         annotations:
           summary: '{{ $labels.pipeline }} has stopped running.'
-          description: 'Check its scheduler, and the step that sends its runs to Driftline.'
+          description: >-
+            It has been quiet for twice its longest recent gap, and for over 26 hours. Check its scheduler, and the step
+            that sends its runs to Driftline.
 
   - name: driftline-service
     rules:
@@ -57,7 +59,7 @@ groups:
         labels: { severity: fail }
         annotations:
           summary: 'No Driftline {{ $labels.role }} is up.'
-          description: 'Check its processes, and that Prometheus can scrape them: each needs --port and a read token.'
+          description: 'Check its processes, and that Prometheus can scrape them: each needs --port and a metrics token.'
 
       - alert: DriftlineSourceDown
         expr: max by (namespace, source) (driftline_source_up) == 0
@@ -97,7 +99,7 @@ groups:
         labels: { severity: warn }
         annotations:
           summary: 'A message has been in the outbox for {{ $value | humanizeDuration }}.'
-          description: 'With Kafka, check the brokers. Without it, check the workers and the alerter.'
+          description: 'Events and tasks wait there to be sent. With Kafka, check the brokers. Without it, check the workers and the alerter.'
 
       # Retries are up to 5 minutes apart. One failure leaves the window before the alert fires.
       - alert: DriftlineDeliveryFailing

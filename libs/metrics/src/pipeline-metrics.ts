@@ -20,9 +20,17 @@ export function setPipelines(gauge: NewGauge, { recentRuns, pendingRuns }: Pipel
     ...LABELS,
     'status',
   ]);
-  const lastRun = gauge('driftline_pipeline_last_run_timestamp_seconds', 'When its latest run started.', LABELS);
-  const gap = gauge('driftline_pipeline_longest_gap_seconds', 'The longest time between its recent runs.', LABELS);
-  const pending = gauge('driftline_pipeline_pending_runs', 'Its runs that await their verdict.', LABELS);
+  const lastRun = gauge(
+    'driftline_pipeline_last_run_timestamp_seconds',
+    "When a pipeline's latest run started, concluded or not.",
+    LABELS,
+  );
+  const gap = gauge(
+    'driftline_pipeline_longest_gap_seconds',
+    `The longest time from one start to the next among a pipeline's last ${RECENT_RUNS} runs. It needs three.`,
+    LABELS,
+  );
+  const pending = gauge('driftline_pipeline_pending_runs', "A pipeline's runs that await their verdict.", LABELS);
 
   const byPipeline = groupBy(recentRuns, ({ pipeline, environment }) => JSON.stringify([pipeline, environment]));
   for (const runs of [...byPipeline.values()].slice(0, maxPipelines)) {

@@ -38,7 +38,11 @@ export function stateMetrics({ history, lag }: SharedState, maxNodes: number, no
   const registry = new Registry();
   const gauge: NewGauge = (name, help, labelNames = []) => new Gauge({ name, help, labelNames, registers: [registry] });
 
-  const up = gauge('driftline_source_up', 'Whether this scrape could read the source.', ['source']);
+  const up = gauge(
+    'driftline_source_up',
+    '0 if this scrape could not read the source in time. Its series are then left out.',
+    ['source'],
+  );
   up.set({ source: 'history' }, Number(history !== null));
   up.set({ source: 'events' }, Number(lag !== null));
 
@@ -47,7 +51,9 @@ export function stateMetrics({ history, lag }: SharedState, maxNodes: number, no
 
   if (history !== null) {
     const ageMs = now.getTime() - new Date(history.oldestMessageAt ?? now).getTime();
-    gauge('driftline_outbox_age_seconds', "The age of the outbox's oldest message.").set(Math.max(0, ageMs / 1000));
+    gauge('driftline_outbox_age_seconds', 'The age of the oldest event or task that is still in the database.').set(
+      Math.max(0, ageMs / 1000),
+    );
     setNodes(gauge, history, maxNodes);
     setPipelines(gauge, history, maxNodes);
   }
@@ -67,7 +73,7 @@ function setNodes(gauge: NewGauge, { nodes, openFindings }: HistoryState, maxNod
     'rule',
     'severity',
   ]);
-  const omitted = gauge('driftline_omitted_nodes', 'Nodes that have no series, being past the limit.');
+  const omitted = gauge('driftline_omitted_nodes', 'Nodes that have no series, being past DRIFTLINE_MAX_METRIC_NODES.');
   omitted.set(Math.max(0, nodes.length - maxNodes));
 
   const newestFirst = nodes

@@ -94,7 +94,11 @@ export type Samples = z.infer<typeof Samples>;
 
 export const Explanation = z.object({
   column: z.string().nullable(),
-  pattern: z.string(),
+  pattern: z
+    .string()
+    .describe(
+      '`scaled`, `shifted`, `rounded`, `nulled`, `filled`, `caseChanged`, `trimmed`, `remapped`, `swapped`, `duplicated` or `segment`.',
+    ),
   rows: z.int(),
   where: z.object({ column: z.string(), value: Cell }).nullable(),
   message: z.string(),

@@ -4,12 +4,6 @@ import { DriftlineError } from '#model';
 
 export const PROBLEM_TYPE = 'application/problem+json';
 
-/** RFC 9457. `code` is stable; the wording of `detail` is not. */
-export const ProblemDocument = z
-  .object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string(), code: z.string() })
-  .meta({ id: 'ProblemDocument' });
-export type ProblemDocument = z.infer<typeof ProblemDocument>;
-
 /** An error whose answer has headers of its own. */
 export class Refusal extends DriftlineError {
   constructor(
@@ -38,6 +32,20 @@ const CODES_BY_STATUS = {
   500: ['internal'],
   503: ['history_unavailable', 'store_full', 'consumer_stalled', 'shutting_down'],
 };
+
+const CODES = Object.entries(CODES_BY_STATUS).map(([status, codes]) => `${status}: ${codes.join(', ')}.`);
+
+/** RFC 9457. `code` is stable; the wording of `detail` is not. */
+export const ProblemDocument = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    detail: z.string(),
+    code: z.string().describe(`${CODES.join(' ')} A code that ends in _not_found is 404, and any other is 422.`),
+  })
+  .meta({ id: 'ProblemDocument' });
+export type ProblemDocument = z.infer<typeof ProblemDocument>;
 
 export function problemDocumentOf({ code, message }: DriftlineError): ProblemDocument {
   const status = statusOf(code);

@@ -42,10 +42,10 @@ const flag = z
 const TablesQuery = z.object({
   left: table,
   right: table,
-  key: repeatable,
+  key: repeatable.describe('Match rows by this column. Repeat it for several.'),
   mode: DiffMode.optional(),
-  exclude: repeatable,
-  mask: repeatable,
+  exclude: repeatable.describe("Do not compare this column's values."),
+  mask: repeatable.describe('Compare this column, and never show its values.'),
   rules: flag.describe('Judge the difference by the drift rules, and give their "findings".'),
   rowThreshold: z
     .string()
@@ -102,7 +102,7 @@ class ComparisonsController {
   @Route('rows', 'Download the rows in which a node differs between two runs', { 202: Pending })
   @ApiResponse({
     status: 200,
-    description: 'The rows.',
+    description: 'The rows. The headers Driftline-Total-Rows and Driftline-Truncated say whether these are all.',
     content: { [DOWNLOAD_TYPES.csv]: {}, [DOWNLOAD_TYPES.jsonl]: {} },
   })
   async downloadDifferingRows(

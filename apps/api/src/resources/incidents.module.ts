@@ -10,9 +10,16 @@ import { Route } from '../http/route.js';
 import { ById, pageOf, paging, period } from './parameters.js';
 
 const name = Name.optional();
-const filters = { pipeline: name, environment: name, status: LifeStatus.optional(), severity: Severity.optional() };
+const environment = name.describe('Without it, every environment is listed.');
+const filters = { pipeline: name, environment, status: LifeStatus.optional(), severity: Severity.optional() };
 const FindingsQuery = z.object({ ...filters, node: name, rule: name, incidentId: name, ...period, ...paging });
-const IncidentsQuery = z.object({ ...filters, source: name, owner: name, ...period, ...paging });
+const IncidentsQuery = z.object({
+  ...filters,
+  source: name.describe('The node at which it began.'),
+  owner: name,
+  ...period,
+  ...paging,
+});
 
 @Controller('v1')
 class IncidentsController {

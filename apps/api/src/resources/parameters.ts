@@ -9,7 +9,7 @@ export type InPipeline = z.infer<typeof InPipeline>;
 export const ById = z.object({ id: Name });
 export type ById = z.infer<typeof ById>;
 
-export const environment = Name.default(DEFAULT_ENVIRONMENT);
+export const environment = Name.default(DEFAULT_ENVIRONMENT).describe('Whose runs are meant, such as prod.');
 
 export const runId = Name.describe('A run\'s id, "latest" or "previous".');
 
@@ -21,7 +21,7 @@ export const wait = z.coerce
   .describe(`How many seconds to wait for the result. More than ${MAX_WAIT_SECONDS} counts as that.`);
 
 export const paging = {
-  limit: z.coerce.number().int().min(1).max(1000).default(20),
+  limit: z.coerce.number().int().min(1).max(1000).default(20).describe('The most items on a page.'),
   cursor: z.string().optional().describe('The "next" of the page before.'),
 };
 

@@ -4,11 +4,13 @@ import { z } from 'zod';
 import { listBatchMeasures, listPipelines, metricHistory } from '#history';
 import {
   BatchMetric,
+  ColumnMetric,
   ListedMeasure,
   MeasureMetric,
   MetricName,
   MetricPoint,
   Name,
+  NodeMetric,
   PipelineSummary,
   may,
   pipelinesOf,
@@ -27,13 +29,22 @@ import { environment, InPipeline, pageOf, paging, period, runId } from './parame
 const ListQuery = z.object({ environment: Name.optional(), ...paging });
 const NodePath = InPipeline.extend({ node: Name });
 const MetricPath = NodePath.extend({
-  metric: z.union([MetricName, MeasureMetric, BatchMetric], {
-    error: `must be batch.NAME, measures.NAME or one of ${MetricName.options.join(', ')}`,
-  }),
+  metric: z
+    .union([MetricName, MeasureMetric, BatchMetric], {
+      error: `must be batch.NAME, measures.NAME or one of ${MetricName.options.join(', ')}`,
+    })
+    .describe(
+      `A node has ${NodeMetric.options.join(', ')} and freshness. Times are milliseconds. ` +
+        `With "column", there are ${ColumnMetric.options.join(', ')}, and for a time column freshness. ` +
+        'measures.NAME is one of your own, and batch.NAME one that batch-measures lists.',
+    ),
 });
 const segment = z.string().optional().describe('One segment, as JSON such as {"country":"JP"}.');
-const column = z.string().optional();
-const of = z.string().optional().describe('The "of" of a measure of the batch.');
+const column = z.string().optional().describe('Without it, the whole table is meant.');
+const of = z
+  .string()
+  .optional()
+  .describe('The "of" that batch-measures lists, such as JP for batch.share of a country.');
 const MetricQuery = z.object({ environment, column, of, segment, ...period, ...paging });
 const MeasuresQuery = z.object({ environment, column, run: runId.default('latest') });
 

@@ -19,7 +19,10 @@ import { actOf, CommentQuery } from './acts.js';
 import { ById, pageOf, paging } from './parameters.js';
 
 const flag = z.enum(['true', 'false']).transform((text) => text === 'true');
-const ListQuery = z.object({ active: flag.optional(), ...paging });
+const ListQuery = z.object({
+  active: flag.optional().describe('Only those that hold now, or only those that have ended.'),
+  ...paging,
+});
 
 /** One that names an incident and no pipeline covers every pipeline, or the caller's where they may not silence all. */
 async function silence(db: Db, caller: Caller, input: SilenceInput): Promise<Silence> {

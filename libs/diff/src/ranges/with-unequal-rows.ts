@@ -20,6 +20,10 @@ type Compare = (tables: Both<Table>, handling: Handling) => Promise<TableDiff>;
 /**
  * Has `compare` diff two servers' tables from the rows of only those keys that differ or repeat. The tables that it is
  * given count the other rows, and do not hold them. Undefined where the tables have to be copied.
+ *
+ * Each server hashes its rows under a new seed, and sends sums for ranges of its keys' hashes, so it needs no index. Where
+ * one key of a range differs, the sums tell which. A range with several is cut finer in another scan. Keys that repeat are
+ * sought next, and a last scan fetches the rows.
  */
 export async function withUnequalRows(
   engine: Engine,

@@ -31,7 +31,13 @@ export interface Comparison {
 
 const READING_SHARE = 0.5;
 
-/** Compares two Parquet files as `driftline diff` does. Throws `DriftlineError`, never a partial result. */
+/**
+ * Compares two Parquet files as `driftline diff` does. Throws `DriftlineError`, never a partial result.
+ *
+ * The plan, the schema diff and the wording come from `#model`, as the command's do. This folder does what DuckDB does
+ * there: it decodes one column at a time, and pairs rows through a hash table in which the values decide equality.
+ * test/web/browser-diff-engine.spec.ts holds the two engines against each other.
+ */
 export async function compareFiles(
   leftFile: File,
   rightFile: File,
