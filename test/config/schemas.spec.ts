@@ -35,9 +35,12 @@ const examples = (language: string) =>
     .flatMap((page) => [...read(page).matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))])
     .map((match) => match[1]!);
 
-test.each(Object.entries(generatedFiles(buildProgram(async () => undefined))))('%s is what "npm run schemas" writes', (path, text) => {
-  expect(read(path)).toBe(text);
-});
+test.each(Object.entries(generatedFiles(buildProgram(async () => undefined))))(
+  '%s is what "npm run schemas" writes',
+  (path, text) => {
+    expect(read(path)).toBe(text);
+  },
+);
 
 test('the schema and the product accept the configs of the docs, the demos and the deployment', async () => {
   const documented = examples('yaml').filter((text) => Object.keys(parse(text)).some((key) => key in ConfigFile.shape));
