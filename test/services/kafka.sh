@@ -10,25 +10,7 @@ kafka_sasl_port=$((base + 13)) # TLS, then PLAIN or SCRAM as driftline:test-pass
 kafka_install() {
   command -v java >/dev/null || apt_install default-jre-headless
   command -v openssl >/dev/null || apt_install openssl
-  [ ! -d "$kafka_jars" ] || return 0
-  command -v mvn >/dev/null || apt_install maven
-  mkdir -p "$(dirname "$kafka_jars")"
-  local work
-  work=$(mktemp -d "$kafka_jars.XXXXXX")
-  cat >"$work/pom.xml" <<POM
-<project>
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>driftline</groupId><artifactId>test-kafka</artifactId><version>1</version>
-  <dependencies>
-    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>$kafka_version</version></dependency>
-    <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
-  </dependencies>
-</project>
-POM
-  mvn -B -q -f "$work/pom.xml" org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
-    -DoutputDirectory="$work/jars" >&2
-  [ -d "$kafka_jars" ] || mv -T "$work/jars" "$kafka_jars"
-  rm -r "$work"
+  maven_install "$kafka_jars" "org.apache.kafka:kafka_2.13:$kafka_version" org.slf4j:slf4j-simple:1.7.36
 }
 
 kafka_java=(java -Xmx384m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$kafka_jars/*")
