@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { runReport, runTask, takeRun } from '#pipeline';
+import { maskHistory, runReport, runTask, takeRun } from '#pipeline';
 import { openFindings, Outbox } from '#history';
 import { Run, TOPICS } from '#model';
 import { describeDatabases } from '../support/databases.js';
@@ -97,6 +97,19 @@ test("a later mask on the parent's key hides an old run's orphans, in any letter
     await messageUnder({ customers: { mask: ['ID'] } }),
     await messageUnder({ daily: { mask: ['id'] } }),
   ]).toEqual([counted, counted]);
+});
+
+test("a later mask that the parent's key only inherits hides an old run's orphans too", async () => {
+  const shop = await newProject('', config({ orphans: keys }));
+  const raw = `select shop, id as card from (${customers})`;
+  const renamed = { query: customers, sql: 'select shop, card as id from raw', dependsOn: ['raw'] };
+  for (const _ of [1, 2]) await shop.run({ raw, orders, customers: renamed });
+  shop.configure(config({ orphans: keys }, { raw: { mask: ['card'] } }));
+  await maskHistory(shop.history, (await shop.context()).config);
+  for (const node of [undefined, 'orders'])
+    expect((await shop.compare(1, 2, node)).findings[0]?.message).toBe(
+      '2 rows have no parent in customers by shop and customer',
+    );
 });
 
 test.each([

@@ -43,7 +43,7 @@ export async function compareRuns(given: Context, from: RunRecord, to: RunRecord
         record.outcome?.faults?.filter(({ lasts, at }) => lasts && at > from.startedAt && record.change?.runs) ?? [];
       checked.push({ ...one, habits: habits && { ...habits, faults } });
     }
-    return judgeRun(config, checked, earlier.values());
+    return judgeRun(config, checked, earlier.values(), right);
   };
   let trace = await judge(compared);
   const asked = ask(compared, trace);

@@ -4,12 +4,13 @@ import type { UnsavedNode } from '#history';
 import { counted, formatNumber, formatPercent, hasNameInAnyCase, listed, sidesOfCheck } from '#model';
 import type { Cell, CheckConfig, CheckResult, Orphans, OrphansCheck, Total, TotalsCheck } from '#model';
 import { compareTotals } from './compare-totals.js';
+import { maskOf } from '../masks/mask-node.js';
 import { identityOf } from '../steps/measure-checks.js';
 
 type Breach = Pick<Verdict, 'observed' | 'before' | 'after' | 'message'>;
 
-/** The findings of the checks that ran on a node, by today's thresholds. */
-export function judgeChecks(config: Config, record: UnsavedNode): Verdict[] {
+/** The findings of the checks that ran on a node, by today's thresholds and the masks of the `run`'s nodes. */
+export function judgeChecks(config: Config, record: UnsavedNode, run: readonly UnsavedNode[] = []): Verdict[] {
   const { pipeline, name: node } = record;
   return Object.entries(pipelineConfigOf(config, pipeline)?.checks ?? {}).flatMap(([name, check]) => {
     const result = resultOf(record, name, check);
@@ -17,7 +18,7 @@ export function judgeChecks(config: Config, record: UnsavedNode): Verdict[] {
     const [breach, setting, { value: threshold }] =
       check.kind === 'totals'
         ? [disagreement(check, result.totals!), 'tolerance', check.tolerance]
-        : [tooManyOrphans(config, record, check, result.orphans!), 'maxOrphans', check.maxOrphans];
+        : [tooManyOrphans(config, record, run, check, result.orphans!), 'maxOrphans', check.maxOrphans];
     if (breach === undefined) return [];
     const [rule, { severity }] = [`checks.${name}`, check];
     const thresholdSource = `pipelines.${pipeline}.${rule}.${setting}`;
@@ -51,14 +52,17 @@ function disagreement(check: TotalsCheck, { left, right }: { left: Total; right:
 function tooManyOrphans(
   config: Config,
   { pipeline, snapshot }: UnsavedNode,
+  run: readonly UnsavedNode[],
   { child, parent, maxOrphans }: OrphansCheck,
   { rows, keys, samples }: Orphans,
 ): Breach | undefined {
   const observed = maxOrphans.unit === 'share' ? rows / (snapshot!.profile.rows || 1) : rows;
   if (observed <= maxOrphans.value) return undefined;
-  const isMaskedToday = [child, parent].some(({ node, key }) =>
-    masksOf(config, nodeConfigOf(config, pipeline, node)).some((name) => hasNameInAnyCase(key, name)),
-  );
+  const isMaskedToday = [child, parent].some(({ node, key }) => {
+    const side = run.find(({ name }) => name === node);
+    const masks = side ? maskOf(config, side) : masksOf(config, nodeConfigOf(config, pipeline, node));
+    return masks.some((name) => hasNameInAnyCase(key, name));
+  });
   const shown = isMaskedToday ? [] : samples.map(keyText);
   const more = keys > shown.length ? [`${formatNumber(keys - shown.length)} more`] : [];
   const examples = shown.length > 0 ? `: ${listed([...shown, ...more], Infinity)}` : '';

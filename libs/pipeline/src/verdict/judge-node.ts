@@ -28,6 +28,7 @@ export function judgeChecked(
   { record, before: baseline, table, past, habits }: CheckedNode,
   diff: Evidence['diff'],
   inputs: Inputs | undefined,
+  run: readonly UnsavedNode[],
 ): { verdicts: Verdict[]; outcome: NodeOutcome } {
   const { key = [], exclude = [] } = record.settings;
   const restated = record.snapshot?.profile.restated;
@@ -73,7 +74,7 @@ export function judgeChecked(
       ),
     judgeNode(evidence, levels, past),
   );
-  const ruled = [...byRules, ...judgeChecks(config, record)];
+  const ruled = [...byRules, ...judgeChecks(config, record, run)];
   // A fault that only a rule of the config found is mended by taking back what the baseline never had.
   const isMending = habits?.last.standing === 'failing' && habits.faults.length === 0 && worstOf(ruled) !== 'fail';
   const isCountTold = ruled.some(({ rule, segment }) => rule === 'rowCount' && !segment);

@@ -30,8 +30,13 @@ export interface Judgement extends Trace {
   isUnjudged: (finding: Finding) => boolean;
 }
 
-/** Applies the rules to each node, and traces what they find through the lineage. */
-export function judgeRun(config: Config, checked: readonly CheckedNode[], earlier: Iterable<UnsavedNode>): Judgement {
+/** Applies the rules to each node, and traces what they find through the lineage. `run` may have more nodes. */
+export function judgeRun(
+  config: Config,
+  checked: readonly CheckedNode[],
+  earlier: Iterable<UnsavedNode>,
+  run: readonly UnsavedNode[] = checked.map(({ record }) => record),
+): Judgement {
   const referenceOf = ({ pipeline, runId }: UnsavedNode): RunDiff['run'] => ({ pipeline, id: runId });
   const linked = checked.map((node) => {
     const { record, before } = node;
@@ -64,7 +69,7 @@ export function judgeRun(config: Config, checked: readonly CheckedNode[], earlie
     const { name, record, node, diff, lostColumns } = link;
     const last = node.habits?.last.outcome ?? null;
     link.marks = marksAbove(lineage, link);
-    link.judged = judgeChecked(config, node, diff, inputsOf(lineage, link, last));
+    link.judged = judgeChecked(config, node, diff, inputsOf(lineage, link, last), run);
     const { verdicts, outcome } = link.judged;
     outcomes.set(name, { ...outcome, lostColumns, mirrors: mirrorsAfter(lineage, link, last, verdicts) });
     observations.push(...withoutRestated(verdicts, diff).map(observationOf));
