@@ -102,7 +102,7 @@ export async function compareMetadata(
 
 /** A side under the name that the user gave it, less its version. */
 export function namedSide({ reference, table }: NamedTable, side: TableSide = sideOf(table)): TableSide {
-  return sideCalled(reference, { ...side, uri: table.pin.uri });
+  return sideCalled(reference, { ...side, uri: table.pin.name ?? table.pin.uri });
 }
 
 /** The same, for a side whose `uri` is still its pin's. */
