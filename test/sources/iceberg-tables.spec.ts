@@ -97,6 +97,15 @@ describe('deletes', () => {
     expect(await rowsAt(table.folder)).toEqual(['1']);
   });
 
+  test('an equality delete keeps its type after the table was replaced with another for that column', async () => {
+    const table = newTable();
+    table.commit([await ids(table, [1, 2])]);
+    const deleted = table.commit([await ids(table, [1], equality(1))]);
+    table.evolve([column(1, 'id', 'date')]);
+    table.commit([], table.live);
+    expect(await rowsAt(`${table.folder}@v${deleted}`)).toEqual(['2']);
+  });
+
   test('a file keeps its identity until it loses a row or the schema changes', async () => {
     const table = newTable();
     const identities = async () => (await open(engine, table.folder)).files.map(({ identity }) => identity);

@@ -28,8 +28,8 @@ export async function openIcebergFiles(
   schemaId: number,
   scanned: ScanFile[],
 ): Promise<Table> {
-  const reading = { engine, pin, table };
   const columns = schemaOf(table, schemaId);
+  const reading = { engine, pin, table, columns };
   const stored = await inspect(reading, inPathOrder(scanned));
   const plan = await project(reading, columns, stored);
   const deletions = await findDeletions(reading, stored);

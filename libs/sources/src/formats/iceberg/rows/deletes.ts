@@ -10,7 +10,7 @@ import { columnAt } from '../../../types/engine-type.js';
 import { corruptObject, missingObject, unsupportedFeature } from '../metadata/errors.js';
 import { DELETED_PATH_ID, DELETED_POSITION_ID, type ManifestEntry } from '../metadata/manifests.js';
 import { deletesOf, isGlobal, partitionKey, type ScanFile } from '../metadata/scan-plan.js';
-import { lastPathTo, storedName, type IcebergField } from '../metadata/schema.js';
+import { lastPathTo, pathTo, storedName, type IcebergField } from '../metadata/schema.js';
 import { inspect, project, type Inspected, type Reading } from './projection.js';
 
 type DataFile = Inspected<ScanFile>;
@@ -158,8 +158,9 @@ async function byEquality(reading: Reading, files: DataFile[], entries: Manifest
 }
 
 /** The column that holds a key, cut down to the way to it. The key may since have been dropped. */
-function keyOf({ table }: Reading, id: number): { column: IcebergField; depth: number } {
-  const path = lastPathTo(table, id);
+function keyOf({ table, columns }: Reading, id: number): { column: IcebergField; depth: number } {
+  // `CREATE OR REPLACE` keeps a name's id under any new type, so a later schema is only the second choice.
+  const path = pathTo(columns, id) ?? lastPathTo(table, id);
   if (!path)
     throw corruptObject(table.metadataLocation, `no schema has the field ${id}, which an equality delete names`);
   if (path.slice(0, -1).some(({ type }) => type.kind !== 'struct')) {

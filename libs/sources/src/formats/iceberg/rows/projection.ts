@@ -16,6 +16,8 @@ export interface Reading {
   engine: Engine;
   pin: TablePin;
   table: IcebergTable;
+  /** Of the schema under which it is read. */
+  columns: IcebergField[];
 }
 
 /** A Parquet file whose layout knows each field by its id. */
