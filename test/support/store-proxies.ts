@@ -60,17 +60,22 @@ export async function withForwardProxy(work: (url: string) => Promise<unknown>):
 }
 
 /** Runs `work` with the variables that take a child process to the store over TLS. */
-export function overTls(store: TestStore, work: (env: TestStore['env']) => Promise<unknown>): Promise<void> {
+export function overTls(
+  store: TestStore,
+  work: (env: TestStore['env']) => Promise<unknown>,
+  host = 'localhost',
+  certified = 'DNS:localhost',
+): Promise<void> {
   const pem = join(tempFolder(), 'server.pem');
   const make = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=store -addext';
-  execFileSync('openssl', [...make.split(' '), 'subjectAltName=DNS:localhost', '-keyout', pem, '-out', pem], {
+  execFileSync('openssl', [...make.split(' '), `subjectAltName=${certified}`, '-keyout', pem, '-out', pem], {
     stdio: 'ignore',
   });
   const server = createTlsServer({ key: readFileSync(pem), cert: readFileSync(pem) }, (incoming, outgoing) =>
     forward(store.endpoint, incoming, outgoing),
   );
   return listening(server, (port) =>
-    work({ ...store.env, ...store.envAt(`https://localhost:${port}`), NODE_EXTRA_CA_CERTS: pem }),
+    work({ ...store.env, ...store.envAt(`https://${host}:${port}`), NODE_EXTRA_CA_CERTS: pem }),
   );
 }
 

@@ -33,11 +33,18 @@ async function directAgents(): Promise<Agents> {
 }
 
 async function proxyAgents(): Promise<Agents> {
-  const { ProxyAgent } = await import('proxy-agent');
+  const [{ ProxyAgent }, { checkServerIdentity }] = [await import('proxy-agent'), await import('node:tls')];
   function agentOf(keepAlive: boolean): Agent {
     const agent = new ProxyAgent({ keepAlive });
     const { getProxyForUrl } = agent;
     agent.getProxyForUrl = (url, request) => (isInExemptDomain(url) ? '' : getProxyForUrl(url, request));
+    // https-proxy-agent 7 drops a host that is an IP address, and Node then wants a certificate for the proxy's name.
+    const connect = agent.connect.bind(agent);
+    agent.connect = (request, options) => {
+      const { host = '' } = options;
+      if (options.secureEndpoint) options.checkServerIdentity = (_, given) => checkServerIdentity(host, given);
+      return connect(request, options);
+    };
     return agent;
   }
   // proxy-agent 6 addresses a plain request to the proxy only when it opens a connection.
