@@ -47,7 +47,9 @@ export function clientOver(send: Send): Storage {
     makeAuthenticatedRequest({ uri, qs, ...call }: Options, done: (error: unknown, body?: unknown) => void): void {
       send({ ...call, url: uri, params: qs })
         .then(jsonOf)
-        .then((body) => done(null, body), done);
+        // The client reads the body within `done`, and throws there if it has another shape.
+        .then((body) => done(null, body))
+        .catch(done);
     },
     // The steps of a resumable upload come this way.
     authClient: {

@@ -2,7 +2,8 @@ import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream';
 import { pipeline as pipeAll } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
-import type { FileMetadata, Bucket as GoogleBucket } from '@google-cloud/storage';
+import type { Bucket as GoogleBucket } from '@google-cloud/storage';
+import { z } from 'zod';
 import type { Content } from '../../store.js';
 import type { Bucket, Download, Opening, StoredInfo } from '../bucket.js';
 import { PART_BYTES } from '../settings.js';
@@ -44,7 +45,7 @@ export async function open(opening: Opening): Promise<Bucket> {
         .file(key)
         .getMetadata()
         .then(
-          ([object]) => infoOf(object),
+          ([object]) => infoOf(parsed(StoredObject, object)),
           (error: unknown) => requireAbsence(error, key, signal),
         ),
 
@@ -53,9 +54,10 @@ export async function open(opening: Opening): Promise<Bucket> {
       const [, , page] = await handle(signal)
         .getFiles({ ...query, autoPaginate: false })
         .catch(missingBucket);
-      const { items = [], prefixes = [], nextPageToken } = page as Listing;
+      const { items, prefixes, nextPageToken } = parsed(Listing, page);
+      if (![...prefixes, ...items.map((one) => one.name)].every((key) => key.startsWith(prefix))) throw malformed();
       const objects = items.map((object) => {
-        const key = (object.name ?? '').replace(/_\$folder\$$/, '/');
+        const key = object.name.replace(/_\$folder\$$/, '/');
         return key.endsWith('/') ? { key } : { key, info: infoOf(object) };
       });
       return { items: [...prefixes.map((key) => ({ key })), ...objects], isLast: !nextPageToken, next: nextPageToken };
@@ -104,11 +106,28 @@ export async function open(opening: Opening): Promise<Bucket> {
   return bucket;
 }
 
-interface Listing {
-  items?: FileMetadata[];
-  prefixes?: string[];
-  nextPageToken?: string;
+/** The JSON API writes 64-bit numbers as text. */
+const Digits = z.union([z.string(), z.int().transform(String)]).pipe(z.string().regex(/^\d+$/));
+const StoredObject = z.object({
+  name: z.string(),
+  size: Digits,
+  generation: Digits,
+  updated: z.string().default(''),
+  contentEncoding: z.string().optional(),
+});
+const Listing = z.object({
+  items: z.array(StoredObject).default([]),
+  prefixes: z.array(z.string()).default([]),
+  nextPageToken: z.string().optional(),
+});
+
+function parsed<T>(schema: z.ZodType<T>, answer: unknown): T {
+  const { data, error } = schema.safeParse(answer);
+  if (error) throw malformed();
+  return data;
 }
+
+const malformed = (): GcsError => new GcsError({ status: 200, code: 'MalformedAnswer' });
 
 function missingBucket(error: unknown): never {
   throw failureOf(error).status === 404 ? new GcsError({ status: 404, code: 'NoSuchBucket' }) : error;
@@ -119,8 +138,8 @@ function isPacked(key: string, contentEncoding: string | undefined): boolean {
   return contentEncoding === 'gzip' && !/\.gz$/i.test(key);
 }
 
-function infoOf({ name = '', size, generation, updated = '', contentEncoding }: FileMetadata): StoredInfo {
-  const info = { bytes: Number(size ?? 0), stamp: String(generation), modifiedMs: Date.parse(updated) || 0 };
+function infoOf({ name, size, generation, updated, contentEncoding }: z.infer<typeof StoredObject>): StoredInfo {
+  const info = { bytes: Number(size), stamp: generation, modifiedMs: Date.parse(updated) || 0 };
   return isPacked(name, contentEncoding) ? { ...info, isPacked: true } : info;
 }
 
