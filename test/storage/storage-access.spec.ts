@@ -9,6 +9,8 @@ import { inspect } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { ContainerSASPermissions } from '@azure/storage-blob';
 import { jest } from '@jest/globals';
+import fc from 'fast-check';
+import { diffDatasets, diffTables } from '../../index.js';
 import { clock } from '../../libs/storage/src/remote/retries.js';
 import {
   grantAccess,
@@ -25,6 +27,7 @@ import {
 } from '#storage';
 import { driftline, start } from '../support/cli.js';
 import { tempFolder } from '../support/folders.js';
+import { damaged, seeded } from '../support/fuzz.js';
 import { azureContainer, describeStores, gcsLogin, type TestStore, withEnv } from '../support/object-stores.js';
 import {
   type Answer,
@@ -107,6 +110,23 @@ describeStores('throttling', (store) => {
   });
 
   if (store.name === 'S3') {
+    test.each([diffTables, diffDatasets])("does not hold up a program's abort", async (diff) => {
+      const stop = new AbortController();
+      const time = { ms: 0 };
+      jest.spyOn(clock, 'pause').mockImplementation(async (ms, signal) => {
+        stop.abort();
+        signal.throwIfAborted();
+        time.ms += ms;
+      });
+      const work = () => diff(store.root(), store.root(), { signal: stop.signal });
+      await throughProxy(
+        store,
+        () => THROTTLED.S3,
+        () => expect(work()).rejects.toMatchObject({ name: 'AbortError' }),
+      );
+      expect(time.ms).toBe(0);
+    });
+
     test('does not hold up Ctrl-C', async () => {
       const cwd = tempFolder({ 'driftline.yaml': `pipelines: {shop: {nodes: {t: {table: "${store.root()}"}}}}` });
       let command: ReturnType<typeof start> | undefined;
@@ -178,6 +198,26 @@ describeStores('a proxy', (store) => {
       }),
     );
     expect([[...new Set(methods)], (await listObjects(`${lake}/snapshots`)).length]).toEqual([['CONNECT'], 1]);
+  });
+
+  if (store.name !== 'S3') return;
+
+  test.each([
+    ['IP:127.0.0.1', undefined],
+    ['DNS:localhost', expect.stringContaining('ERR_TLS_CERT_ALTNAME_INVALID')],
+  ])("holds a store that is named by its IP address to that address's certificate: %s", async (certified, message) => {
+    const table = `${await store.upload(tempFolder({ 'a.csv': 'id\n1\n' }))}/a.csv`;
+    await withForwardProxy((HTTPS_PROXY) =>
+      overTls(
+        store,
+        async (env) => {
+          const { json } = await driftline(['diff', table, table, '--json'], { env: { ...env, HTTPS_PROXY } });
+          expect((json.error ?? json.tables[0].error)?.message).toEqual(message);
+        },
+        '127.0.0.1',
+        certified,
+      ),
+    );
   });
 });
 
@@ -345,6 +385,42 @@ describeStores(
         expect(error).toMatchObject(refusal('access_denied', 'GOOGLE_APPLICATION_CREDENTIALS'));
         expect(inspect(error, { depth: null })).not.toContain('revoked');
       }
+    });
+
+    test('a damaged answer gives sound facts or an error', async () => {
+      skipPauses();
+      const object = { name: 't/a', size: '5', generation: '17', updated: '2026-01-01T00:00:00Z' };
+      const whole = JSON.stringify({ ...object, items: [object], prefixes: ['t/b/'] });
+      const texts = fc.oneof(damaged(whole, ['null', '[', '}', '"', '-', 'x', '","y":"', '":1,"y']), fc.json());
+      const isSound = (found: any) =>
+        found instanceof Error
+          ? found.name === 'DriftlineError' && found.message.includes('gs://b/t')
+          : found.bytes >= 0 && /^\d+$/.test(found.stamp);
+      let body = '';
+      const property = fc.asyncProperty(texts, async (given) => {
+        body = given;
+        const found = await Promise.all([statObject('gs://b/t/a'), listObjects('gs://b/t')].map(failure));
+        expect(found.flat().filter((one) => !isSound(one))).toEqual([]);
+      });
+      await listening(
+        createServer((_, response) => response.end(body)),
+        (port) =>
+          withEnv({ GOOGLE_STORAGE_ENDPOINT: undefined, STORAGE_EMULATOR_HOST: `127.0.0.1:${port}` }, () =>
+            fc.assert(property, { ...seeded(60), examples: [['null'], ['{"items": [{}]}'], ['{"items": 1}']] }),
+          ),
+      );
+    });
+
+    test.each([
+      ['no size', { name: 't/a', generation: '1' }],
+      ['a name outside the folder', { name: 'other/a', size: '5', generation: '1' }],
+    ])('a listed object with %s is refused', async (_, object) => {
+      skipPauses();
+      await throughProxy(
+        store,
+        () => [200, {}, JSON.stringify({ items: [object] })],
+        () => expect(listObjects('gs://b/t')).rejects.toMatchObject(refusal('file_unreadable', 'MalformedAnswer')),
+      );
     });
 
     test('an emulator is sent no credentials', async () => {

@@ -14,6 +14,7 @@ import {
   type ReportOptions,
 } from '#model';
 import { catalogReference, namesServer, summarizeTables, withoutCredentials } from '#sources';
+import { waitingForStoresUntil } from '#storage';
 import { diffPair, type PairContext, type PairResult } from './diff-pair.js';
 import { pairTables, type Pair, type Pairing } from './pairs.js';
 import { prepareFolder, saveReport } from './report-folder.js';
@@ -63,14 +64,9 @@ export async function diffReport(left: string, right: string, request: DiffReque
     validateOptions(options);
     const levels = rowThresholdLevels(rowThreshold);
     if (options.metadataOnly) requireNoRowsNeeded({ where: options.where, rules, output });
-    pairing = await pairTables(left, right, {
-      dataset,
-      table,
-      rightTable,
-      catalogs: config.catalogs,
-      signal,
-      environmentsOf: environments ? config : undefined,
-    });
+    const environmentsOf = environments ? config : undefined;
+    const selection = { dataset, table, rightTable, catalogs: config.catalogs, signal, environmentsOf };
+    pairing = await waitingForStoresUntil(signal, () => pairTables(left, right, selection));
     if (pairing.dataset) await checkColumns(pairing.pairs, options, { memoryLimit, signal, config });
     for (const pair of pairing.pairs) {
       onProgress?.(pair.name, results.length, pairing.pairs.length);

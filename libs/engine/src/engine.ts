@@ -2,7 +2,7 @@ import { join as joinPath } from 'node:path';
 import { blobValue, LIST, listValue, VARCHAR } from '@duckdb/node-api';
 import type { DuckDBConnection, DuckDBResult, DuckDBResultReader, DuckDBType, DuckDBValue } from '@duckdb/node-api';
 import { DriftlineError, messageOf, type ConfigFile } from '#model';
-import { localCopy, type LocalCopy, type ObjectInfo } from '#storage';
+import { localCopy, waitingForStoresUntil, type LocalCopy, type ObjectInfo } from '#storage';
 import { connectTo, openDatabase, type Database } from './database.js';
 import { isDiskFull, openScratchFolder, scratchFull, type ScratchFolder } from './scratch-folder.js';
 import { literal, name, sql, type Parameter, type Sql } from './sql.js';
@@ -60,11 +60,11 @@ export class Engine {
     }
   }
 
-  /** Opens an engine for the length of `work`. */
+  /** Opens an engine for the length of `work`, whose waits for a throttling store its signal also ends. */
   static async with<T>(options: Settings, work: (engine: Engine) => Promise<T>): Promise<T> {
     const engine = await Engine.open(options);
     try {
-      return await work(engine);
+      return await waitingForStoresUntil(options.signal, () => work(engine));
     } finally {
       await engine.close();
     }

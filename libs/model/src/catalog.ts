@@ -28,3 +28,6 @@ export const CatalogConfig = z
 export type CatalogConfig = z.infer<typeof CatalogConfig>;
 
 export const CatalogName = z.string().regex(/^[\p{L}\d_][\p{L}\d_-]*$/u, 'Expected letters, digits, _ and -');
+
+/** Among folders, this marks a root that is a pattern of names, as in `catalog:lake.sales.*`. It is stored with runs. */
+export const CATALOG_ROOT = 'catalog:';

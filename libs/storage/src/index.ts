@@ -1,10 +1,18 @@
 export * from './objects.js';
 export { type Entry, inPathOrder, type ListedObject, type ListFilter, type ObjectInfo } from './store.js';
-export { closeToRoots, currentRoots, isOwnPlace, openPlaces, requireWithinRoots, withinRoots } from './roots.js';
+export {
+  closeToRoots,
+  currentNamedRoots,
+  currentRoots,
+  isOwnPlace,
+  openPlaces,
+  requireWithinRoots,
+  withinRoots,
+} from './roots.js';
 export type { CredentialProvider, StoreCredentials } from './credentials.js';
 export { grantAccess } from './grants.js';
 export { isRemote, isStoreUrl, joinLocation, parentOf, resolveLocation } from './location.js';
-export { stopWaitingForStoresOn } from './interruption.js';
+export { stopWaitingForStoresOn, waitingForStoresUntil } from './interruption.js';
 export { httpAgents } from './proxy.js';
 export * from './local-copy.js';
 export * from './same-bytes.js';

@@ -1,13 +1,29 @@
-let interruption: AbortSignal | undefined;
+import { AsyncLocalStorage } from 'node:async_hooks';
+
+let ofProcess: AbortSignal | undefined;
+const ofCall = new AsyncLocalStorage<AbortSignal>();
+let running = 0;
 
 /**
  * Once `signal` aborts, no request of this process waits for a store that throttles it: each throws an `AbortError`.
  * Requests that are answered go on, so that work can clean up.
  */
 export function stopWaitingForStoresOn(signal: AbortSignal): void {
-  interruption = signal;
+  ofProcess = signal;
 }
 
-export function currentInterruption(): AbortSignal | undefined {
-  return interruption;
+/** The same for the requests of `work` alone. */
+export async function waitingForStoresUntil<T>(signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
+  if (!signal || signal === ofProcess) return work();
+  running++;
+  try {
+    return await ofCall.run(signal, work);
+  } finally {
+    // As in `withinRoots`.
+    if (--running === 0) ofCall.disable();
+  }
+}
+
+export function currentInterruptions(): (AbortSignal | undefined)[] {
+  return [ofCall.getStore(), ofProcess];
 }

@@ -2,13 +2,14 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { existsSync } from 'node:fs';
 import { readdir, readlink, realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { DriftlineError } from '#model';
+import { CATALOG_ROOT, DriftlineError } from '#model';
 import { CacheFolder } from './cache-folder.js';
 import { isRemote, joinLocation } from './location.js';
 
 /** One call of `withinRoots`. `admitted` are the folders of the tables that catalogs have named during it. */
 interface Scope {
   roots: string[];
+  names: string[];
   admitted: Set<string>;
 }
 
@@ -39,10 +40,12 @@ export async function closeToRoots(paths: readonly string[]): Promise<void> {
  */
 export async function withinRoots<T>(roots: readonly string[] | null, work: () => Promise<T>): Promise<T> {
   if (roots === null) return work();
-  const real = await Promise.all(roots.map(realPlace));
+  const isName = (root: string): boolean => root.startsWith(CATALOG_ROOT);
+  const real = await Promise.all(roots.filter((root) => !isName(root)).map(realPlace));
+  const names = roots.filter(isName).map((root) => root.slice(CATALOG_ROOT.length));
   running++;
   try {
-    return await allowed.run({ roots: real, admitted: new Set() }, work);
+    return await allowed.run({ roots: real, names, admitted: new Set() }, work);
   } finally {
     // Before Node 24, an AsyncLocalStorage slows every promise of the process for as long as it is enabled.
     if (--running === 0) allowed.disable();
@@ -52,6 +55,11 @@ export async function withinRoots<T>(roots: readonly string[] | null, work: () =
 /** Stands for the running call of `withinRoots`. */
 export function currentScope(): object | undefined {
   return allowed.getStore();
+}
+
+/** The patterns of the names that a catalog may be asked for. Undefined outside `withinRoots`. */
+export function currentNamedRoots(): readonly string[] | undefined {
+  return allowed.getStore()?.names;
 }
 
 /** Opens a folder for the rest of the running call of `withinRoots`, and for no other. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { currentInterruption } from '../interruption.js';
+import { currentInterruptions } from '../interruption.js';
 import type { Failure } from './bucket.js';
 import { isThrottling, isTransient } from './failures.js';
 import { TRIES } from './settings.js';
@@ -41,7 +41,7 @@ export async function withRetries<T>(
         if (patienceMs <= 0) throw error;
         const pauseMs = Math.min(Math.max(backoffMs(++refusals), askedMs(failure)), patienceMs);
         patienceMs -= pauseMs;
-        await pause(pauseMs, signal, currentInterruption());
+        await pause(pauseMs, signal, ...currentInterruptions());
       } else {
         if (!isTransient(failure) || ++faults >= TRIES) throw error;
         await pause(backoffMs(faults), signal);
