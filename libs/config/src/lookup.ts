@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
-import { hasNameInAnyCase, type NodeConfig, type PipelineConfig, type RuleLevel } from '#model';
+import { CATALOG_ROOT, hasNameInAnyCase, type NodeConfig, type PipelineConfig, type RuleLevel } from '#model';
+import { namesCatalog } from './catalogs.js';
 import type { Config } from './config.js';
 
 export function pipelineConfigOf(config: Config, pipeline: string): PipelineConfig | undefined {
@@ -53,8 +54,13 @@ function rulesOf({ rules, sensitivity }: Pick<NodeConfig, 'rules' | 'sensitivity
   return { ...(sensitivity && { sensitivity }), ...rules };
 }
 
-export function rootsOf({ roots = ['.'], folder }: Config): string[] {
-  return roots.map((root) => (root.includes('://') ? root : resolve(folder, root)));
+/** Folders and patterns of catalogs' tables. By default they are the config's own folder and all its catalogs. */
+export function rootsOf(config: Config): string[] {
+  const { folder, catalogs = {}, roots = ['.', ...Object.keys(catalogs).map((name) => `${name}.**`)] } = config;
+  return roots.map((root) => {
+    if (namesCatalog(config, root)) return CATALOG_ROOT + root;
+    return root.includes('://') ? root : resolve(folder, root);
+  });
 }
 
 /** Where the tables that the config gives a pipeline must lie. Null is anywhere: only an included file is held to `roots`. */

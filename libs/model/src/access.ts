@@ -80,7 +80,7 @@ const GrantConfig = z.strictObject({
   owners: setting(listOf(Name), 'It also covers the pipelines to which the config gives one of these as `owner`.'),
   roots: setting(
     listOf(Text),
-    'The folders in which the runs that it posts may name tables. Only for a `write` role for some pipelines.',
+    'Where the runs that it posts may name tables: folders, and patterns such as `lake.sales.*`. Only for a `write` role for some pipelines.',
   ),
 });
 export type GrantConfig = z.infer<typeof GrantConfig>;

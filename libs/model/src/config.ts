@@ -200,7 +200,10 @@ export const ConfigFile = z.strictObject({
   locations: section(z.array(Location))
     .default([])
     .describe('Where the tables are that a run names in another way. The first match wins.'),
-  roots: setting(listOf(Text), 'The folders in which a request to `serve` may name tables.', '.'),
+  roots: setting(
+    listOf(Text),
+    "Where a request to `serve` may name tables: folders, and patterns of a catalog's tables such as `lake.sales.*`. By default, the config's folder and all its catalogs.",
+  ),
   access: setting(section(AccessConfig), 'Who may see and do what through `serve`.'),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;

@@ -2,6 +2,7 @@ import type { Engine } from '#engine';
 import { DriftlineError, type DiffOptions, type PinnedFile, type TablePin } from '#model';
 import { exists } from '#storage';
 import { entryOf } from './catalogs/named-tables.js';
+import { underName } from './catalogs/names.js';
 import { withoutCredentials } from './database/credentials.js';
 import { pinFiles } from './folder/pin-files.js';
 import { catalogAdvice, hasNoVersions, tableNotFound } from './missing-table.js';
@@ -16,7 +17,7 @@ export async function pinTable(engine: Engine, reference: string, options: PinOp
   requireReference(reference);
   const asked = options.version === undefined ? undefined : numbered(options.version);
   const named = await namedReference(engine, reference, options.baseFolder);
-  if (named) return pinNamed(engine, { ...named, choice: asked ?? named.choice });
+  if (named) return underName(named.name, pinNamed(engine, { ...named, choice: asked ?? named.choice }));
   for (const source of SOURCES) {
     const pin = await source.pin?.(engine, reference, options);
     if (pin) return pin;
@@ -45,7 +46,7 @@ async function pinNamed(engine: Engine, { name, entry, versions, choice }: Named
 /** Checks every data file's footer. When the pin lists its `files`, nothing else is read. */
 export async function openTable(engine: Engine, pin: TablePin): Promise<Table> {
   if (pin.files) await entryOf(engine, pin);
-  return sourceOf(pin).open(engine, pin);
+  return underName(pin.name, sourceOf(pin).open(engine, pin));
 }
 
 /** As `openTable`, but a server's table is left `inPlace`. Unless it is `counted`, only its columns' names are sure. */
@@ -61,7 +62,7 @@ export function withRows(engine: Engine, table: Table): Promise<Table> {
 /** Every object that the pin is read from: with copies of them as its `files`, it opens without the table. */
 export async function filesOf(engine: Engine, pin: TablePin): Promise<PinnedFile[]> {
   if (pin.files) await entryOf(engine, pin);
-  return pin.files ?? (await sourceOf(pin).files?.(engine, pin)) ?? [];
+  return pin.files ?? (await underName(pin.name, sourceOf(pin).files?.(engine, pin))) ?? [];
 }
 
 /** Whether two equal pins stand for the same rows. */

@@ -1,5 +1,6 @@
 import type { Engine } from '#engine';
 import { DriftlineError } from '#model';
+import { underName } from './catalogs/names.js';
 import { withoutCredentials } from './database/credentials.js';
 import { openTable, pinTable } from './open-table.js';
 import { sourceOf } from './sources.js';
@@ -22,7 +23,7 @@ export async function summarizeTables(engine: Engine, references: string[], base
     all: VersionedReference[],
   ): Promise<Summaries> {
     const choices = all.map(({ choice }) => choice);
-    const { summaries, passage } = await versions.summarize(engine, uri, choices, entry);
+    const { summaries, passage } = await underName(name, versions.summarize(engine, uri, choices, entry));
     return {
       summaries: summaries.map((table) => ({ from: 'log', table: { ...table, pin: { ...table.pin, name } } })),
       passage,

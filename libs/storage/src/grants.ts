@@ -2,9 +2,12 @@ import type { CredentialProvider, StoreCredentials } from './credentials.js';
 import { isRemote, parentOf, resolveLocation } from './location.js';
 import { admit, currentScope } from './roots.js';
 
+/** By folder, the newest last. */
+type Grants = Map<string, Grant[]>;
+
 /** For work that no roots limit. */
-const latest = new Map<string, Grant>();
-const byScope = new WeakMap<object, Map<string, Grant>>();
+const unlimited: Grants = new Map();
+const byScope = new WeakMap<object, Grants>();
 
 /**
  * A configured catalog says that a table's files lie in the folder `prefix`. They are then read with the credentials
@@ -12,13 +15,20 @@ const byScope = new WeakMap<object, Map<string, Grant>>();
  *
  * Inside `withinRoots`, the folder is readable until that call ends. Any other call of `withinRoots` gets neither the
  * folder nor its credentials, so call this whenever a table is opened by its name, also from a pin or a cached answer.
+ * Work outside any roots has the credentials until the function that is returned withdraws them.
  */
-export async function grantAccess(prefix: string, provide?: CredentialProvider): Promise<void> {
+export async function grantAccess(prefix: string, provide?: CredentialProvider): Promise<() => void> {
   const folder = resolveLocation('/', prefix);
   await admit(folder);
-  if (!isRemote(folder)) return;
+  if (!isRemote(folder)) return () => {};
   const grant = new Grant(provide);
-  for (const grants of [latest, currentGrants()]) grants.set(folder, grant);
+  for (const grants of new Set([unlimited, currentGrants()]))
+    grants.set(folder, [...(grants.get(folder) ?? []), grant]);
+  return () => {
+    const others = unlimited.get(folder)?.filter((one) => one !== grant) ?? [];
+    if (others.length > 0) unlimited.set(folder, others);
+    else unlimited.delete(folder);
+  };
 }
 
 /** The grant of the longest prefix of a URL. */
@@ -26,14 +36,14 @@ export function grantFor(location: string): Grant | undefined {
   const grants = currentGrants();
   if (grants.size === 0) return undefined;
   for (let place = resolveLocation('/', location); ; place = parentOf(place)) {
-    if (grants.has(place) || place === parentOf(place)) return grants.get(place);
+    if (grants.has(place) || place === parentOf(place)) return grants.get(place)?.at(-1);
   }
 }
 
-function currentGrants(): Map<string, Grant> {
+function currentGrants(): Grants {
   const scope = currentScope();
-  if (!scope) return latest;
-  const grants = byScope.get(scope) ?? new Map<string, Grant>();
+  if (!scope) return unlimited;
+  const grants: Grants = byScope.get(scope) ?? new Map();
   byScope.set(scope, grants);
   return grants;
 }

@@ -1,12 +1,14 @@
 import fc from 'fast-check';
 import { join } from 'node:path';
 import { loadConfig } from '#config';
+import { Engine } from '#engine';
 import { DriftlineError, type CatalogConfig } from '#model';
-import { tableOfRelation } from '#sources';
+import { isNameWithinRoots, tableOfRelation } from '#sources';
 import { requireWithinRoots, withinRoots } from '#storage';
 import { CatalogClient } from '../../../libs/sources/src/catalogs/client.js';
 import { icebergRest } from '../../../libs/sources/src/catalogs/iceberg-rest/index.js';
-import { loadEntry } from '../../../libs/sources/src/catalogs/named-tables.js';
+import { catalogOf as connect, loadEntry } from '../../../libs/sources/src/catalogs/named-tables.js';
+import { grantFor } from '../../../libs/storage/src/grants.js';
 import { tempFolder } from '../../support/folders.js';
 import { damaged, seeded } from '../../support/fuzz.js';
 import { withEnv } from '../../support/object-stores.js';
@@ -105,6 +107,9 @@ describe("a catalog's client", () => {
   });
 });
 
+const isClear = (error: unknown, name: string) =>
+  error instanceof DriftlineError && error.message.includes(name) && !error.message.includes('hush');
+
 describe('an Iceberg REST answer', () => {
   const keys = (id: string) => ({ 's3.access-key-id': id, 's3.secret-access-key': 'hush' });
   const credentialsIn = async (answer: Answer) => {
@@ -175,11 +180,27 @@ describe('an Iceberg REST answer', () => {
   test("opens no folder that only a table's property names", async () => {
     const [own, other] = [tempFolder(), tempFolder()];
     const { config } = await catalogOf(() => tableAt(own, {}, { 'write.data.path': other }));
-    await withinRoots([], async () => {
+    await withinRoots(['catalog:lake.**'], async () => {
       await loadEntry({ catalogs: { lake: config } }, ['lake', 'a', 'b']);
       await requireWithinRoots(join(own, 'data'));
       await expect(requireWithinRoots(other)).rejects.toMatchObject({ code: 'outside_roots' });
     });
+  });
+
+  test('may leave out the tables of an empty schema', async () => {
+    const { catalog } = await catalogOf(() => ({ body: { identifiers: null } }));
+    expect(await catalog.tables(['sales'])).toEqual([]);
+  });
+
+  test('lends its keys only for as long as the work that named the table', async () => {
+    const { config: lake } = await catalogOf(() => tableAt('s3://lent/t', { config: keys('id') }));
+    const naming = (work: () => Promise<unknown>) =>
+      Engine.with({ config: { catalogs: { lake } } }, (engine) => loadEntry(engine, ['lake', 'a', 'b']).then(work));
+    await naming(async () => {
+      await naming(async () => {});
+      expect(await grantFor('s3://lent/t/a')?.credentials()).toMatchObject({ accessKeyId: 'id' });
+    });
+    expect(grantFor('s3://lent/t/a')).toBeUndefined();
   });
 
   test('that is damaged is read or refused, and never quoted', async () => {
@@ -201,13 +222,68 @@ describe('an Iceberg REST answer', () => {
           catalog.tables(['a']),
         ];
         const errors = (await Promise.allSettled(asks)).flatMap((one) => (one.status === 'rejected' ? one.reason : []));
-        expect(errors.filter((error) => !(error instanceof DriftlineError) || error.message.includes('hush'))).toEqual(
-          [],
-        );
+        expect(errors.filter((error) => !isClear(error, 'lake'))).toEqual([]);
       }),
       seeded(150),
     );
   });
+});
+
+test('a damaged answer of Unity Catalog is read or refused, and never quoted', async () => {
+  const keys = { 's3.access-key-id': 'id', 's3.secret-access-key': 'hush' };
+  const table = { table_id: 'id', table_type: 'MANAGED', storage_location: 's3://b/t' };
+  const managed = { data_source_format: 'DELTA', properties: { 'delta.feature.catalogManaged': 'supported' } };
+  const commit = { version: 1, 'file-name': 'a.json', 'file-size': 9, file_name: 'a.json', file_size: 9 };
+  const csv = { data_source_format: 'CSV', properties: { sep: ';' }, columns: [{ name: 'a', position: 0 }] };
+  const answers = [
+    { ...table, ...csv, aws_temp_credentials: { access_key_id: 'id', secret_access_key: 'hush' }, expiration_time: 1 },
+    { ...table, ...managed, commits: [commit], latest_table_version: 1, tables: [{ name: 't' }] },
+    {
+      ...table,
+      ...managed,
+      metadata: { 'table-uuid': 'id' },
+      commits: [commit],
+      'latest-table-version': 1,
+      'storage-credentials': [{ prefix: 's3://b', config: keys }],
+    },
+  ].map((answer) => JSON.stringify(answer));
+  let body = '';
+  const server = await answering(({ url }) =>
+    url.pathname.includes('/delta/v1/') && body.includes('latest_table') ? { status: 404 } : { body },
+  );
+  servers.push(server);
+  const catalogs = { main: { type: 'unity', url: server.url } } as const;
+  const { catalog } = await connect({ catalogs }, ['main']);
+  const failuresOf = async (text: string) => {
+    body = text;
+    const entry = loadEntry({ catalogs }, ['main', 'a', 'b']);
+    const asks = [entry.then(({ credentials }) => credentials?.[0]?.provide()), catalog.tables(['a'])];
+    return (await Promise.allSettled(asks)).flatMap((one) => (one.status === 'rejected' ? one.reason : []));
+  };
+  for (const answer of answers) expect(await failuresOf(answer)).toEqual([]);
+  const signs = ['null', '[', '}', '"', '-', '1e999', '\\u0000', '\\ud800', '","y":"', '%'];
+  await fc.assert(
+    fc.asyncProperty(fc.oneof(...answers.map((answer) => damaged(answer, signs)), fc.json()), async (text) => {
+      const errors = await failuresOf(text);
+      expect(errors.filter((error) => !isClear(error, 'main.a'))).toEqual([]);
+    }),
+    seeded(150),
+  );
+});
+
+test.each([
+  ['lake.sales.*', 'lake.sales.orders', true],
+  ['lake.sales.*', 'lake.sales.ord*', true],
+  ['lake.sales.*', 'lake.sales.eu.orders', false],
+  ['lake.sales.*', 'lake.sales.**', false],
+  ['lake.sales.ord*', 'lake.sales.*', false],
+  ['lake.*.orders', 'lake.**.orders', false],
+  ['lake.*.**', 'lake.sales.**', true],
+  ['lake.**.orders', 'lake.sales.**.orders', true],
+  ['lake.**', 'lake.**', true],
+  ['lake.**', 'lakehouse.sales.orders', false],
+])('the root %s covers %s: %s', async (root, name, isCovered) => {
+  expect(await withinRoots([`catalog:${root}`], async () => isNameWithinRoots(name))).toBe(isCovered);
 });
 
 test.each([

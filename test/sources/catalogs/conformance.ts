@@ -1,12 +1,17 @@
+import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { defaultConfig } from '#config';
+import { blame } from '#blame';
+import { defaultConfig, rootsOf } from '#config';
 import { diffReport, matchTables } from '#datasets';
 import { Engine } from '#engine';
 import type { CatalogConfig } from '#model';
+import { backfillPipeline } from '#pipeline';
 import { openTable, pinTable, versionedReference } from '#sources';
 import { withinRoots } from '#storage';
+import { problemIn, startApi } from '../../support/api.js';
 import { tempFolder } from '../../support/folders.js';
+import { withEnv } from '../../support/object-stores.js';
 import { newProject } from '../../support/project.js';
 
 /**
@@ -69,14 +74,91 @@ export function catalogConformance(fixture: () => CatalogFixture) {
     expect(tables).toMatchObject([{ left: { uri: named('orders'), rows: 3 }, right: { rows: 5 } }]);
   });
 
-  test('a stored pin opens anew, outside the roots, and only while its catalog is configured', async () => {
+  test('a stored pin opens anew, where the roots have its name, and only while its catalog is configured', async () => {
     const pin = JSON.parse(JSON.stringify(await withEngine((engine) => pinTable(engine, named('orders@-1')))));
     expect(pin.name).toBe(named('orders'));
-    const open = (table: typeof pin) => (engine: Engine) =>
-      withinRoots([engine.scratchFolder], async () => (await openTable(engine, table)).rows);
+    const open =
+      (table: typeof pin, roots = rootsOf({ ...configOf(fixture().allowed), folder: tempFolder() })) =>
+      (engine: Engine) =>
+        withinRoots([...roots, engine.scratchFolder], async () => (await openTable(engine, table)).rows);
     expect(await withEngine(open(pin))).toBe(3);
     await expect(withEngine(open({ ...pin, name: undefined }))).rejects.toMatchObject({ code: 'outside_roots' });
+    await expect(withEngine(open(pin, []))).rejects.toMatchObject({ code: 'outside_roots' });
     await expect(Engine.with({}, open(pin))).rejects.toThrow('the catalog "lake", which the config lacks');
+  });
+
+  test('blame and backfill take a name', async () => {
+    const pipelines = { shop: { nodes: { orders: { table: named('orders'), key: 'id' } } } };
+    const context = await (await newProject('', { catalogs: { lake: fixture().allowed }, pipelines })).context();
+    const { runs, leftOut } = await backfillPipeline(context, 'shop', { limit: 10 });
+    expect([runs.length, leftOut]).toEqual([2, []]);
+    const { tables } = await diff(named('orders@-1'), named('orders'), { metadataOnly: true });
+    const report = await blame(context, named('orders'), { where: 'id in (3, 4)' });
+    expect(report.table).toBe(named('orders'));
+    expect(report.rows.map(({ fields }) => fields[0]!.at?.version)).toEqual([
+      tables[0]!.left!.version,
+      tables[0]!.right!.version,
+    ]);
+  });
+
+  test("an error about a table's past names the table", async () => {
+    for (const metadataOnly of [false, true]) {
+      const { tables } = await diff(named('orders@v77'), named('orders'), { metadataOnly });
+      expect(tables[0]!.error!.message).toContain(named('orders'));
+    }
+  });
+
+  test("a team's token names only the tables in its roots", async () => {
+    const token = (name: string, roots?: string[]) => ({
+      name,
+      token: `\${${name}}`,
+      role: 'write',
+      pipelines: name,
+      roots,
+    });
+    const tokens = [token('NONE'), token('SOME', [named('cust*')]), token('ALL', ['lake.**'])];
+    const env = Object.fromEntries(tokens.map(({ name }) => [name, name.repeat(12)]));
+    await withEnv(env, async () => {
+      const api = await startApi({ config: { catalogs: { lake: fixture().allowed }, access: { tokens } }, env });
+      const as = (name: string) => ({ authorization: `Bearer ${env[name]}` });
+      const post = (pipeline: string, node: object) =>
+        api.post('/v1/runs?wait=60', { pipeline, nodes: [{ name: 't', ...node }] }, as(pipeline));
+      for (const team of ['NONE', 'SOME'])
+        for (const node of [{ table: named('orders') }, { relation: named('orders') }, { table: named('absent') }])
+          expect(problemIn(await post(team, node))).toBe('403 outside_roots');
+      for (const [team, table] of [
+        ['SOME', 'customers'],
+        ['ALL', 'orders'],
+      ] as const)
+        expect((await post(team, { table: named(table) })).json.nodes).toMatchObject([
+          { table: { error: null, right: { uri: named(table) } } },
+        ]);
+
+      const dataset = (table: string) => ({ namespace: 'trino://trino.example.com', name: named(table) });
+      const event = {
+        eventType: 'COMPLETE',
+        eventTime: new Date().toISOString(),
+        run: { runId: randomUUID() },
+        job: { namespace: 'trino', name: 'SOME' },
+        inputs: [dataset('orders')],
+        outputs: [dataset('customers')],
+      };
+      await api.post('/api/v1/lineage', event, as('SOME'));
+      const { json } = await api.get(`/v1/pipelines/SOME/runs/${event.run.runId}?wait=60`, as('SOME'));
+      expect(json.nodes.flatMap(({ table }: any) => table?.right?.uri ?? [])).toEqual([named('customers')]);
+      await api.close();
+    });
+  });
+
+  test('a pattern is not listed outside the roots', async () => {
+    const config = { ...configOf(fixture().allowed), folder: tempFolder(), roots: [named('cust*')] };
+    const matches = await withinRoots(rootsOf(config), () =>
+      matchTables([named('*'), named('cust*')], { ...config, known: new Set(), limit: 10 }),
+    );
+    expect(matches).toMatchObject([
+      { tables: [], problem: { code: 'outside_roots' } },
+      { tables: [{ name: 'customers' }] },
+    ]);
   });
 
   test('a schema is a dataset', async () => {

@@ -52,7 +52,7 @@ function explainRoots(caller: Caller): (error: unknown) => never {
   return (error) => {
     const roots = rootsFor(caller);
     if (roots === undefined || codeOf(error) !== 'outside_roots') throw error;
-    const message = `The run names a table outside the roots of ${caller.name} (${roots.join(', ') || 'none'}). Add its folder to their "roots" under "access" in the server's config, or give the node its "table" there.`;
+    const message = `The run names a table outside the roots of ${caller.name} (${roots.join(', ') || 'none'}). Add its folder, or its name in a catalog, to their "roots" under "access" in the server's config, or give the node its "table" there.`;
     throw new DriftlineError('outside_roots', message, { cause: error });
   };
 }

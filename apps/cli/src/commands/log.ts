@@ -3,7 +3,7 @@ import { Engine } from '#engine';
 import { codeOf, DEFAULT_ENVIRONMENT, type Page, type SnapshotSummary } from '#model';
 import { snapshotsText, versionsText } from '#report';
 import { resolveLocation } from '#storage';
-import { namesServer, pinTable, versionedReference } from '#sources';
+import { namesServer, pinTable, underName, versionedReference } from '#sources';
 import type { Terminal } from '../terminal.js';
 
 interface LogOptions {
@@ -18,7 +18,8 @@ export default async function log(terminal: Terminal, table: string, given: LogO
   await Engine.with({ signal: terminal.signal, config }, async (engine) => {
     const versioned = await versionedReference(engine, table);
     if (versioned) {
-      const page = await versioned.versions.list(engine, versioned.uri, versioned.choice, options, versioned.entry);
+      const { versions, uri, choice, name, entry } = versioned;
+      const page = await underName(name, versions.list(engine, uri, choice, options, entry));
       terminal.report(page, (paint) => versionsText(page, paint));
     } else {
       const page = await snapshotsOf(terminal, engine, table, options);

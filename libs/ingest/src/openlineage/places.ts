@@ -2,7 +2,7 @@ import { extname, resolve } from 'node:path';
 import { locate, nodeConfigOf, type Config } from '#config';
 import { DriftlineError } from '#model';
 import { isFolder, statObject } from '#storage';
-import { isTableFile, pinFiles, tableOfRelation, versionsAt } from '#sources';
+import { isNameWithinRoots, isTableFile, pinFiles, tableOfRelation, versionsAt } from '#sources';
 import { mergedDatasets, type JobTree } from './job-trees.js';
 import type { Place } from './tree-run.js';
 
@@ -16,7 +16,9 @@ export async function placesOf({ jobs }: JobTree, config: Config, pipeline: stri
     const relation = mapped ?? names.find((candidate) => tableOfRelation(config, candidate)) ?? name;
     const located = locate(config, relation, pipeline);
     const node = located?.name ?? name;
-    const named = located?.table ?? tableOfRelation(config, relation);
+    const inCatalog = tableOfRelation(config, relation);
+    const isAllowed = inCatalog !== undefined && (written.has(name) || isNameWithinRoots(inCatalog));
+    const named = located?.table ?? (isAllowed ? inCatalog : undefined);
     const path = named === undefined ? localPathOf(name, config) : undefined;
     const found = path === undefined ? 'none' : await lookAt(path);
     // An output beyond the roots is named unseen, so that the run is refused and not passed with nothing checked.

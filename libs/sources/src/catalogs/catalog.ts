@@ -1,5 +1,8 @@
 import type { CredentialProvider } from '#storage';
 
+/** What a catalog may give as a table's folder: a whole path or a URL. */
+export const LOCATION = /^(\/|[a-z][a-z\d+.-]+:\/)[^\0]*$/i;
+
 /** A server that names tables. A schema's name has a part for each level. */
 export interface Catalog {
   /** Asks the server every time. */

@@ -1,8 +1,7 @@
-import escapeStringRegexp from 'escape-string-regexp';
 import pLimit from 'p-limit';
 import { DriftlineError } from '#model';
-import { catalogOf, type CatalogContext } from './named-tables.js';
-import { fullName } from './names.js';
+import { catalogOf, requireNameWithinRoots, type CatalogContext } from './named-tables.js';
+import { fitsPattern, fullName } from './names.js';
 
 export interface CatalogListing {
   /** Each with its catalog and schema, in the order of their names. */
@@ -14,15 +13,9 @@ export interface CatalogListing {
 const OPEN_REQUESTS = 8;
 const MAX_DEPTH = 8;
 
-/** Whether a name fits a pattern, in which `*` is any text within a part, and `**` any schemas, or at the end any table. */
-export function fitsPattern(pattern: readonly string[], parts: readonly string[]): boolean {
-  const sourceOf = (part: string): string =>
-    part === '**' ? '(?:[^\0]+\0)*' : `${part.split(/\*+/).map(escapeStringRegexp).join('[^\0]*')}\0`;
-  return new RegExp(`^${pattern.map(sourceOf).join('')}$`).test(parts.map((part) => `${part}\0`).join(''));
-}
-
 /** The tables that fit a pattern whose first part is a catalog. Only the schemas that can hold one are listed. */
 export async function listTables(context: CatalogContext, pattern: string[]): Promise<CatalogListing> {
+  requireNameWithinRoots(pattern);
   const listing: CatalogListing = { tables: [], errors: [] };
   const inTurn = pLimit(OPEN_REQUESTS);
   const anyDepth = pattern.indexOf('**');

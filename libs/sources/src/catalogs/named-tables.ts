@@ -2,13 +2,13 @@ import type { WithCatalogs } from '#config';
 import type { Engine } from '#engine';
 import { DriftlineError, namesThisMachine, type CatalogConfig, type TablePin } from '#model';
 import { grantAccess, isRemote, resolveLocation } from '#storage';
-import { splitName } from '../database/table-name.js';
+import { joinName, splitName } from '../database/table-name.js';
 import type { Catalog, CatalogEntry } from './catalog.js';
 import { CATALOGS } from './catalogs.js';
-import { fullName } from './names.js';
+import { fullName, isNameWithinRoots, underName } from './names.js';
 
 /** An engine will do. */
-export type CatalogContext = WithCatalogs & { signal?: AbortSignal };
+export type CatalogContext = WithCatalogs & Partial<Pick<Engine, 'signal' | 'onClose'>>;
 
 /**
  * What the catalog says now of a pin that was made by a name. Undefined for any other, and for one that is read from
@@ -19,23 +19,38 @@ export async function entryOf(engine: Engine, { name, uri, files }: TablePin): P
   return name === undefined || isCopy ? undefined : loadEntry(engine, splitName(name));
 }
 
-/** Asks the catalog for a table, and lets the running work read its files. */
+/** Asks the catalog for a table, and lets the running work read its files until its engine closes. */
 export async function loadEntry(context: CatalogContext, parts: string[]): Promise<CatalogEntry> {
   const [schema, table] = [parts.slice(1, -1), parts.at(-1) ?? ''];
   if (schema.length === 0) {
     const advice = `Name a table as ${parts[0]}.schema.table, or compare all of a schema with --dataset.`;
     throw new DriftlineError('invalid_reference', `${fullName(parts)} is no table of a catalog. ${advice}`);
   }
+  requireNameWithinRoots(parts);
   const { catalog, isLocal } = await catalogOf(context, parts);
   const entry = await catalog.loadTable(schema, table, context.signal);
+  return underName(fullName(parts), granted(context, entry, isLocal));
+}
+
+async function granted(context: CatalogContext, entry: CatalogEntry, isLocal: boolean): Promise<CatalogEntry> {
   const location = resolveLocation('/', entry.location);
   const vended = (entry.credentials ?? []).filter(({ folder }) => isRemote(folder));
   // A grant without credentials would let a read that is under way fall back on the environment's.
   const hasOwn = vended.some(({ folder }) => resolveLocation('/', folder) === location);
   // A catalog elsewhere has no say over this machine's disk, where only the roots count.
-  if (!hasOwn && (isRemote(location) || isLocal)) await grantAccess(location);
-  for (const { folder, provide } of vended) await grantAccess(folder, provide);
+  const bare = !hasOwn && (isRemote(location) || isLocal) ? [{ folder: location, provide: undefined }] : [];
+  for (const { folder, provide } of [...bare, ...vended]) {
+    const withdraw = await grantAccess(folder, provide);
+    context.onClose?.(async () => withdraw());
+  }
   return { ...entry, location };
+}
+
+/** The catalog is not asked, so the answer is the same whether or not it has such a table. */
+export function requireNameWithinRoots(parts: string[]): void {
+  if (isNameWithinRoots(parts)) return;
+  const advice = `Add it, or a pattern such as ${parts[0]}.**, to "roots" in the server's config.`;
+  throw new DriftlineError('outside_roots', `${joinName(parts)} is outside the server's roots. ${advice}`);
 }
 
 interface Connected {

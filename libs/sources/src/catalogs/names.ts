@@ -1,6 +1,7 @@
+import escapeStringRegexp from 'escape-string-regexp';
 import { dottedNameIn, type WithCatalogs } from '#config';
 import { DriftlineError, type TablePin } from '#model';
-import { exists, resolveLocation } from '#storage';
+import { currentNamedRoots, exists, resolveLocation } from '#storage';
 import { splitName } from '../database/table-name.js';
 import { isTableFile } from '../folder/file-kind.js';
 import { splitVersion, type VersionChoice } from '../reference.js';
@@ -39,6 +40,35 @@ export async function catalogReference(
     `${name} is both a path and a name in the catalog "${catalog}". ` +
       `Write ./${name} for the path, or "${catalog}".${fullName(rest)} for the catalog's table.`,
   );
+}
+
+/** Whether a name fits a pattern, in which `*` is any text within a part, and `**` any schemas, or at the end any table. */
+export function fitsPattern(pattern: readonly string[], parts: readonly string[]): boolean {
+  const sourceOf = (part: string): string =>
+    part === '**' ? '(?:[^\0]+\0)*' : `${part.split(/\*+/).map(escapeStringRegexp).join('[^\0]*')}\0`;
+  return new RegExp(`^${pattern.map(sourceOf).join('')}$`).test(parts.map((part) => `${part}\0`).join(''));
+}
+
+/** Whether the roots in force cover a name. A pattern is covered only by one that is at least as wide. */
+export function isNameWithinRoots(name: string | readonly string[]): boolean {
+  const parts = typeof name === 'string' ? splitName(name) : name;
+  const covers = (root: string[]): boolean => {
+    // A `**` must fit with as few parts as it can stand for, and with more than the root spells out.
+    const withDepth = (depth: number): string[] =>
+      parts.flatMap((part, at) =>
+        part === '**' ? Array<string>(depth + Number(at === parts.length - 1)).fill('*') : part,
+      );
+    return [0, root.length].every((depth) => fitsPattern(root, withDepth(depth)));
+  };
+  return currentNamedRoots()?.map(splitName).some(covers) ?? true;
+}
+
+/** For work on a table that a catalog may have named. Its readers know only the location, which users do not. */
+export async function underName<T>(name: string | undefined, work: T | Promise<T>): Promise<T> {
+  return Promise.resolve(work).catch((error: unknown) => {
+    if (name === undefined || !(error instanceof DriftlineError) || error.message.includes(name)) throw error;
+    throw new DriftlineError(error.code, `${name}: ${error.message}`, { cause: error });
+  });
 }
 
 /** Whether a table in the config is the one that a pin has by its name. */

@@ -2,14 +2,14 @@ import { parse, stringify } from 'lossless-json';
 import { z } from 'zod';
 import { DriftlineError } from '#model';
 import { isRemote, type CredentialProvider } from '#storage';
-import type { Catalog, CatalogEntry } from '../catalog.js';
+import { LOCATION, type Catalog, type CatalogEntry } from '../catalog.js';
 import { CatalogError, type CatalogClient } from '../client.js';
 import { credentialsFor, isWithin, Properties, Vended } from './vended.js';
 
 // As in Iceberg's open-api/rest-catalog-open-api.yaml.
 
 const Settings = z.object({ defaults: Properties, overrides: Properties });
-const Location = z.string().regex(/^(\/|[a-z][a-z\d+.-]+:\/)[^\0]*$/i);
+const Location = z.string().regex(LOCATION);
 const LoadedTable = Vended.extend({
   'metadata-location': Location.nullish(),
   metadata: z.object({ location: Location, properties: Properties }),
@@ -21,8 +21,8 @@ const Namespaces = Paged.extend({ namespaces: z.array(z.array(z.string()).min(1)
   items: page.namespaces ?? [],
   next: page['next-page-token'],
 }));
-const Tables = Paged.extend({ identifiers: z.array(z.object({ name: z.string() })) }).transform((page) => ({
-  items: page.identifiers.map(({ name }) => name),
+const Tables = Paged.extend({ identifiers: z.array(z.object({ name: z.string() })).nullish() }).transform((page) => ({
+  items: (page.identifiers ?? []).map(({ name }) => name),
   next: page['next-page-token'],
 }));
 

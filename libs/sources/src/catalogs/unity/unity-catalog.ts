@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DriftlineError } from '#model';
 import { isRemote } from '#storage';
-import type { Catalog, CatalogEntry } from '../catalog.js';
+import { LOCATION, type Catalog, type CatalogEntry } from '../catalog.js';
 import type { CatalogClient } from '../client.js';
 import { restCatalog } from '../iceberg-rest/rest-catalog.js';
 import { managesCommits, ratifiedCommits } from './commits.js';
@@ -12,7 +12,6 @@ import { TableInfo, type UnityTable } from './unity-table.js';
 const API = '/api/2.1/unity-catalog';
 const VIEWS = ['VIEW', 'METRIC_VIEW'];
 const FORMATS = ['DELTA', 'ICEBERG', 'PARQUET', 'CSV'];
-const LOCATION = /^(\/|[a-z][a-z\d+.-]+:\/)[^\0]*$/i;
 /** Databricks then gives the location of such a table, if other engines may read it. */
 const AS_MANAGED = { read_streaming_table_as_managed: 'true', read_materialized_view_as_managed: 'true' };
 
