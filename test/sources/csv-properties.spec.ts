@@ -243,6 +243,15 @@ describe('skimming', () => {
       seeded(30),
     ));
 
+  test.each<[string, Column['type'], string[]]>([
+    ['1,234|9999|1,5', { kind: 'decimal', precision: 5, scale: 3 }, ['1.234', '9999.000', '1.500']],
+    ['1.234|-5|1.234.567', { kind: 'integer', bits: 32, signed: false }, ['1234', '-5', '1234567']],
+  ])('minds the numbers that come while the decimal mark is open, in %s', async (texts, type, values) => {
+    const [first, ...rest] = texts.split('|');
+    const content = ['id;v', ...[...Array(9).fill(first), ...rest].map((text, id) => `${id};${text}`)].join('\n');
+    expect((await valuesOf(content, '', [{ name: 'v', type }])).slice(8).map(([, value]) => value)).toEqual(values);
+  });
+
   test('passes a long number only if a float gives it back, and passes nearly all that programs write', () => {
     const survey = newSurvey({});
     for (const text of ['123456789012.5', '0.0000012345678901234567']) addValue(survey, text, 1, 't.csv');

@@ -31,6 +31,8 @@ function valuesOf({ readings, marks, styledAt }: Survey, reading: Reading, witho
   switch (reading.kind) {
     case 'number': {
       if (readings.some(({ kind }) => kind === 'flag')) return [reading.needs.max > 0 ? '[01]' : '0'];
+      // After 1,234 the two readings have different needs, and a number may be news to either.
+      if (styledAt !== undefined && !style) return [];
       const mark = style && MARKS[reading.style];
       return [numbers(reading.needs, mark && mark !== without && marks.has(mark) ? mark : undefined)];
     }
