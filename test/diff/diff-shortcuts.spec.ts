@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { jest } from '@jest/globals';
 import fc from 'fast-check';
 import { RoaringBitmap32, roaringLibraryInitialize } from 'roaring-wasm';
 import z85 from 'z85';
@@ -6,6 +7,7 @@ import { compareTables, differingRows } from '#diff';
 import { literal, printedSql, sql } from '#engine';
 import type { DiffOptions } from '#model';
 import type { Handling } from '#query';
+import { KeyPairing } from '../../libs/engines/src/duckdb/shortcuts/hashes/key-pairing.js';
 import { add, commit, field, metaData, protocol, remove } from '../support/delta-commits.js';
 import { NAMES, queryOf, scenarios } from '../support/edited-tables.js';
 import { tempFolder } from '../support/folders.js';
@@ -60,6 +62,28 @@ test('no shortcut changes the answer for any type of value', async () => {
     await agreed(await side(left, 0), await side(right, 1), { key: [[], NAMES.slice(0, keyColumns), ['n']][mode] });
   });
   await fc.assert(property, { seed: 8, numRuns: propertyRuns(30), endOnFailure: true });
+});
+
+test('pairing by the hashes of keys changes no answer for any type of value, with or without a filter', async () => {
+  const paired = jest.spyOn(KeyPairing.prototype, 'leftOver');
+  // The second tells -0 from 0, and one type from another.
+  const wheres = fc.constantFrom(undefined, '"A" is not null', `"A"::text not like '%-%'`);
+  const property = fc.asyncProperty(scenarios, fc.boolean(), wheres, async (scenario, isNumbered, where) => {
+    // Among so many equal rows the others are few.
+    const side = (rows: number[][], which: 0 | 1) =>
+      folderOf([
+        `from (select ${isNumbered ? '(row_number() over ())::text' : `''`} as tag, *
+            from (${queryOf(scenario.kinds, rows, which, NAMES)})
+          union all by name select 'equal ' || i as tag from range(4000) t(i)) order by hash(tag, ${which})`,
+      ]);
+    paired.mockClear();
+    await agreed(await side(scenario.left, 0), await side(scenario.right, 1), {
+      key: ['tag', ...(isNumbered ? [] : NAMES.slice(0, scenario.keyColumns))],
+      where: where && `tag like 'equal %' or ${where}`,
+    });
+    expect(paired).toHaveBeenCalledTimes(1);
+  });
+  await fc.assert(property, { seed: 8, numRuns: propertyRuns(12), endOnFailure: true });
 });
 
 /** Three row groups' worth of rows from `first`. */
@@ -141,6 +165,22 @@ test('a filter that keeps a stretch of one file spares the other rows', async ()
   });
   expect(diff).toMatchObject({ left: { rows: 1000 }, rows: { changed: 2 }, work: { decoded: { files: 2 } } });
   expect(diff.work?.decoded.rows).toBe(diff.left!.rows + diff.right!.rows);
+});
+
+test.each([
+  ['few', 100, [], 0],
+  ['many', 110_000, ['log'], 220_000],
+])('under a filter, the report says whether a shared file of %s rows was compared', async (_, rows, shortcuts, skipped) => {
+  const folder = tempFolder();
+  await write(join(folder, 'kept'), `from range(${rows}) t(id)`);
+  await write(join(folder, 'added'), 'from range(-10, 0) t(id)');
+  commit(folder, protocol(), metaData([field('id', 'long')]), add('kept'));
+  commit(folder, add('added'));
+  const tables = [await open(engine(), `${folder}@v0`), await open(engine(), folder)] as const;
+  expect(await compareTables(engine(), 't', ...tables, { key: ['id'], where: 'id % 2 = 0' })).toMatchObject({
+    rows: { added: 5, removed: 0, changed: 0, unchanged: rows / 2 },
+    work: { shortcuts, skipped: { rows: skipped } },
+  });
 });
 
 test('no shortcut changes the answer for a text key, with a few rows edited, copied or moved to another file', async () => {

@@ -22,16 +22,14 @@ export async function search(
   const everyFile: FileSets = { differing: both((side) => tables[side].files), near: [], apart: [] };
   const mayCut = shortcuts !== 'none' && tables.left.chunksOf !== undefined && tables.right.chunksOf !== undefined;
   const files = mayCut ? await splitShared(plan, tables) : everyFile;
+  // A filter has read every file already, and how many rows it left in each is not known. Only a cut leaves any out.
+  const uncut = tables.left.filter ? everyFile : files;
+  const apart = new Set(uncut.apart.map(({ identity }) => identity));
   const sources = both((side) => {
-    const apart = new Set(files.apart.map(({ identity }) => identity));
-    // A filter has read every file already, and how many rows it left in each is not known.
-    const read =
-      apart.size > 0 && !tables[side].filter
-        ? tables[side].files.filter(({ identity }) => !apart.has(identity))
-        : undefined;
+    const read = apart.size > 0 ? tables[side].files.filter(({ identity }) => !apart.has(identity)) : undefined;
     return sourceOf(plan, tables[side], read);
   });
-  const rows = rowsIn({ files: [...files.differing.left, ...files.differing.right, ...files.near], spans: [] });
+  const rows = rowsIn({ files: [...uncut.differing.left, ...uncut.differing.right, ...uncut.near], spans: [] });
   const few = plan.mode === 'keyed' && files.differing.left.length === 0 ? FEW_ROWS.appended : FEW_ROWS.usually;
   const isWorthIt = mayCut && (shortcuts === 'all' || rows > few) && isHashable(plan);
   const cut = isWorthIt ? await cutTables(plan, tables, files, workspace.engine.signal) : undefined;
@@ -43,8 +41,9 @@ export async function search(
   const found = await (cut
     ? findInCut(workspace, plan, tables, cut, approach)
     : findByValue(workspace, plan, both(rowsOf), isUnique));
-  const taken = work.shortcuts.filter((name) => name !== 'hashes' || !found.withoutHashes);
-  return { sources, found, work: { ...work, shortcuts: taken } };
+  const done = cut ? work : workOf(plan, tables, uncut, cut);
+  const taken = done.shortcuts.filter((name) => name !== 'hashes' || !found.withoutHashes);
+  return { sources, found, work: { ...done, shortcuts: taken } };
 }
 
 /** A table's rows, or those of the files that are `read`. */
