@@ -1,6 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { Engine, join, sql } from '#engine';
-import { engineType, readError } from '#sources';
+import { columnAt, engineType, readError } from '#sources';
+import { bytesOfFields } from '../../libs/sources/src/stored/chunks.js';
+import { inspectFiles, scan } from '../../libs/sources/src/stored/stored-file.js';
+import type { StoredFile } from '../../libs/sources/src/stored/table-plan.js';
+import { tempFolder } from '../support/folders.js';
 import { describeShared, shared } from '../support/needs.js';
 import { open, textRows, unmatchedRows } from '../support/table-rows.js';
 
@@ -36,6 +40,29 @@ describeShared('the Parquet corpus', () => {
       await open(engine, corpus(expected.rewritten!)),
     ];
     expect(await unmatchedRows(engine, original, copy)).toEqual({ left: 0, right: 0 });
+  });
+
+  test('a column reads the same from a copy that has only its own bytes', async () => {
+    const source = `${tempFolder()}/part.parquet`;
+    const int96 = { kind: 'timestamp', unit: 'ns', zoned: false } as const;
+    let tried = 0;
+    for (const { file: path } of readable) {
+      const given = [{ path, location: corpus(path) }];
+      const file = (await inspectFiles(engine, given, String, { nameOf: ({ name }) => name, int96 }))[0]!;
+      const whole = readFileSync(file.location);
+      for (const place of file.copy ? [...file.layout.fields.keys()].slice(0, 12) : []) {
+        const ranges = await bytesOfFields(file, [place], path);
+        if (!ranges) continue;
+        const part = Buffer.alloc(whole.length);
+        for (const { start, length } of ranges) whole.copy(part, start, start, start + length);
+        writeFileSync(source, part);
+        const valuesIn = (one: StoredFile) =>
+          engine.rows(sql`select ${columnAt(place)}::varchar from ${scan([one], file.layout)}`);
+        expect([path, await valuesIn({ ...file, source, copy: undefined })]).toEqual([path, await valuesIn(file)]);
+        tried++;
+      }
+    }
+    expect(tried).toBeGreaterThan(100);
   });
 
   test('INT96 is exact, the year 290000 included', async () => {

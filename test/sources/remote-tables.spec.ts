@@ -1,17 +1,23 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { jest } from '@jest/globals';
+import fc from 'fast-check';
 import { diffDatasets } from '#datasets';
-import { diffTables } from '#diff';
+import { compareTables, diffTables } from '#diff';
+import { Engine } from '#engine';
 import { listObjects, removeObject } from '#storage';
+import { PartialCopy } from '../../libs/sources/src/stored/partial-copy.js';
 import { byteRelay } from '../support/byte-relay.js';
 import { driftline } from '../support/cli.js';
-import { addRows, commit, field, metaData, protocol, remove } from '../support/delta-commits.js';
+import { addRows, commit, field, metaData, protocol, remove, struct } from '../support/delta-commits.js';
 import { writeDeltaVersions } from '../support/delta-versions.js';
 import { tempFolder } from '../support/folders.js';
 import { column, IcebergWriter } from '../support/iceberg-writer.js';
 import { describeShared, shared } from '../support/needs.js';
 import { describeStores, withEnv } from '../support/object-stores.js';
 import { writeParquet } from '../support/parquet.js';
+import { propertyRuns } from '../support/property-runs.js';
+import { open } from '../support/table-rows.js';
 import { orders } from '../support/project.js';
 
 const ids = (from: number, v = 0) => `select i as id, ${v}::bigint as v from range(${from}, ${from + 100}) t(i)`;
@@ -170,6 +176,54 @@ describeStores(
       } finally {
         relay.close();
       }
+    });
+
+    test('files that are fetched in part give the answer of whole ones, wherever their columns lie', async () => {
+      const fetched = jest.spyOn(PartialCopy.prototype, 'fetch');
+      const columns = {
+        id: 'md5(i::text)[:10]',
+        zone: 'i % 3',
+        v: 'i % 5',
+        place: '{x: i % 2, y: i % 7}',
+        note: 'sha256(i::text) || sha256((-i)::text)',
+      };
+      const place = struct(field('x', 'long'), field('y', 'long'));
+      const types = Object.entries({ id: 'string', zone: 'long', v: 'long', place, note: 'string' });
+      // An older file may lack a column.
+      const layouts = fc
+        .tuple(fc.shuffledSubarray(Object.keys(columns), { minLength: 5 }), fc.constantFrom('', '', 'zone', 'place'))
+        .map(([names, lacking]) => names.filter((name) => name !== lacking));
+      const keys = fc.constantFrom(['id'], ['id', 'zone'], ['place', 'id']);
+      const rows = (names: string[], numbers: string, given = {}) =>
+        `select ${names.map((name) => `${{ ...columns, ...given }[name]} as ${name}`).join()} from ${numbers} t(i)`;
+      const property = fc.asyncProperty(layouts, layouts, keys, fc.nat(2), async (first, second, key, repeats) => {
+        const folder = tempFolder();
+        const [all, last] = [Object.keys(columns), `(from range(26000, 26300) union all from range(${repeats}))`];
+        commit(
+          folder,
+          protocol(),
+          metaData(types.map(([name, type]) => field(name, type))),
+          await addRows(folder, 'first', rows(first, 'range(13000)'), 'row_group_size 4096'),
+          await addRows(folder, 'second', rows(second, 'range(13000, 26000)')),
+          await addRows(folder, 'empty', rows(first, 'range(0)')),
+          await addRows(folder, 'last', rows(all, last)),
+        );
+        commit(folder, remove('last'), await addRows(folder, 'merged', rows(all, last, { v: 'i % 5 + (i % 3 = 0)::int' })));
+        const answerOf = (table: string, shortcuts: 'all' | 'none') =>
+          Engine.with({}, async (engine) => {
+            const tables = [await open(engine, `${table}@v0`), await open(engine, table)] as const;
+            const diff = await compareTables(engine, 't', ...tables, { key }, { shortcuts });
+            return [diff.rows, diff.samples, diff.explanations, diff.warnings];
+          });
+        const url = await store.upload(folder);
+        fetched.mockClear();
+        const cache = tempFolder();
+        const answer = await withEnv({ DRIFTLINE_CACHE_DIR: cache }, () => answerOf(url, 'all'));
+        expect(fetched).toHaveBeenCalled();
+        expect(filesUnder(cache).filter((file) => statSync(file).size > 500_000)).toEqual([]);
+        expect(answer).toEqual(await answerOf(folder, 'none'));
+      });
+      await fc.assert(property, { seed: 8, numRuns: propertyRuns(4), endOnFailure: true });
     });
   },
   ['S3'],
