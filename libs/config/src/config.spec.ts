@@ -95,6 +95,7 @@ test.each([
   [node('config: &c {again: *c}'), ':5:28: This alias is inside its own anchor.'],
   [node(`config: {a: ${'['.repeat(300)}${']'.repeat(300)}}`), 'This is nested over 100 deep.'],
   [node('maxSegments: 5000'), 'maxSegments must be at most 1000. It is 5000.'],
+  ['retention: {rows: {maxAge: 14}}', 'maxAge must be a duration such as 30s, 10m, 12h or 7d. It is 14.'],
   ['retention:\n  schedule: */5 * * * *', 'Put a value in quotes if it begins with a sign'],
   ['alerts: [{channel: slack, url: ${URL}}]', 'or stands in { } and holds a bracket.'],
   ['rules: {}\n---\nrules: {}', ':2:1: A second document begins here.'],
@@ -107,6 +108,18 @@ test.each([
   [Buffer.from('\uFEFFrules: {}', 'utf16le'), 'it is not UTF-8. Save it as UTF-8.'],
 ])('names the place and the cause in %j', async (text, message) => {
   await expect(load(text)).rejects.toMatchObject({ code: 'invalid_config', message: expect.stringContaining(message) });
+});
+
+test.each([
+  ['access: {tokens: [{name: a, role: admin, token: hunter2}]}', 'access.tokens[0].token must be a variable'],
+  ['access: {tokens: [hunter2]}', 'access.tokens[0] must be names'],
+  ['access: {oidc: {issuer: "https://a.example", clientId: a, clientSecret: hunter2}}', 'clientSecret must be a variable'],
+  ['catalogs: {lake: {type: unity, url: a, oauth: "a:hunter2"}}', 'catalogs.lake.oauth must be names'],
+  ['environments: postgres://a:hunter2@db/shop', 'environments must be names'],
+])('does not repeat the secret in %j', async (text, expected) => {
+  const { message } = await load(text).catch((error) => error);
+  expect(message).toContain(expected);
+  expect(message).not.toContain('hunter2');
 });
 
 test('a config that was named must exist', async () => {

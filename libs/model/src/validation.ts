@@ -44,6 +44,9 @@ function deepest(issues: readonly z.core.$ZodIssue[]): z.core.$ZodIssue {
   return { ...inner, path: [...issue.path, ...inner.path] };
 }
 
+/** These sections of a config hold URLs and secrets, and a misplaced one may be anywhere in them. */
+const WITH_SECRETS = new Set<unknown>(['access', 'alerts', 'catalogs', 'environments']);
+
 function complaintOf(schema: z.ZodType, issue: z.core.$ZodIssue): Complaint {
   const { path } = issue;
   const subject = path.length === 0 ? 'the top level' : pathText(path);
@@ -52,8 +55,7 @@ function complaintOf(schema: z.ZodType, issue: z.core.$ZodIssue): Complaint {
     return { path: [...path, key], message: `${subject} ${strangerOf(key, issue.input?.[key], keysAt(schema, path))}` };
   }
   if (issue.input === undefined && issue.code !== 'custom') return { path, message: `${subject} is missing. Add it.` };
-  // A route's settings hold URLs and secrets, and a misplaced one may be anywhere among them.
-  const quoted = path[0] === 'alerts' ? '' : quote(issue.input);
+  const quoted = WITH_SECRETS.has(path[0]) && issue.input !== null ? '' : quote(issue.input);
   return { path, message: `${subject} ${requirementOf(issue)}.${quoted}` };
 }
 
@@ -77,11 +79,11 @@ const TYPE_WORDS: Record<string, string> = {
 };
 
 function requirementOf(issue: z.core.$ZodIssue): string {
-  if (issue.code === 'invalid_type') return `must be ${TYPE_WORDS[issue.expected] ?? issue.expected}`;
   if (issue.code === 'invalid_value') return `must be one of: ${issue.values.join(', ')}`;
   if (issue.code === 'invalid_key') return `has a name that ${requirementOf(issue.issues[0]!)}`;
   // The model's own messages continue a sentence, and zod's begin one.
   if (!/^[A-Z]/.test(issue.message)) return issue.message;
+  if (issue.code === 'invalid_type') return `must be ${TYPE_WORDS[issue.expected] ?? issue.expected}`;
   if (issue.code === 'too_small' && issue.origin === 'string' && issue.minimum === 1) return 'must not be empty';
   if (issue.code === 'too_small' && typeof issue.input === 'number')
     return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
