@@ -102,6 +102,7 @@ test.each<[Files, string]>([
   [{ 'teams/a.yaml': 'include: ../driftline.yaml' }, 'teams/a.yaml:1:1: "../driftline.yaml" makes a cycle'],
   [{ 'team/a.yaml': SALES }, 'driftline.yaml:1:11: "teams/*.yaml" looks in teams/, which is not there.'],
   [{ 'teams/a.yml': SALES }, 'driftline.yaml:1:11: "teams/*.yaml" matches no file, though teams/ holds a.yml.'],
+  [{ 'driftline.yaml': 'include: teams\\*.yaml', 'teams/a.yaml': SALES }, '"teams\\*.yaml" has a backslash.'],
   [{ 'driftline.yaml': 'include: [a.yaml]' }, 'driftline.yaml:1:11: "a.yaml" names a.yaml, which is not there.'],
   [{ 'teams/a.yaml': SALES + hook(', pipeline: ads') }, 'alerts[0].pipeline names "ads", which this file lacks.'],
   [{ 'teams/a.yaml': hook() }, "teams/a.yaml:2:5: alerts[0] hears of this file's pipelines, and it has none."],

@@ -69,6 +69,7 @@ async function filesOf(
   invalid: (complaint: string) => DriftlineError,
 ): Promise<{ files: string[]; isLiteral: boolean }> {
   if (pattern.includes('://')) throw invalid('is a URL. Include files that are on this machine.');
+  if (/\\[\w*]/.test(pattern)) throw invalid('has a backslash. Write the path with /.');
   const steps = pattern.split('/');
   const firstWild = steps.findIndex((step) => /[*?{]/.test(step));
   const placed = (path: string): string => (isAbsolute(pattern) ? join(path) : join(from, path));
