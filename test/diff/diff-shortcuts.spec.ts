@@ -170,18 +170,21 @@ test('a filter that keeps a stretch of one file spares the other rows', async ()
 test.each([
   ['few', 100, [], 0],
   ['many', 110_000, ['log'], 220_000],
-])('under a filter, the report says whether a shared file of %s rows was compared', async (_, rows, shortcuts, skipped) => {
-  const folder = tempFolder();
-  await write(join(folder, 'kept'), `from range(${rows}) t(id)`);
-  await write(join(folder, 'added'), 'from range(-10, 0) t(id)');
-  commit(folder, protocol(), metaData([field('id', 'long')]), add('kept'));
-  commit(folder, add('added'));
-  const tables = [await open(engine(), `${folder}@v0`), await open(engine(), folder)] as const;
-  expect(await compareTables(engine(), 't', ...tables, { key: ['id'], where: 'id % 2 = 0' })).toMatchObject({
-    rows: { added: 5, removed: 0, changed: 0, unchanged: rows / 2 },
-    work: { shortcuts, skipped: { rows: skipped } },
-  });
-});
+])(
+  'under a filter, the report says whether a shared file of %s rows was compared',
+  async (_, rows, shortcuts, skipped) => {
+    const folder = tempFolder();
+    await write(join(folder, 'kept'), `from range(${rows}) t(id)`);
+    await write(join(folder, 'added'), 'from range(-10, 0) t(id)');
+    commit(folder, protocol(), metaData([field('id', 'long')]), add('kept'));
+    commit(folder, add('added'));
+    const tables = [await open(engine(), `${folder}@v0`), await open(engine(), folder)] as const;
+    expect(await compareTables(engine(), 't', ...tables, { key: ['id'], where: 'id % 2 = 0' })).toMatchObject({
+      rows: { added: 5, removed: 0, changed: 0, unchanged: rows / 2 },
+      work: { shortcuts, skipped: { rows: skipped } },
+    });
+  },
+);
 
 test('no shortcut changes the answer for a text key, with a few rows edited, copied or moved to another file', async () => {
   const ids = fc.uniqueArray(fc.nat(2999), { maxLength: 3 }).map((some) => `id in (${[-1, ...some].join()})`);

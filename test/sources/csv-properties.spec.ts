@@ -282,6 +282,7 @@ describe('skimming', () => {
 test.each([
   [{ kind: 'integer', bits: 128, signed: true }, '170141183460469231731687303715884105727'],
   [{ kind: 'integer', bits: 64, signed: false }, '18446744073709551615'],
+  [{ kind: 'integer', bits: 8, signed: false }, '-0.0', '0'],
   [{ kind: 'time', unit: 'ns' }, '10:00:00.123456789'],
   [{ kind: 'timestamp', unit: 'ns', zoned: false }, '2026-01-01 10:00:00.123456789'],
   [{ kind: 'timestamp', unit: 'ns', zoned: false, wide: true }, '2026-01-01 10:00:00.123456789', '1767261600123456789'],
@@ -292,6 +293,12 @@ test.each([
     expect(await valuesOf(`id,v\n1,${text}\n`, '', [{ name: 'v', type }])).toEqual([['1', value]]);
   },
 );
+
+test('a number that DuckDB cannot convert is refused without its row', async () => {
+  const problem = await valuesOf(`name,v\nAnn,5\nhunter2,1${'0'.repeat(45)}e-45\n`).catch(problemOf);
+  expect(problem).toMatchObject({ code: 'invalid_csv', message: expect.stringContaining('t.csv cannot be converted') });
+  expect(JSON.stringify(problem)).not.toContain('hunter2');
+});
 
 test('some files of a folder give their rows, counted through those files', async () => {
   const folder = tempFolder({

@@ -208,7 +208,11 @@ describeStores(
           await addRows(folder, 'empty', rows(first, 'range(0)')),
           await addRows(folder, 'last', rows(all, last)),
         );
-        commit(folder, remove('last'), await addRows(folder, 'merged', rows(all, last, { v: 'i % 5 + (i % 3 = 0)::int' })));
+        commit(
+          folder,
+          remove('last'),
+          await addRows(folder, 'merged', rows(all, last, { v: 'i % 5 + (i % 3 = 0)::int' })),
+        );
         const answerOf = (table: string, shortcuts: 'all' | 'none') =>
           Engine.with({}, async (engine) => {
             const tables = [await open(engine, `${table}@v0`), await open(engine, table)] as const;

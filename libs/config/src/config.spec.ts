@@ -113,7 +113,10 @@ test.each([
 test.each([
   ['access: {tokens: [{name: a, role: admin, token: hunter2}]}', 'access.tokens[0].token must be a variable'],
   ['access: {tokens: [hunter2]}', 'access.tokens[0] must be names'],
-  ['access: {oidc: {issuer: "https://a.example", clientId: a, clientSecret: hunter2}}', 'clientSecret must be a variable'],
+  [
+    'access: {oidc: {issuer: "https://a.example", clientId: a, clientSecret: hunter2}}',
+    'clientSecret must be a variable',
+  ],
   ['catalogs: {lake: {type: unity, url: a, oauth: "a:hunter2"}}', 'catalogs.lake.oauth must be names'],
   ['environments: postgres://a:hunter2@db/shop', 'environments must be names'],
 ])('does not repeat the secret in %j', async (text, expected) => {

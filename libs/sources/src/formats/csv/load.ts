@@ -3,6 +3,7 @@ import { createWriteStream } from 'node:fs';
 import { join as joinPath } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { after, exactPath, join, literal, readParquet, sql, type Engine, type Sql } from '#engine';
+import { DriftlineError, messageOf } from '#model';
 import { columnAt } from '../../types/engine-type.js';
 import type { DataFile } from '../../table.js';
 import { NULL_ESCAPE, type Survey } from './survey.js';
@@ -72,10 +73,20 @@ export async function loadRows(
       (format parquet, compression uncompressed, dictionary_size_limit 0, row_group_size ${literal(groupRows)})`;
     let written: Promise<unknown> | undefined;
     async function write(): Promise<void> {
-      await (written ??= engine.begin(copy).then((end) => end()));
+      written ??= engine.begin(copy).then((end) => end());
+      await written.catch((error: unknown) => {
+        throw messageOf(error).startsWith('Conversion Error') ? unconvertible(files) : error;
+      });
     }
     scans.set(text, sql`${readParquet([path], [sql`file_row_number = true`])}${after(write)}`);
     return scans.get(text)!;
   }
   return { parsed, files: counted };
+}
+
+/** DuckDB's own message quotes the whole row, in which values may be masked. */
+function unconvertible(files: LaidOutFile[]): DriftlineError {
+  const where = `${files[0]?.label}${files.length > 1 ? ' or a file beside it' : ''}`;
+  const message = `A value in ${where} cannot be converted to its column's type. Write long numbers without an exponent.`;
+  return new DriftlineError('invalid_csv', message);
 }

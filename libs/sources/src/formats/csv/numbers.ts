@@ -105,6 +105,8 @@ export function numberType(all: NumberNeeds[]): DataType | undefined {
 export function readNumber(text: Sql, mark: DecimalMark, type: DataType, plain: boolean): Sql {
   const [from, to] = mark === 'point' ? [`\u2212,${SPACES}`, '-'] : [`\u2212,.${SPACES}`, '-.'];
   const number = plain ? text : sql`translate(${text}, ${literal(from)}, ${literal(to)})`;
+  // The cast refuses -0.0, the only number with a sign that fits.
+  if (type.kind === 'integer' && !type.signed) return sql`cast(ltrim(${number}, '-') as ${engineType(type)})`;
   if (type.kind !== 'decimal' || type.precision <= MAX_DECIMAL_DIGITS)
     return sql`cast(${number} as ${engineType(type)})`;
   const unsignedZero = sql`regexp_replace(${number}, '^-([0.]*)$', '\\1')`;
