@@ -23,6 +23,7 @@ import {
   removeObject,
   statObject,
   type StoreCredentials,
+  waitingForStoresUntil,
   withinRoots,
 } from '#storage';
 import { driftline, start } from '../support/cli.js';
@@ -106,6 +107,28 @@ describeStores('throttling', (store) => {
         () => expect(operation()).rejects.toMatchObject(refusal('file_unreadable', 'the network')),
       );
       expect([tries.length, time.ms - 120_000 <= 3000]).toEqual([5, true]);
+    }
+  });
+
+  test("is not waited for once the work's signal aborts", async () => {
+    const object = `${store.root()}/a`;
+    for (const operation of [
+      () => statObject(object),
+      () => listObjects(object),
+      () => putObject(object, Buffer.from('a')),
+      () => putObject(object, Readable.from([TWO_PARTS])),
+    ]) {
+      const stop = new AbortController();
+      jest.spyOn(clock, 'pause').mockImplementation(async (_, signal) => {
+        stop.abort();
+        signal.throwIfAborted();
+      });
+      const work = () => waitingForStoresUntil<unknown>(stop.signal, operation);
+      await throughProxy(
+        store,
+        () => THROTTLED[store.name],
+        () => expect(work()).rejects.toMatchObject({ name: 'AbortError' }),
+      );
     }
   });
 
