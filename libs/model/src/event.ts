@@ -18,7 +18,7 @@ const nameOrNull = z.string().nullable().default(null);
 export const Whereabouts = z.object({ owner: nameOrNull, table: nameOrNull });
 export type Whereabouts = z.infer<typeof Whereabouts>;
 
-export const FindingChange = Finding.extend({
+const FindingChange = Finding.extend({
   ...Whereabouts.shape,
   /** As its alerts have them. */
   incident: Whereabouts.nullable().default(null),
@@ -28,7 +28,6 @@ export const FindingChange = Finding.extend({
   runId: z.string(),
   resolution: Resolution.nullable(),
 });
-export type FindingChange = z.infer<typeof FindingChange>;
 
 const envelope = z.object({
   specversion: z.literal('1.0'),

@@ -1,4 +1,4 @@
-export { measureEffect, type EffectOptions } from './effect.js';
+export { measureEffect } from './effect.js';
 export { notReplayed, reasonOf } from './sandbox/not-replayed.js';
 export * from './sandbox/sandbox.js';
 export type * from './node-replay.js';

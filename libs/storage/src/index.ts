@@ -1,5 +1,5 @@
 export * from './objects.js';
-export { type Entry, inPathOrder, type ListedObject, type ListFilter, type ObjectInfo } from './store.js';
+export { type Entry, inPathOrder, type ListedObject, type ObjectInfo } from './store.js';
 export {
   closeToRoots,
   currentNamedRoots,

@@ -82,6 +82,6 @@ function storeOf(scheme: string): ObjectStore | undefined {
   return STORES.find(({ schemes }) => schemes.includes(scheme));
 }
 
-export function urlOf({ origin, key }: Pick<RemoteLocation, 'origin' | 'key'>): string {
+function urlOf({ origin, key }: Pick<RemoteLocation, 'origin' | 'key'>): string {
   return key === '' ? origin : `${origin}/${key}`;
 }

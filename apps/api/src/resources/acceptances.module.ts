@@ -6,9 +6,8 @@ import { useCase, type UseCase } from '../../../core/src/index.js';
 import { Who } from '../http/caller.js';
 import { Route } from '../http/route.js';
 import { actOf, OptionalBody } from './acts.js';
-import { ById, environment, InPipeline, runId } from './parameters.js';
+import { ById, environment, RunPath } from './parameters.js';
 
-const RunPath = InPipeline.extend({ id: runId });
 const RunQuery = z.object({ environment });
 const PartQuery = z.object({
   pipeline: Name.optional().describe(

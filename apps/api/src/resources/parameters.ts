@@ -12,6 +12,7 @@ export type ById = z.infer<typeof ById>;
 export const environment = Name.default(DEFAULT_ENVIRONMENT).describe('Whose runs are meant, such as prod.');
 
 export const runId = Name.describe('A run\'s id, "latest" or "previous".');
+export const RunPath = InPipeline.extend({ id: runId });
 
 export const wait = z.coerce
   .number()

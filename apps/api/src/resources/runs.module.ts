@@ -14,7 +14,7 @@ import { JsonBody } from '../http/json-body.js';
 import { Lists } from '../http/lists.js';
 import { Route } from '../http/route.js';
 import { Waits } from '../http/waits.js';
-import { environment, InPipeline, isSortable, pageOf, paging, period, runId, UNSORTABLE, wait } from './parameters.js';
+import { environment, InPipeline, isSortable, pageOf, paging, period, RunPath, UNSORTABLE, wait } from './parameters.js';
 
 const PostedRun = Run.refine(({ startedAt }) => isSortable(startedAt), { path: ['startedAt'], error: UNSORTABLE });
 const TakenRun = RunDiff.extend({ url: z.string() }).meta({ id: 'TakenRun' });
@@ -23,7 +23,6 @@ const TakeQuery = z.object({
   environment: Name.optional().describe('For a description that names none.'),
 });
 const ListQuery = z.object({ environment, status: RunStatus.optional(), ...period, ...paging });
-const RunPath = InPipeline.extend({ id: runId });
 const RunQuery = z.object({ environment, wait });
 const NodePath = RunPath.extend({ node: Name });
 const ScopeQuery = z.object({ environment });

@@ -9,7 +9,7 @@ import {
   type MetricName,
   type Place,
 } from '#model';
-import { formatBytes } from '#report';
+import { capitalized, formatBytes } from '#report';
 
 /** What one chart shows. `metric` is a `MetricName`, `measures.NAME` or `batch.NAME`. */
 export interface Series {
@@ -26,7 +26,6 @@ export function batchSeries(measure: BatchMeasure): Series {
   return { metric: `batch.${measure.name}`, column: measure.column ?? undefined, of: measure.of ?? undefined, measure };
 }
 
-const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** What is measured, without its column. */
 export function wordOf({ metric, of, measure }: Series): string {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { variableIn, withVariables } from '#config';
-import { DriftlineError, type CatalogConfig } from '#model';
+import { DriftlineError, jsonOf, type CatalogConfig } from '#model';
 import { send, type HttpAnswer, type Patience } from './http.js';
 import { fullName } from './names.js';
 
@@ -226,13 +226,5 @@ export class CatalogClient {
 
   private invalid(setting: string, complaint: string): DriftlineError {
     return new DriftlineError('invalid_config', `catalogs.${this.name}.${setting} ${complaint}.`);
-  }
-}
-
-function jsonOf(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

@@ -4,7 +4,7 @@ import { readRange, type ListedObject } from '#storage';
 /** `other` is a format of tables that is not read. `note` holds no rows. `unknown` may be either. */
 export type FileKind = 'parquet' | 'csv' | 'other' | 'note' | 'unknown';
 
-export const PARQUET_NAME = /\.(parquet|parq|pq)$/i;
+const PARQUET_NAME = /\.(parquet|parq|pq)$/i;
 export const CSV_NAME = /\.[ct]sv(\.gz)?$/i;
 const OTHER_FORMAT =
   /\.(orc|avro|jsonl|ndjson|arrow|feather|parquet|[ct]sv)(\.(gz|zstd?|bz2|xz|lz4|snappy|deflate|br|zip))?$/i;

@@ -3,7 +3,7 @@ import { request as httpsRequest } from 'node:https';
 import { buffer, text } from 'node:stream/consumers';
 import { Storage } from '@google-cloud/storage';
 import { z } from 'zod';
-import { codeOf } from '#model';
+import { codeOf, jsonOf } from '#model';
 import type { Agents } from '../../proxy.js';
 import type { Failure } from '../bucket.js';
 import { withRetries } from '../retries.js';
@@ -46,7 +46,7 @@ export function clientOver(send: Send): Storage {
     baseUrl: `${GOOGLE}/storage/v1`,
     makeAuthenticatedRequest({ uri, qs, ...call }: Options, done: (error: unknown, body?: unknown) => void): void {
       send({ ...call, url: uri, params: qs })
-        .then(jsonOf)
+        .then(bodyOf)
         // The client reads the body within `done`, and throws there if it has another shape.
         .then((body) => done(null, body))
         .catch(done);
@@ -65,7 +65,7 @@ export function clientOver(send: Send): Storage {
 export function upload(send: Send, call: Call): Promise<object> {
   async function attempt(): Promise<object> {
     const answer = await send({ ...call, signal: AbortSignal.timeout(10 * timeoutMs()) });
-    return { status: answer.statusCode, headers: answer.headers, data: await jsonOf(answer) };
+    return { status: answer.statusCode, headers: answer.headers, data: await bodyOf(answer) };
   }
   return withRetries(attempt, failureOf);
 }
@@ -91,7 +91,7 @@ export function senderOf(login: Login, { httpAgent, httpsAgent }: Agents): Send 
   };
 }
 
-async function jsonOf(answer: IncomingMessage): Promise<unknown> {
+async function bodyOf(answer: IncomingMessage): Promise<unknown> {
   const body = await text(answer);
   return body === '' && (answer.statusCode !== 200 || answer.headers.location) ? {} : JSON.parse(body);
 }
@@ -109,9 +109,5 @@ const Refusal = z.object({ error: z.object({ errors: z.array(z.object({ reason: 
 /** A refused download has plain text in place of JSON. */
 function codeIn(body: string): string | undefined {
   if (/requester pays bucket/i.test(body)) return 'UserProjectMissing';
-  try {
-    return Refusal.parse(JSON.parse(body)).error.errors[0]?.reason;
-  } catch {
-    return undefined;
-  }
+  return Refusal.safeParse(jsonOf(body)).data?.error.errors[0]?.reason;
 }

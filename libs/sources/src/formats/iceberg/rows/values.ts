@@ -1,5 +1,5 @@
 import { join, literal, sql, type Sql } from '#engine';
-import { FRACTION_DIGITS, type DataType } from '#model';
+import { FRACTION_DIGITS, withPoint, type DataType } from '#model';
 import { partitionValue } from '../../../stored/relation.js';
 import { engineType, fieldAt } from '../../../types/engine-type.js';
 import type { PartitionValue } from '../metadata/manifests.js';
@@ -21,7 +21,7 @@ export function partitionText(value: PartitionValue, type: DataType): string | n
   if (typeof value === 'string' || typeof value === 'boolean') return String(value);
   if (type.kind === 'float' || type.kind === 'integer') return Object.is(value, -0) ? '-0' : String(value);
   if (!Number.isInteger(Number(value))) return undefined;
-  if (type.kind === 'decimal') return withPoint(BigInt(value), type.scale);
+  if (type.kind === 'decimal') return withPoint(String(BigInt(value)), type.scale);
   if (type.kind === 'date') return isoTime(Number(value) * DAY_MS)?.split('T')[0];
   if (type.kind !== 'time' && type.kind !== 'timestamp') return undefined;
   // An int is a date, from before the column was widened.
@@ -64,11 +64,6 @@ export function defaultOf(field: IcebergField, json: unknown, invalid: () => Err
   if (type.kind === 'map') return sql`map(${listOf(first, given.keys)}, ${listOf(second!, given.values)})`;
   const values = parts.map((part) => defaultOf(part, part.id in given ? given[part.id] : part.initial, invalid));
   return sql`struct_pack(${join(values.map((value, at) => sql`${fieldAt(at)} := ${value}`))})`;
-}
-
-function withPoint(unscaled: bigint, scale: number): string {
-  const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, '0');
-  return (unscaled < 0n ? '-' : '') + (scale === 0 ? digits : `${digits.slice(0, -scale)}.${digits.slice(-scale)}`);
 }
 
 /** To the second. */
