@@ -12,6 +12,7 @@ import { jest } from '@jest/globals';
 import fc from 'fast-check';
 import { diffDatasets, diffTables } from '../../index.js';
 import { clock } from '../../libs/storage/src/remote/retries.js';
+import { matchTables } from '#datasets';
 import {
   grantAccess,
   httpAgents,
@@ -133,7 +134,11 @@ describeStores('throttling', (store) => {
   });
 
   if (store.name === 'S3') {
-    test.each([diffTables, diffDatasets])("does not hold up a program's abort", async (diff) => {
+    test.each<(root: string, signal: AbortSignal) => Promise<unknown>>([
+      (root, signal) => diffTables(root, root, { signal }),
+      (root, signal) => diffDatasets(root, root, { signal }),
+      (root, signal) => matchTables([`${root}/*`], { folder: '.', known: new Set(), limit: 9, signal }),
+    ])("does not hold up a program's abort: %#", async (call) => {
       const stop = new AbortController();
       const time = { ms: 0 };
       jest.spyOn(clock, 'pause').mockImplementation(async (ms, signal) => {
@@ -141,7 +146,7 @@ describeStores('throttling', (store) => {
         signal.throwIfAborted();
         time.ms += ms;
       });
-      const work = () => diff(store.root(), store.root(), { signal: stop.signal });
+      const work = () => call(store.root(), stop.signal);
       await throughProxy(
         store,
         () => THROTTLED.S3,

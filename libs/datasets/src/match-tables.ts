@@ -4,7 +4,16 @@ import pLimit from 'p-limit';
 import { namesCatalog, variableIn, type WithCatalogs } from '#config';
 import { codeOf, DriftlineError, formatNumber, problemOf, type Problem } from '#model';
 import { fitsPattern, fullName, isStagingFolder, listTables, splitName, versionsAt } from '#sources';
-import { isFolder, isOwnPlace, isRemote, joinLocation, listEntries, resolveLocation, type Entry } from '#storage';
+import {
+  isFolder,
+  isOwnPlace,
+  isRemote,
+  joinLocation,
+  listEntries,
+  resolveLocation,
+  waitingForStoresUntil,
+} from '#storage';
+import type { Entry } from '#storage';
 import { holdsRows, isVisible, MAX_DEPTH, nameOf, PART_NAME, tooDeep } from './dataset.js';
 
 export interface MatchedTable {
@@ -49,7 +58,7 @@ export async function matchTables(patterns: readonly string[], options: MatchOpt
     try {
       const { tables, problem } = namesCatalog(options, pattern)
         ? await matchInCatalog(pattern, excluding, options)
-        : await new Search(pattern, excluding, taken, options).run();
+        : await waitingForStoresUntil(options.signal, () => new Search(pattern, excluding, taken, options).run());
       const fresh = tables.filter(({ location }) => !taken.has(location));
       if (taken.size + fresh.length > options.limit) throw tooMany(pattern, options.limit);
       matches.push({ pattern, problem, tables: fresh });

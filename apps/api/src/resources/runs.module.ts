@@ -14,7 +14,17 @@ import { JsonBody } from '../http/json-body.js';
 import { Lists } from '../http/lists.js';
 import { Route } from '../http/route.js';
 import { Waits } from '../http/waits.js';
-import { environment, InPipeline, isSortable, pageOf, paging, period, RunPath, UNSORTABLE, wait } from './parameters.js';
+import {
+  environment,
+  InPipeline,
+  isSortable,
+  pageOf,
+  paging,
+  period,
+  RunPath,
+  UNSORTABLE,
+  wait,
+} from './parameters.js';
 
 const PostedRun = Run.refine(({ startedAt }) => isSortable(startedAt), { path: ['startedAt'], error: UNSORTABLE });
 const TakenRun = RunDiff.extend({ url: z.string() }).meta({ id: 'TakenRun' });

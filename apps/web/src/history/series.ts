@@ -26,7 +26,6 @@ export function batchSeries(measure: BatchMeasure): Series {
   return { metric: `batch.${measure.name}`, column: measure.column ?? undefined, of: measure.of ?? undefined, measure };
 }
 
-
 /** What is measured, without its column. */
 export function wordOf({ metric, of, measure }: Series): string {
   if (measure) return capitalized(measure.label);
