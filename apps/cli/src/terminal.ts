@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
-import yoctoSpinner, { type Spinner } from 'yocto-spinner';
 import { problemOf } from '#model';
 import { paintFor, printable, type Paint } from '#report';
+import { ProgressLine } from './progress-line.js';
 
 export const LOG_LEVELS = ['silent', 'error', 'warn', 'info', 'debug'] as const;
 
@@ -13,14 +13,10 @@ export interface GlobalOptions {
   loglevel: (typeof LOG_LEVELS)[number];
 }
 
-/** Work that ends sooner shows no progress. */
-const PROGRESS_DELAY_MS = 400;
-
 /** Where a command's output goes: one report on stdout, and progress and errors on stderr. */
 export class Terminal {
   private readonly paint: Paint;
-  private spinner: Spinner | undefined;
-  private delay: NodeJS.Timeout | undefined;
+  private line: ProgressLine | undefined;
 
   constructor(
     readonly options: GlobalOptions,
@@ -49,19 +45,23 @@ export class Terminal {
     if (this.options.loglevel !== 'silent') process.stderr.write(`${printable(text)}\n`);
   }
 
-  /** Says what is being worked on: with a spinner on a terminal, and as a line of its own at the level `debug`. */
-  progress(text: string): void {
+  warn(text: string): void {
+    this.endProgress();
+    if (!['silent', 'error'].includes(this.options.loglevel)) process.stderr.write(`warning  ${printable(text)}\n`);
+  }
+
+  /**
+   * Says what is being worked on: in one line on a terminal, and as a line of its own at the level `debug`. `soFar` is
+   * asked whenever the terminal's line is drawn.
+   */
+  progress(text: string, soFar?: () => string): void {
     if (this.options.loglevel === 'debug') process.stderr.write(`${printable(text)}\n`);
-    if (this.options.loglevel !== 'info' || !process.stderr.isTTY) return;
-    this.spinner ??= yoctoSpinner({ handleSignals: false });
-    this.spinner.text = printable(text);
-    this.delay ??= setTimeout(() => this.spinner?.start(), PROGRESS_DELAY_MS);
+    if (this.options.loglevel === 'info')
+      (this.line ??= ProgressLine.on(process.stderr, this.signal))?.show(text, soFar);
   }
 
   endProgress(): void {
-    clearTimeout(this.delay);
-    this.spinner?.stop();
-    this.delay = this.spinner = undefined;
+    this.line?.end();
   }
 
   fail(error: unknown): void {

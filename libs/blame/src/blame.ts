@@ -1,7 +1,7 @@
 import { basename, parse } from 'node:path';
 import { masksOf, nodeConfigOf, type Config } from '#config';
 import { blameRows } from './blame-rows.js';
-import type { Timeline } from './timeline.js';
+import type { Step, Timeline } from './timeline.js';
 import { Engine, type EngineOptions } from '#engine';
 import { nodesOfTable, snapshotsBefore, type Db, type History, type NodeRecord } from '#history';
 import {
@@ -23,6 +23,8 @@ export interface BlameContext extends EngineOptions {
   config: Config;
   /** A table with versions needs none. */
   history?: History;
+  /** Hears of each change of the table as it is reached, with the number of later ones. */
+  onStep?: (done: number) => void;
 }
 
 export interface BlameRequest {
@@ -68,7 +70,14 @@ export async function blame(context: BlameContext, reference: string, request: B
     };
     const key =
       request.key ?? settings.find((setting) => setting.key)?.key?.map(nameThen) ?? nodes[0]?.change?.groupedBy;
-    const report = await blameRows(engine, timeline, { where, key, mask, limit });
+    async function* steps(): AsyncGenerator<Step> {
+      let done = 0;
+      for await (const step of timeline.steps()) {
+        context.onStep?.(done++);
+        yield step;
+      }
+    }
+    const report = await blameRows(engine, { ...timeline, steps }, { where, key, mask, limit });
     return { ...report, table: pin.name ?? report.table };
   });
 }

@@ -1,4 +1,5 @@
 import { DuckDBInstance, type DuckDBConnection } from '@duckdb/node-api';
+import { areMetersWatched } from '#storage';
 import { defaultMemoryLimit } from './memory-share.js';
 
 export interface Database {
@@ -30,5 +31,9 @@ export async function connectTo(instance: DuckDBInstance): Promise<DuckDBConnect
   await connection.run(
     `set TimeZone = 'UTC'; set enable_geoparquet_conversion = false; set disable_parquet_prefetching = true`,
   );
+  if (areMetersWatched())
+    await connection.run(
+      'set enable_progress_bar = true; set enable_progress_bar_print = false; set progress_bar_time = 0',
+    );
   return connection;
 }

@@ -2,7 +2,7 @@ import { join as joinPath } from 'node:path';
 import { blobValue, LIST, listValue, VARCHAR } from '@duckdb/node-api';
 import type { DuckDBConnection, DuckDBResult, DuckDBResultReader, DuckDBType, DuckDBValue } from '@duckdb/node-api';
 import { DriftlineError, messageOf, type ConfigFile } from '#model';
-import { localCopy, waitingForStoresUntil, type LocalCopy, type ObjectInfo } from '#storage';
+import { localCopy, meterQuery, waitingForStoresUntil, type LocalCopy, type ObjectInfo } from '#storage';
 import { connectTo, openDatabase, type Database } from './database.js';
 import { isDiskFull, openScratchFolder, scratchFull, type ScratchFolder } from './scratch-folder.js';
 import { literal, name, sql, type Parameter, type Sql } from './sql.js';
@@ -149,6 +149,10 @@ export class Engine {
     // DuckDB 2.0.0 loses an interrupt that comes before the query has started, so it is repeated.
     const interrupt = (): void => void (repeat = setInterval(() => connection.interrupt(), 20));
     this.signal?.addEventListener('abort', interrupt);
+    const endMeter = meterQuery(() => {
+      const { percentage } = connection.progress;
+      return percentage > 0 ? percentage / 100 : undefined;
+    });
     try {
       return await call();
     } catch (error) {
@@ -163,6 +167,7 @@ export class Engine {
     } finally {
       this.signal?.removeEventListener('abort', interrupt);
       clearInterval(repeat);
+      endMeter();
     }
   }
 

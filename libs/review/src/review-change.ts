@@ -19,8 +19,8 @@ import { Tables } from './tables.js';
 export interface ReviewOptions extends EngineOptions {
   /** The config file. By default `driftline.yaml`, if there is one. */
   config?: string;
-  /** Hears each node's name as its turn comes. */
-  onProgress?: (node: string) => void;
+  /** Hears each node's name as its turn comes, and how many nodes are done. */
+  onProgress?: (node: string, done: number, total: number) => void;
 }
 
 /** Says which edit of a change does what to the data. It reads the two sides, and writes nothing. */
@@ -55,7 +55,7 @@ export async function reviewChange(change: Change, options: ReviewOptions = {}):
       const judge = new Judge({ graph, tables, edits, maxRows, sandbox });
       const judged: Judged[] = [];
       for (const pair of graph.inOrder().filter((one) => reviewed.has(one))) {
-        onProgress?.(pair.name);
+        onProgress?.(pair.name, judged.length, reviewed.size);
         judged.push(await judge.judge(pair));
         signal?.throwIfAborted();
       }

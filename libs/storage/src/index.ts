@@ -15,6 +15,7 @@ export { isRemote, isStoreUrl, joinLocation, parentOf, resolveLocation } from '.
 export { stopWaitingForStoresOn, waitingForStoresUntil } from './interruption.js';
 export { httpAgents } from './proxy.js';
 export * from './local-copy.js';
+export * from './meters.js';
 export * from './same-bytes.js';
 export { withPostgresCertificates } from './postgres-url.js';
 export { isRunning } from './cache-folder.js';

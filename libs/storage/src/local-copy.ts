@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { DriftlineError, messageOf } from '#model';
 import { CacheFolder } from './cache-folder.js';
 import { isRemote } from './location.js';
+import { metered, type Count } from './meters.js';
 import { requireWithinRoots } from './roots.js';
 import type { ObjectInfo } from './store.js';
 
@@ -29,11 +30,11 @@ export function localCopy(location: string, version: Version): LocalCopy {
   const path = cache.newHeldPath(/(\.\w{1,10}){1,2}$/.exec(location)?.[0] ?? '');
   let isHeld = false;
 
-  async function obtain(signal?: AbortSignal): Promise<void> {
+  async function obtain(count: Count, signal?: AbortSignal): Promise<void> {
     signal?.throwIfAborted();
     try {
       if (!(await cache.hold(entry, path, version.bytes)))
-        await cache.add(entry, path, contentOf(location, version, signal));
+        await cache.add(entry, path, contentOf(location, version, count, signal));
       isHeld = true;
     } catch (cause) {
       await rm(path, { force: true }).catch(() => {});
@@ -54,7 +55,7 @@ export function localCopy(location: string, version: Version): LocalCopy {
       if (isHeld) return;
       await inTurn(entry, async () => {
         await requireWithinRoots(location);
-        if (!isHeld) await downloading(obtain, signal);
+        if (!isHeld) await metered('downloading', version.bytes, (count) => downloading(obtain, count, signal));
       });
     },
     release: () =>
@@ -66,11 +67,17 @@ export function localCopy(location: string, version: Version): LocalCopy {
   };
 }
 
-async function* contentOf(location: string, { bytes, stamp }: Version, signal?: AbortSignal): AsyncIterable<Buffer> {
+async function* contentOf(
+  location: string,
+  { bytes, stamp }: Version,
+  count: Count,
+  signal?: AbortSignal,
+): AsyncIterable<Buffer> {
   const [{ download }, { superseded }] = [await import('./remote/download.js'), await import('./remote/failures.js')];
   let received = 0;
   for await (const chunk of download(location, { offset: 0, stamp }, signal)) {
     received += chunk.length;
+    count(chunk.length);
     yield chunk;
   }
   if (received !== bytes) throw superseded(location);

@@ -41,11 +41,16 @@ export async function* streamObject(location: string, start = 0): AsyncIterable<
 }
 
 /** SHA-256, in hex. */
-export async function hashObject(location: string, signal?: AbortSignal): Promise<string> {
+export async function hashObject(
+  location: string,
+  signal?: AbortSignal,
+  count?: (bytes: number) => void,
+): Promise<string> {
   const hash = createHash('sha256');
   for await (const chunk of streamObject(location)) {
     signal?.throwIfAborted();
     hash.update(chunk);
+    count?.(chunk.length);
   }
   return hash.digest('hex');
 }

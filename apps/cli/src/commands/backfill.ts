@@ -10,6 +10,7 @@ export default async function backfill(
 ): Promise<number> {
   const onRun: ReplayOptions['onRun'] = (startedAt, done, total) =>
     terminal.progress(`Reading the run of ${startedAt} (${done + 1} of ${total})`);
+  terminal.progress('Finding the versions of the tables');
   const report = await withContext(terminal, options, (context) =>
     backfillPipeline(context, pipeline, { ...options, onRun }),
   );

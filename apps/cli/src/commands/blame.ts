@@ -12,10 +12,11 @@ interface BlameFlags extends BlameRequest {
 export default async function blameCommand(terminal: Terminal, table: string, flags: BlameFlags): Promise<number> {
   const { memoryLimit, ...request } = flags;
   const config = await loadConfig(terminal.options.config);
-  terminal.progress('Following rows back');
+  terminal.progress('Finding the rows');
+  const onStep = (done: number): void => terminal.progress(`Following the rows back (change ${done + 1})`);
   const report = hasHistory({ store: terminal.options.store })
-    ? await withContext(terminal, { config, memoryLimit }, (context) => blame(context, table, request))
-    : await blame({ config, memoryLimit, signal: terminal.signal }, table, request);
+    ? await withContext(terminal, { config, memoryLimit }, (context) => blame({ ...context, onStep }, table, request))
+    : await blame({ config, memoryLimit, signal: terminal.signal, onStep }, table, request);
   terminal.report(report, (paint) => blameText(report, paint));
   return 0;
 }

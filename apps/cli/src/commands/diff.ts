@@ -48,6 +48,7 @@ export default async function diff(terminal: Terminal, words: string[], flags: D
 
 async function compare(terminal: Terminal, words: string[], flags: DiffFlags): Promise<DiffReport> {
   const config = await loadConfig(terminal.options.config);
+  terminal.progress('Finding the tables');
   const { left, right, ...request } = await sidesOf(words, flags, config);
   const onProgress: DiffRequest['onProgress'] = (table, done, total) =>
     terminal.progress(`Comparing ${table}${total > 1 ? ` (${done + 1} of ${total})` : ''}`);

@@ -16,11 +16,12 @@ const EXIT_CODES = { unchanged: 0, changed: 1, unknown: 2 };
 
 export default async function review(terminal: Terminal, sides: string[], flags: ReviewFlags): Promise<number> {
   const { base, html, format, memoryLimit } = flags;
+  terminal.progress('Reading the two sides');
   const report = await reviewChange(changeOf(sides, base), {
     config: terminal.options.config,
     memoryLimit,
     signal: terminal.signal,
-    onProgress: (node) => terminal.progress(`Reviewing ${node}`),
+    onProgress: (node, done, total) => terminal.progress(`Reviewing ${node} (${done + 1} of ${total})`),
   });
   if (html !== undefined) await writeHtml(html, { kind: 'review', report });
   terminal.report(report, (paint) => (format === 'markdown' ? [reviewMarkdown(report)] : reviewText(report, paint)));

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { isRemote, streamObject } from '#storage';
+import { isRemote, streamObject, type Count } from '#storage';
 
 /** The disk writes this much while the next is hashed, so that little is left to wait for at the end. */
 const FLUSH_BYTES = 32 * 2 ** 20;
@@ -19,7 +19,7 @@ export class DraftCopy {
   }
 
   /** Reads `source` once, and gives the SHA-256 of exactly the bytes that are now on the disk. */
-  async write(source: string, signal?: AbortSignal): Promise<string> {
+  async write(source: string, signal?: AbortSignal, count?: Count): Promise<string> {
     await mkdir(dirname(this.path), { recursive: true, mode: this.folderMode });
     const file = await open(this.path, 'wx');
     const hash = createHash('sha256');
@@ -30,6 +30,7 @@ export class DraftCopy {
         const writing = file.writeFile(chunk);
         hash.update(chunk);
         await writing;
+        count?.(chunk.length);
         if ((unflushed += chunk.length) < FLUSH_BYTES) continue;
         [flushing, unflushed] = [flushing.then(() => file.datasync()), 0];
         // A failure is thrown after the loop.

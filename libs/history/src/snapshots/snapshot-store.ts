@@ -3,7 +3,7 @@ import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { In } from 'typeorm';
 import { codeOf, DriftlineError, messageOf, type PinnedFile } from '#model';
-import { hashObject, isRemote, putObject, statObject, streamObject } from '#storage';
+import { hashObject, isRemote, metered, putObject, statObject, streamObject, type Count } from '#storage';
 import { batches, insertRows, updateRows, type Database, type Db } from '../database/database.js';
 import { DraftCopy } from './draft-copy.js';
 import { differencesUnder, filesOfDifference, type FileDifference } from './file-differences.js';
@@ -32,33 +32,48 @@ export class SnapshotStore {
     const knownHashes = new Map(known.map(({ path, stamp, hash }) => [`${stamp} ${path}`, hash]));
     const knownSizes = new Set(known.map(({ bytes }) => bytes));
     const drafts = new Map<PinnedFile, DraftCopy>();
-    const hashOf = (file: PinnedFile): Promise<string> => {
+    const hashOf = (file: PinnedFile, count: Count): Promise<string> => {
       // A file as long as a stored one is likely that one, written again. Its hash then saves the copy.
       if (isRemote(this.root) || file.bytes < DRAFT_BYTES || knownSizes.has(file.bytes))
-        return hashObject(file.location, signal);
+        return hashObject(file.location, signal, count);
       const draft = new DraftCopy(this.root, this.audience);
       drafts.set(file, draft);
-      return draft.write(file.location, signal);
+      return draft.write(file.location, signal, count);
     };
     try {
       const stored: StoredFile[] = [];
-      for (const file of files) {
-        const { path, bytes, stamp } = file;
-        const hash = knownHashes.get(`${stamp} ${path}`) ?? (await whilePinned(file, () => hashOf(file)));
-        stored.push({ path, hash, bytes, stamp });
-      }
+      const knownHash = ({ stamp, path }: PinnedFile): string | undefined => knownHashes.get(`${stamp} ${path}`);
+      await metered('reading', bytesOf(files.filter((file) => !knownHash(file))), async (count) => {
+        for (const file of files) {
+          const { path, bytes, stamp } = file;
+          stored.push({
+            path,
+            hash: knownHash(file) ?? (await whilePinned(file, () => hashOf(file, count))),
+            bytes,
+            stamp,
+          });
+        }
+      });
+      const hashes = stored.map(({ hash }) => hash);
       // The lease comes before the look, so that pruning cannot take a file that was seen to be there.
-      await this.database.write((db) => lease(db, holder, stored));
-      for (const [index, file] of files.entries()) {
-        const { hash } = stored[index]!;
-        const location = this.locationOf(hash);
-        if ((await statObject(location))?.bytes === file.bytes) continue;
-        await whilePinned(file, async () => {
-          if (!isRemote(location)) await mkdir(dirname(location), { recursive: true, mode: this.audience });
-          await (drafts.get(file)?.moveTo(location) ?? putObject(location, verified(file, hash, signal)));
-          if (!isRemote(location)) await restrict(location, this.audience);
-        });
+      await this.database.write((db) => lease(db, holder, hashes));
+      const lacking = new Map<string, PinnedFile>();
+      for (const [index, hash] of hashes.entries()) {
+        const file = files[index]!;
+        if (!lacking.has(hash) && (await statObject(this.locationOf(hash)))?.bytes !== file.bytes)
+          lacking.set(hash, file);
       }
+      await metered('copying', bytesOf([...lacking.values()]), async (count) => {
+        for (const [hash, file] of lacking) {
+          const location = this.locationOf(hash);
+          await whilePinned(file, async () => {
+            if (!isRemote(location)) await mkdir(dirname(location), { recursive: true, mode: this.audience });
+            await (drafts.get(file)?.moveTo(location) ?? putObject(location, verified(file, hash, count, signal)));
+            if (!isRemote(location)) await restrict(location, this.audience);
+          });
+          if (drafts.has(file)) count(file.bytes);
+        }
+      });
       return stored;
     } finally {
       for (const draft of drafts.values()) await draft.discard();
@@ -74,11 +89,7 @@ export class SnapshotStore {
       for (const leased = new Set(hashes); ;) {
         const { size } = leased;
         const differences = await this.database.write(async (db) => {
-          await lease(
-            db,
-            holder,
-            [...leased].map((hash) => ({ hash })),
-          );
+          await lease(db, holder, [...leased]);
           return differencesUnder(db, hashes);
         });
         for (const hash of [...differences.values()].flatMap(filesOfDifference)) leased.add(hash);
@@ -140,18 +151,19 @@ function superseded({ location }: PinnedFile): DriftlineError {
 }
 
 /** The file's bytes, ending in an error unless they have `hash`: a name in the store never holds other content. */
-async function* verified(file: PinnedFile, hash: string, signal?: AbortSignal): AsyncGenerator<Buffer> {
+async function* verified(file: PinnedFile, hash: string, count: Count, signal?: AbortSignal): AsyncGenerator<Buffer> {
   const seen = createHash('sha256');
   for await (const chunk of streamObject(file.location)) {
     signal?.throwIfAborted();
     seen.update(chunk);
+    count(chunk.length);
     yield chunk;
   }
   if (seen.digest('hex') !== hash) throw superseded(file);
 }
 
-async function lease(db: Db, holder: string, files: readonly Pick<StoredFile, 'hash'>[]): Promise<void> {
-  const hashes = [...new Set(files.map(({ hash }) => hash))].sort();
+async function lease(db: Db, holder: string, files: readonly string[]): Promise<void> {
+  const hashes = [...new Set(files)].sort();
   const leasedUntil = new Date(Date.now() + LEASE_MS).toISOString();
   // An upsert locks the row, so it waits for a prune that is deleting the file. Sorted, two of them cannot deadlock.
   for (const batch of batches(hashes)) {
@@ -161,3 +173,5 @@ async function lease(db: Db, holder: string, files: readonly Pick<StoredFile, 'h
   const uses = hashes.map((hash) => ({ holder, hash, leasedUntil }));
   await insertRows(db, FileUses, uses, { ignoreRepeats: true });
 }
+
+const bytesOf = (files: readonly PinnedFile[]): number => files.reduce((sum, { bytes }) => sum + bytes, 0);
