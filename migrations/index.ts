@@ -17,6 +17,7 @@ import { ConfigRefusals1798800500000 } from './1798800500000-config-refusals.js'
 import { Sessions1798800100000 } from './1798800100000-sessions.js';
 import { DeclaredMasks1798800900000 } from './1798800900000-declared-masks.js';
 import { FileDifferences1798910000000 } from './1798910000000-file-differences.js';
+import { ListPieces1798920000000 } from './1798920000000-list-pieces.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -39,4 +40,5 @@ export const migrations = [
   ConfigRefusals1798800500000,
   DeclaredMasks1798800900000,
   FileDifferences1798910000000,
+  ListPieces1798920000000,
 ];

@@ -25,6 +25,7 @@ export * from './pipelines/metric-states.js';
 export * from './messages/requeue.js';
 export * from './pipelines/pipelines.js';
 export * from './incidents/incident-states.js';
+export { forgetUnusedPiece, topLevel } from './lists/stored-pieces.js';
 export * from './pruning/expired-files.js';
 export * from './pruning/expired-records.js';
 export * from './pruning/expired-runs.js';

@@ -1,4 +1,11 @@
-import { abandonedCopies, deleteLapsedLeases, filesAfter, forgetUnusedFile } from '#history';
+import {
+  abandonedCopies,
+  deleteLapsedLeases,
+  forgetUnusedFile,
+  forgetUnusedPiece,
+  storedAfter,
+  topLevel,
+} from '#history';
 import { differencesOf, filesOfDifference, holderOfDifference, holdersOf, pruneShrunk } from '#history';
 import { DriftlineError, messageOf } from '#model';
 import { removeObject, statObject } from '#storage';
@@ -11,11 +18,9 @@ export async function pruneFiles(pruning: Pruning): Promise<void> {
   const { history, now, released, report } = pruning;
   const { snapshots } = history;
   await remove(pruning, (db) => deleteLapsedLeases(db, now));
-  const stored = pages<[hash: string, holders: string[]]>(pruning, async (db, last) => [
-    ...(await filesAfter(db, last?.[0] ?? '', BATCH_FILES, now)),
-  ]);
+  await prunePieces(pruning);
   const gone = new Set<string>();
-  for await (const first of stored) {
+  for await (const first of storedPages(pruning)) {
     // A difference that goes lets go of its base and its parts.
     for (const waiting = [first]; waiting.length > 0;) {
       const unused = waiting
@@ -37,6 +42,28 @@ export async function pruneFiles(pruning: Pruning): Promise<void> {
   }
   await remove(pruning, pruneShrunk);
   for (const location of await abandonedCopies(snapshots.root, now)) await discard(pruning, location);
+}
+
+/** Deletes the pieces of lists that no one holds. It begins at the top, as each lets go of what is below it. */
+async function prunePieces(pruning: Pruning): Promise<void> {
+  const { history, released, report } = pruning;
+  for (let level = await history.read(topLevel); level >= 0; level--) {
+    for await (const page of storedPages(pruning, level)) {
+      const unused = page.filter(([, holders]) => holders.every((holder) => released.has(holder)));
+      if (report.dryRun) for (const [hash] of unused) released.add(hash);
+      await remove(pruning, async (db) => {
+        for (const [hash] of unused) await forgetUnusedPiece(db, hash);
+      });
+    }
+  }
+}
+
+/** The files, or the pieces of a level, that may be unused. */
+function storedPages(pruning: Pruning, level?: number): AsyncIterable<[hash: string, holders: string[]][]> {
+  const page = { level, take: BATCH_FILES, withHeld: pruning.report.dryRun };
+  return pages<[string, string[]]>(pruning, async (db, last) => [
+    ...(await storedAfter(db, { ...page, after: last?.[0] ?? '' }, pruning.now)),
+  ]);
 }
 
 async function discard({ report, deletesFiles }: Pruning, location: string): Promise<void> {

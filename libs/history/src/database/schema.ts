@@ -4,6 +4,7 @@ import { AlertRoutes, Deliveries } from '../messages/deliveries.js';
 import { FileUses, Findings, Incidents, Nodes, Pipelines, Runs, StoredFiles } from '../entities.js';
 import { LatestNodes } from '../nodes/latest-nodes.js';
 import { LineageEvents, LineageUses, PipelineNamespaces } from '../runs/lineage-events.js';
+import { ListPieces } from '../lists/stored-pieces.js';
 import { Outbox } from '../messages/outbox.js';
 import { Retirements } from '../pipelines/retirements.js';
 import { Silences } from '../incidents/silences.js';
@@ -24,6 +25,7 @@ export const entities = [
   LatestNodes,
   LineageEvents,
   LineageUses,
+  ListPieces,
   Nodes,
   Outbox,
   PipelineNamespaces,

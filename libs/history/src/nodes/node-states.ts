@@ -51,5 +51,6 @@ export async function pastStates(
 }
 
 function statesToLearnFrom(snapshot: Snapshot | null): number {
-  return Math.max(LEAST_STATES, Math.min(MOST_STATES, Math.floor(MOST_BYTES / JSON.stringify(snapshot).length)));
+  const bytes = JSON.stringify({ ...snapshot, rows: undefined }).length;
+  return Math.max(LEAST_STATES, Math.min(MOST_STATES, Math.floor(MOST_BYTES / bytes)));
 }

@@ -1,31 +1,27 @@
 import { Between, In, IsNull, Not, type FindOptionsWhere } from 'typeorm';
 import type { NodeOutcome } from '#model';
-import { batches, insertRows, updateRows, type Db } from '../database/database.js';
+import { batches, updateRows, type Db } from '../database/database.js';
 import { Nodes } from '../entities.js';
 import { namesOf, type Named } from './node-names.js';
 import type { NodeRecord, RunRecord, Scope, Standing } from '../records.js';
 import { scopeOf } from '../runs/runs.js';
+import { readNodes } from './stored-nodes.js';
 
 export { everCarried, lastNamed, namesOf, renameOpen } from './node-names.js';
-
-export function insertNodes(db: Db, nodes: readonly NodeRecord[]): Promise<void> {
-  return insertRows(db, Nodes, nodes);
-}
+export { insertNodes } from './stored-nodes.js';
 
 /** In the order in which the run lists them. With `name`, that one or none. */
 export function nodesOf(db: Db, { pk }: Pick<RunRecord, 'pk'>, name?: string): Promise<NodeRecord[]> {
-  return db.find(Nodes, { where: { runPk: pk, ...(name !== undefined && { name }) }, order: { position: 'ASC' } });
+  return readNodes(db, { where: { runPk: pk, ...(name !== undefined && { name }) }, order: { position: 'ASC' } });
 }
 
 /** The latest record of a node that has one of `standings`, from a run that started no later than the node's own. */
-export async function earlierNode(
+export function earlierNode(
   db: Db,
   node: Scope & Named & { startedAt: string },
   standings: readonly Standing[],
 ): Promise<NodeRecord | null> {
-  const where = upTo(node, standings);
-  const [found] = await db.find(Nodes, { where, order: { startedAt: 'DESC', runPk: 'DESC' }, take: 1 });
-  return found ?? null;
+  return oneNode(db, upTo(node, standings), 'DESC');
 }
 
 /** The same, but the oldest. */
@@ -34,13 +30,22 @@ export function firstNode(
   node: Scope & Named & { startedAt: string },
   standing: Standing,
 ): Promise<NodeRecord | null> {
-  return db.findOne(Nodes, { where: upTo(node, [standing]), order: { startedAt: 'ASC', runPk: 'ASC' } });
+  return oneNode(db, upTo(node, [standing]), 'ASC');
 }
 
 /** The latest record that has a snapshot, even one whose table then could not be compared. */
 export function lastSeen(db: Db, node: Scope & Named & { startedAt: string }): Promise<NodeRecord | null> {
   const where = upTo(node, ['none', 'failing', 'doubtful', 'good']).map((one) => ({ ...one, snapshot: Not(IsNull()) }));
-  return db.findOne(Nodes, { where, order: { startedAt: 'DESC', runPk: 'DESC' } });
+  return oneNode(db, where, 'DESC');
+}
+
+async function oneNode(
+  db: Db,
+  where: FindOptionsWhere<NodeRecord>[],
+  order: 'ASC' | 'DESC',
+): Promise<NodeRecord | null> {
+  const [found] = await readNodes(db, { where, order: { startedAt: order, runPk: order }, take: 1 });
+  return found ?? null;
 }
 
 function upTo(
@@ -69,12 +74,12 @@ export async function saveOutcome(
   await updateRows(db, Nodes, { uuid }, { standing, outcome });
 }
 
-export function findNode(db: Db, uuid: string): Promise<NodeRecord | null> {
-  return db.findOneBy(Nodes, { uuid });
+export async function findNode(db: Db, uuid: string): Promise<NodeRecord | null> {
+  return (await findNodes(db, [uuid]))[0] ?? null;
 }
 
 export async function findNodes(db: Db, uuids: readonly string[]): Promise<NodeRecord[]> {
   const found = [];
-  for (const batch of batches(uuids)) found.push(...(await db.findBy(Nodes, { uuid: In(batch) })));
+  for (const batch of batches(uuids)) found.push(...(await readNodes(db, { where: { uuid: In(batch) } })));
   return found;
 }

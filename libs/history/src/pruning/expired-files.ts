@@ -1,8 +1,9 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { In, MoreThan } from 'typeorm';
+import { In } from 'typeorm';
 import { isFolder, isRemote, statObject } from '#storage';
 import { batches, insertRows, type Db } from '../database/database.js';
+import { allOf, select } from '../database/select.js';
 import { FileUses, StoredFiles } from '../entities.js';
 import type { NodeRecord } from '../records.js';
 import { forgetDifference, lockFile } from '../snapshots/file-differences.js';
@@ -15,11 +16,13 @@ const LAPSED = `
   and not exists (select 1 from comparisons where id = holder and status = 'pending')`;
 
 /** Leases the nodes' stored files to a reader. The transaction holds the pipeline's lock, and has read the nodes. */
-export function leaseFilesOf(db: Db, holder: string, nodes: readonly NodeRecord[]): Promise<void> {
-  const files = nodes.flatMap(({ snapshot }) => (snapshot?.rows.kept === 'copied' ? snapshot.rows.files : []));
+export async function leaseFilesOf(db: Db, holder: string, nodes: readonly NodeRecord[]): Promise<void> {
+  const held = new Set<string>();
+  for (const batch of batches(nodes.map(({ uuid }) => uuid)))
+    for (const { hash } of await db.findBy(FileUses, { holder: In(batch) })) held.add(hash);
   const leasedUntil = new Date(Date.now() + LEASE_MS).toISOString();
-  const uses = [...new Set(files.map(({ hash }) => hash))].map((hash) => ({ holder, hash, leasedUntil }));
-  return insertRows(db, FileUses, uses);
+  const uses = [...held].map((hash) => ({ holder, hash, leasedUntil }));
+  await insertRows(db, FileUses, uses);
 }
 
 export async function releaseFiles(db: Db, holders: readonly string[]): Promise<void> {
@@ -30,23 +33,56 @@ export async function deleteLapsedLeases(db: Db, now: Date): Promise<void> {
   await db.createQueryBuilder().delete().from(FileUses).where(LAPSED, { now: now.toISOString() }).execute();
 }
 
+/** The file, and the pieces through which it is held. */
+const WITH_PIECES = `
+  with recursive above (hash) as (
+    select cast(:hash as text)
+    union
+    select piece.hash from above
+    join file_uses below on below.hash = above.hash join list_pieces piece on piece.hash = below.holder
+  )
+  select hash from above`;
+
 /** Whether a reader, or a snapshot that is being taken, holds the file. */
 export function isLeased(db: Db, hash: string, now: Date): Promise<boolean> {
   return db
     .createQueryBuilder(FileUses, 'held')
-    .where({ hash })
+    .where(`held.hash in (${WITH_PIECES})`, { hash })
     .andWhere(`"leasedUntil" is not null and not (${LAPSED})`, { now: now.toISOString() })
     .getExists();
 }
 
-/** The next stored files in the order of their hashes, each with those who hold it. */
-export async function filesAfter(db: Db, after: string, limit: number, now: Date): Promise<Map<string, string[]>> {
-  const files = await db.find(StoredFiles, { where: { hash: MoreThan(after) }, order: { hash: 'ASC' }, take: limit });
-  return holdersOf(
+/** Whether a snapshot of the pipeline has the file. */
+export function isFileOf(db: Db, hash: string, pipeline: string): Promise<boolean> {
+  return db
+    .createQueryBuilder(FileUses, 'held')
+    .where(`held.hash in (${WITH_PIECES})`, { hash })
+    .andWhere('exists (select 1 from nodes where uuid = holder and pipeline = :pipeline)', { pipeline })
+    .getExists();
+}
+
+export interface StoredPage {
+  /** The pieces of this level, and not the files. */
+  level?: number;
+  after: string;
+  take: number;
+  /** A dry run needs them, as its holders have not let go. */
+  withHeld: boolean;
+}
+
+/** The next stored files or pieces in the order of their hashes, each with those who hold it. */
+export async function storedAfter(db: Db, page: StoredPage, now: Date): Promise<Map<string, string[]>> {
+  const { level, after, take, withHeld } = page;
+  const rows = await select<{ hash: string }>(
     db,
-    files.map(({ hash }) => hash),
-    now,
+    `select hash from ${level === undefined ? 'stored_files' : 'list_pieces'} item
+     where ${allOf(page, { after: 'hash > :after', level: 'level = :level' })}
+       ${withHeld ? '' : 'and not exists (select 1 from file_uses held where held.hash = item.hash)'}
+     order by hash limit :take`,
+    { level, after, take },
   );
+  const hashes = rows.map(({ hash }) => hash);
+  return holdersOf(db, hashes, now);
 }
 
 export async function holdersOf(db: Db, hashes: readonly string[], now: Date): Promise<Map<string, string[]>> {

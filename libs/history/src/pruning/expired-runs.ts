@@ -1,6 +1,7 @@
 import { In } from 'typeorm';
 import { batches, updateRows, type Db } from '../database/database.js';
 import { Nodes, Runs } from '../entities.js';
+import { releaseLists } from '../nodes/stored-nodes.js';
 import type { RunRecord, Scope } from '../records.js';
 import { scopeOf } from '../runs/runs.js';
 import { releaseFiles } from './expired-files.js';
@@ -94,11 +95,13 @@ export async function dropRows(db: Db, uuids: readonly string[]): Promise<void> 
     }
   }
   await releaseFiles(db, uuids);
+  await releaseLists(db, uuids, ['snapshot']);
 }
 
 /** `nodeUuids` are all the runs' nodes. The transaction holds the pipeline's lock. */
 export async function deleteRuns(db: Db, runs: readonly RunKey[], nodeUuids: readonly string[]): Promise<void> {
   await releaseFiles(db, nodeUuids);
+  await releaseLists(db, nodeUuids);
   for (const batch of batches(runs.map(({ pk }) => pk))) {
     await db.delete(Nodes, { runPk: In(batch) });
     await db.delete(Runs, { pk: In(batch) });

@@ -1,6 +1,7 @@
 import { In, LessThan } from 'typeorm';
 import { updateRows, type Db } from '../database/database.js';
 import { Nodes, Runs } from '../entities.js';
+import { updateNode } from '../nodes/stored-nodes.js';
 import type { NodeRecord, RunRecord, Scope, Stage } from '../records.js';
 import { scopeOf } from './runs.js';
 
@@ -18,12 +19,12 @@ export function hasNodeAt(db: Db, { pk }: RunRecord, stages: readonly Stage[]): 
 }
 
 /** Changes a node only if it is still at the stage at which it was read, so that a task done twice counts once. */
-export async function advanceNode(
+export function advanceNode(
   db: Db,
   { uuid, stage }: Pick<NodeRecord, 'uuid' | 'stage'>,
   changes: Partial<Pick<NodeRecord, keyof NodeRecord>>,
 ): Promise<boolean> {
-  return (await updateRows(db, Nodes, { uuid, stage }, changes)) === 1;
+  return updateNode(db, { uuid, stage }, changes);
 }
 
 /** The report holds the diffs from now on. */

@@ -4,10 +4,11 @@ import { dirname } from 'node:path';
 import { In } from 'typeorm';
 import { codeOf, DriftlineError, messageOf, type PinnedFile } from '#model';
 import { hashObject, isRemote, metered, putObject, statObject, streamObject, type Count } from '#storage';
-import { batches, insertRows, updateRows, type Database, type Db } from '../database/database.js';
+import { batches, updateRows, type Database, type Db } from '../database/database.js';
 import { DraftCopy } from './draft-copy.js';
 import { differencesUnder, filesOfDifference, type FileDifference } from './file-differences.js';
-import { FileUses, StoredFiles } from '../entities.js';
+import { holdFiles } from './file-holds.js';
+import { FileUses } from '../entities.js';
 import { restrict } from './privacy.js';
 import type { StoredFile } from '../records.js';
 
@@ -162,16 +163,8 @@ async function* verified(file: PinnedFile, hash: string, count: Count, signal?: 
   if (seen.digest('hex') !== hash) throw superseded(file);
 }
 
-async function lease(db: Db, holder: string, files: readonly string[]): Promise<void> {
-  const hashes = [...new Set(files)].sort();
-  const leasedUntil = new Date(Date.now() + LEASE_MS).toISOString();
-  // An upsert locks the row, so it waits for a prune that is deleting the file. Sorted, two of them cannot deadlock.
-  for (const batch of batches(hashes)) {
-    const rows = batch.map((hash) => ({ hash }));
-    await db.createQueryBuilder().insert().into(StoredFiles).values(rows).orUpdate(['hash'], ['hash']).execute();
-  }
-  const uses = hashes.map((hash) => ({ holder, hash, leasedUntil }));
-  await insertRows(db, FileUses, uses, { ignoreRepeats: true });
+function lease(db: Db, holder: string, hashes: readonly string[]): Promise<void> {
+  return holdFiles(db, holder, hashes, new Date(Date.now() + LEASE_MS).toISOString());
 }
 
 const bytesOf = (files: readonly PinnedFile[]): number => files.reduce((sum, { bytes }) => sum + bytes, 0);
