@@ -1,3 +1,4 @@
+import type { RunDiff } from '#model';
 import type * as pipeline from '#pipeline';
 import type * as review from '#review';
 
@@ -21,7 +22,8 @@ export type {
 // The history's libraries load on first use, so that a program which only diffs tables does not wait for them.
 
 /** Snapshots a run's tables, compares them with the baseline and applies the rules, as `driftline check` does. */
-export const checkRun: typeof pipeline.checkRun = async (...args) => (await import('#pipeline')).checkRun(...args);
+export const checkRun = async (run: pipeline.RunInput, options?: pipeline.RunOptions): Promise<RunDiff> =>
+  (await import('#pipeline')).checkRun(run, options, (await import('#retention')).afterCheck);
 
 /** Compares two runs of the history, each named as `PIPELINE/ID`. */
 export const diffRuns: typeof pipeline.diffRuns = async (...args) => (await import('#pipeline')).diffRuns(...args);

@@ -18,6 +18,7 @@ import { Sessions1798800100000 } from './1798800100000-sessions.js';
 import { DeclaredMasks1798800900000 } from './1798800900000-declared-masks.js';
 import { FileDifferences1798910000000 } from './1798910000000-file-differences.js';
 import { ListPieces1798920000000 } from './1798920000000-list-pieces.js';
+import { AwaitingPrune1798920100000 } from './1798920100000-awaiting-prune.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -41,4 +42,5 @@ export const migrations = [
   DeclaredMasks1798800900000,
   FileDifferences1798910000000,
   ListPieces1798920000000,
+  AwaitingPrune1798920100000,
 ];

@@ -1,10 +1,10 @@
-import { cpSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql, Engine } from '#engine';
 import { LONGEST_CHAIN, nodesOf, SnapshotStore, type History } from '#history';
 import { blame } from '#blame';
 import { backtestPipeline, openKept, pinOfRows } from '#pipeline';
-import { pruneHistory, shrinkHistory } from '#retention';
+import { afterCheck, pruneHistory, shrinkHistory } from '#retention';
 import { openTable, pinTable, type Table } from '#sources';
 import { statObject } from '#storage';
 import { describeDatabases } from '../support/databases.js';
@@ -275,6 +275,30 @@ test('a chain ends in a whole copy before it grows too long', async () => {
   await shop.expectReadable([1, LONGEST_CHAIN + 2]);
 }, 180_000);
 
+test('a check rewrites a few copies of each node, and so catches up', async () => {
+  const shop = await afterDays(7);
+  const check = async (day: number) => afterCheck(await shop.context(), [await shop.check({ t: onDay(day) })]);
+  expect(await check(8)).toEqual([]);
+  expect(await shop.wholeRuns()).toEqual([5, 6, 7, 8]);
+  await check(9);
+  expect(await shop.wholeRuns()).toEqual([8, 9]);
+  await shop.expectReadable([1, 5]);
+});
+
+test('a database that is put back to before a check still has the rows of every run', async () => {
+  const shop = await withEnv({ DRIFTLINE_SNAPSHOT_URL: tempFolder() }, () => newShop());
+  const check = async (day: number) => afterCheck(await shop.context(), [await shop.check({ t: onDay(day) })]);
+  for (const day of [1, 2, 3, 4]) await check(day);
+  const [file, saved] = [join(shop.folder, '.driftline/history.db'), join(tempFolder(), 'history.db')];
+  cpSync(file, saved);
+  await check(5);
+  await afterCheck(await shop.context(), [await shop.run({ other: 'select 1 as id' }, { pipeline: 'other' })]);
+  expect(await shop.wholeRuns()).toEqual([3, 4, 5]);
+  writeFileSync(file, readFileSync(saved));
+  expect(await shop.query('select id from runs order by id')).toEqual(['1', '2', '3', '4'].map((id) => ({ id })));
+  await shop.expectReadable([1, 2, 3, 4]);
+});
+
 /** Stops a rewriting in each of its transactions in turn, before that commits. As after a crash, it writes nothing more. */
 async function stopAtEachStep(shop: Awaited<ReturnType<typeof newShop>>) {
   const { history } = shop;
@@ -331,6 +355,26 @@ describeDatabases('differences', (newDatabaseUrl) => {
       expect((await contentOf(engine, table)).rows).toHaveLength(200);
     });
     expect(await shop.shrink()).toBe(1);
+  });
+
+  test('a file of a long list stays whole while that list is read, and is pruned with it', async () => {
+    const shop = await newShop(await newDatabaseUrl());
+    for (let part = 1; part <= 33; part++)
+      await writeParquet(join(shop.folder, `lake/${part}.parquet`), onDay(part + 3));
+    for (const day of [1, 2, 3]) {
+      await writeParquet(join(shop.folder, 'lake/0.parquet'), onDay(day));
+      await shop.check({ t: { table: 'lake' } });
+    }
+    await Engine.with({}, async (engine) => {
+      await openKept(engine, shop.history, await shop.recordOf(1));
+      expect(await shop.shrink()).toBe(0);
+    });
+    expect(await shop.shrink()).toBe(1);
+    await shop.prune(new Date('2026-01-10'));
+    await shop.expectReadable([1]);
+    await shop.prune(new Date('2026-06-01'));
+    await shop.expectReadable([3]);
+    expect(shop.storedFiles()).toHaveLength(34);
   });
 
   test('it may run beside itself, checks, comparisons and pruning', async () => {

@@ -53,7 +53,7 @@ export async function newProject(databaseUrl: string, config: object = {}) {
     compare: async (from: number, to: number, node?: string) =>
       compareRuns(await context(), await find(from), await find(to), node),
     accept: async (id: string | number) => acceptRun(history, await find(id), await context()),
-    storedFiles() {
+    storedFiles(this: void) {
       const root = history.snapshots.root;
       return existsSync(root) ? readdirSync(root, { recursive: true }).filter((path) => path.length > 2) : [];
     },

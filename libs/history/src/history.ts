@@ -21,6 +21,8 @@ export interface HistoryOptions {
 
 export interface History extends Database {
   snapshots: SnapshotStore;
+  /** The database is a file apart from the snapshots. A CI job that fails to save it leaves them with an earlier one. */
+  mayBePutBack: boolean;
   /** Emits `appended` when a transaction of this process has committed events, so that no one need wait for a poll. */
   outbox: EventEmitter<{ appended: [] }>;
 }
@@ -52,6 +54,7 @@ export async function connectHistory(options: HistoryOptions = {}): Promise<Hist
       return result;
     },
     snapshots: new SnapshotStore(root, database, audience),
+    mayBePutBack: !databaseUrl && Boolean(snapshotUrl),
     outbox,
   };
 }

@@ -26,6 +26,7 @@ export * from './messages/requeue.js';
 export * from './pipelines/pipelines.js';
 export * from './incidents/incident-states.js';
 export { forgetUnusedPiece, topLevel } from './lists/stored-pieces.js';
+export * from './pruning/awaiting-prune.js';
 export * from './pruning/expired-files.js';
 export * from './pruning/expired-records.js';
 export * from './pruning/expired-runs.js';

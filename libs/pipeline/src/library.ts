@@ -23,7 +23,12 @@ export interface RunOptions extends HistoryOptions, EngineOptions {
 /** A description, whose relative paths start from the working folder; a file that holds one; or a configured pipeline. */
 export type RunInput = RunDescription | { path: string } | string;
 
-export function checkRun(run: RunInput, options: RunOptions = {}): Promise<RunDiff> {
+/** `afterwards` has the history once the verdicts are given, and gives its warnings. */
+export function checkRun(
+  run: RunInput,
+  options: RunOptions = {},
+  afterwards?: (context: Context, reports: RunDiff[]) => Promise<string[]>,
+): Promise<RunDiff> {
   return withContext(options, async (context) => {
     const runs = (await describe(run, context)).map((described) => withOverrides(described, options));
     const checked = await checkDescribedRuns(context, runs, async (scope) => {
@@ -31,6 +36,7 @@ export function checkRun(run: RunInput, options: RunOptions = {}): Promise<RunDi
       const { deliverNow } = await import('#alerts');
       for (const trouble of await deliverNow(context, scope)) process.emitWarning(trouble);
     });
+    for (const note of (await afterwards?.(context, checked)) ?? []) process.emitWarning(note);
     return checked.at(-1)!;
   });
 }

@@ -1,2 +1,3 @@
+export * from './after-check.js';
 export * from './prune-history.js';
 export * from './shrink-history.js';

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Db } from '#history';
+import type { Cutoffs, Db, Scope } from '#history';
 import type { PruneReport } from '#model';
 import type { Context } from '#pipeline';
 
@@ -11,6 +11,15 @@ export interface Pruning extends Context {
   released: Set<string>;
   /** Whether files are deleted. A dry run does that only to make room for the real one. */
   deletesFiles: boolean;
+  /** Set where a check prunes, and not `prune` or the service. */
+  checked?: Checked;
+}
+
+/** The pipeline that has just been checked. */
+export interface Checked {
+  scope: Scope;
+  /** The ids of the runs to which each limit does not apply. */
+  spared: Record<keyof Cutoffs, ReadonlySet<string>>;
 }
 
 /** Time enough for any reader to have caught up with an event, and with the finding that it names. */

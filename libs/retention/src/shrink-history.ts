@@ -1,33 +1,46 @@
 import { randomUUID } from 'node:crypto';
 import { Engine } from '#engine';
-import { chainAbove, filesKeptTwice, forgetDifference, isLeased, lockFile, LONGEST_CHAIN } from '#history';
+import { chainAbove, filesKeptTwice, forgetDifference, isFileOf, isLeased, lockFile, LONGEST_CHAIN } from '#history';
 import { markShrunk, markWholeCopyRemoved, saveDifference, wasWholeCopyRemoved } from '#history';
 import { codeOf } from '#model';
 import { findDifference, type Context } from '#pipeline';
 import { removeObject, statObject } from '#storage';
 import { planShrinking } from './plan-shrinking.js';
 
+/** A check adds one snapshot of a node, so it catches up with an older history and is never held up for long. */
+const SNAPSHOTS_PER_CHECK = 4;
+
 /**
- * Rewrites the copies of older runs as differences from the next run's, in one pipeline or in all, and gives the number
- * of whole copies that went. It may run beside checks, comparisons, pruning and itself, and may be stopped at any point.
+ * Rewrites the copies of older runs as differences from the next run's, and gives the number of whole copies that went.
+ * It may run beside checks, comparisons, pruning and itself, and may be stopped at any point. For the pipeline that was
+ * just `checked`, it does a check's share of that work.
  */
-export async function shrinkHistory(context: Context, pipeline?: string): Promise<number> {
+export async function shrinkHistory(context: Context, checked?: string): Promise<number> {
   const { history } = context;
-  const plan = await planShrinking(context, pipeline);
-  let removed = await removeWholeCopies(context);
+  const plan = await planShrinking(context, checked);
+  // A database that is put back must know how to rebuild every copy that is gone, so the pipeline's next check removes it.
+  const waits = checked !== undefined && history.mayBePutBack;
+  let removed = await removeWholeCopies(context, waits ? checked : undefined);
   const finished: string[] = [];
   const mark = (): Promise<void> => history.write((db) => markShrunk(db, finished.splice(0)));
+  const rewritten = new Map<string, number>();
   for (const [done, replaced] of plan.entries()) {
     context.signal?.throwIfAborted();
+    const { uuid, environment, name } = replaced.record;
+    const node = JSON.stringify([environment, name]);
+    if (checked !== undefined && rewritten.get(node) === SNAPSHOTS_PER_CHECK) continue;
     const pairs = await replaced.pairs();
     for (const { hash, successor } of pairs) {
-      context.onProgress?.({ step: 'shrink', node: replaced.record.name, done, total: plan.length });
+      context.onProgress?.({ step: 'shrink', node: name, done, total: plan.length });
       await rewrite(context, hash, successor);
-      removed += await removeWholeCopies(context);
+      if (!waits) removed += await removeWholeCopies(context);
     }
-    finished.push(replaced.record.uuid);
-    if (pairs.length > 0 || done === plan.length - 1) await mark();
+    finished.push(uuid);
+    if (pairs.length === 0) continue;
+    rewritten.set(node, (rewritten.get(node) ?? 0) + 1);
+    await mark();
   }
+  if (finished.length > 0) await mark();
   return removed;
 }
 
@@ -57,9 +70,10 @@ async function rewrite(context: Context, hash: string, successor: string): Promi
 const STAYS_WHOLE = /^(|corrupt_file|unsupported_parquet|limit_exceeded|data_file_missing|out_of_memory)$/;
 
 /** A reader leases a file before it looks for the whole copy, so under the file's lock one with no lease has no reader. */
-async function removeWholeCopies({ history }: Context): Promise<number> {
+async function removeWholeCopies({ history }: Context, pipeline?: string): Promise<number> {
   let removed = 0;
   for (const hash of await history.read(filesKeptTwice)) {
+    if (pipeline !== undefined && !(await history.read((db) => isFileOf(db, hash, pipeline)))) continue;
     await history.write(async (db) => {
       if (!(await lockFile(db, hash)) || (await isLeased(db, hash, new Date()))) return;
       if (!(await markWholeCopyRemoved(db, hash))) return;

@@ -1,9 +1,10 @@
 import { checkDescribedRuns, nodeProfile } from '#pipeline';
 import { loadConfig, nodeConfigOf, pipelineConfigOf, type Config } from '#config';
 import { loadReport } from '#datasets';
-import { configuredRun, readRuns, withOverrides } from '#ingest';
+import { configuredRun, readRuns, withOverrides, type DescribedRun } from '#ingest';
 import { DriftlineError, ERROR_RULES, runLabel, type Run, type RunDiff, type Severity } from '#model';
 import { commandLine, printable, runDiffMarkdown, runDiffText, spaced, type Paint } from '#report';
+import { afterCheck } from '#retention';
 import { sendAlerts } from '../alerts.js';
 import { usage } from '../arguments.js';
 import { exitCodeOf, withContext } from '../context.js';
@@ -35,12 +36,30 @@ export default async function check(
   }
   const config = await loadConfig(terminal.options.config);
   const server = serverFor(terminal, options);
-  const isServersOwn =
-    server && options.run === undefined && pipeline !== undefined && !pipelineConfigOf(config, pipeline);
-  const reports = isServersOwn ? [await server.check(pipeline)] : await checkEach(terminal, config, pipeline, options);
+  if (server) {
+    const isServersOwn = options.run === undefined && pipeline !== undefined && !pipelineConfigOf(config, pipeline);
+    const reports = isServersOwn
+      ? [await server.check(pipeline)]
+      : await checkOnServer(server, config, await runsToCheck(terminal, config, pipeline, options, 'server'), options);
+    await saveRunAsHtml(options, reports.at(-1)!, (run, node) => server.profile(run, node));
+    return printVerdicts(terminal, config, reports, options);
+  }
+  terminal.progress('Finding the tables');
+  const runs = await runsToCheck(terminal, config, pipeline, options, 'history');
+  return withContext(terminal, { ...options, config }, async (context) => {
+    const reports = await checkDescribedRuns(context, runs, (scope) => sendAlerts(terminal, context, scope));
+    await saveRunAsHtml(options, reports.at(-1)!, (run, node) => nodeProfile(context, run, node));
+    const exitCode = printVerdicts(terminal, config, reports, options);
+    terminal.progress('Tidying the history');
+    for (const note of await afterCheck(context, reports)) terminal.warn(note);
+    return exitCode;
+  });
+}
+
+/** Gives the exit code. */
+function printVerdicts(terminal: Terminal, config: Config, reports: RunDiff[], options: CheckOptions): number {
   const [report, others] = [reports.at(-1)!, reports.slice(0, -1)];
   const newest = new Map(reports.map((each) => [each.run.pipeline, each]));
-  if (server) await saveRunAsHtml(options, report, (run, node) => server.profile(run, node));
   const otherRuns = others.map(({ run, status, summary }) => ({ ...run, status, summary }));
   terminal.report(others.length > 0 ? { ...report, otherRuns } : report, (paint) => {
     // A stories folder holds every earlier run, which is no news.
@@ -57,31 +76,29 @@ export default async function check(
   return Math.max(...[...newest.values()].map((last) => exitCodeOf(last, options.failOn)));
 }
 
-async function checkEach(
+async function runsToCheck(
   terminal: Terminal,
   config: Config,
   pipeline: string | undefined,
   options: CheckOptions,
-): Promise<RunDiff[]> {
-  const server = serverFor(terminal, options);
-  const reading = { pipeline, environment: options.environment, purpose: server ? 'server' : 'history' } as const;
+  purpose: 'server' | 'history',
+): Promise<DescribedRun[]> {
+  const reading = { pipeline, environment: options.environment, purpose };
   const found =
     options.run === undefined ? [configuredRun(config, pipeline)] : await readRuns(options.run, config, reading);
-  if (!['silent', 'error'].includes(terminal.options.loglevel)) {
-    for (const note of found.flatMap(({ notes = [] }) => notes)) process.stderr.write(`warning  ${printable(note)}\n`);
-  }
+  for (const note of found.flatMap(({ notes = [] }) => notes)) terminal.warn(note);
   const ofPipeline = found.filter(({ run }) => run.pipeline === pipeline);
-  const runs = (ofPipeline.length > 0 ? ofPipeline : found).map((run) =>
+  return (ofPipeline.length > 0 ? ofPipeline : found).map((run) =>
     withOverrides(run, { pipeline, environment: options.environment }),
   );
-  if (!server) {
-    return withContext(terminal, { ...options, config }, async (context) => {
-      const reports = await checkDescribedRuns(context, runs, (scope) => sendAlerts(terminal, context, scope));
-      const last = reports.at(-1);
-      if (last) await saveRunAsHtml(options, last, (run, node) => nodeProfile(context, run, node));
-      return reports;
-    });
-  }
+}
+
+async function checkOnServer(
+  server: NonNullable<ReturnType<typeof serverFor>>,
+  config: Config,
+  runs: DescribedRun[],
+  options: CheckOptions,
+): Promise<RunDiff[]> {
   const current = runs.filter(({ superseded }) => !superseded);
   if (current.length === 0) {
     const message = `A later run has replaced the tables of ${options.run}. Send a server only a pipeline's newest run.`;

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { pruneHistory } from '#retention';
+import { pruneHistory, type PruneOptions } from '#retention';
+import { counted } from '#model';
 import { pruningText } from '#report';
 import { withContext } from '../context.js';
 import type { Terminal } from '../terminal.js';
@@ -12,7 +13,14 @@ export default async function prune(terminal: Terminal, { dryRun }: { dryRun?: b
     .map((name) => join(project, name))
     .find((file) => existsSync(file));
   const config = terminal.options.config ?? beside;
-  const report = await withContext(terminal, { config }, (context) => pruneHistory(context, new Date(), { dryRun }));
+  const onStep: PruneOptions['onStep'] = (step, soFar) =>
+    terminal.progress(
+      `Pruning ${step}`,
+      () => `${counted(soFar.runs, 'run')} and ${counted(soFar.files, 'file')} so far`,
+    );
+  const report = await withContext(terminal, { config }, (context) =>
+    pruneHistory(context, new Date(), { dryRun, onStep }),
+  );
   terminal.report(report, () => pruningText(report));
   return 0;
 }

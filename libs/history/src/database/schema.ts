@@ -5,6 +5,7 @@ import { FileUses, Findings, Incidents, Nodes, Pipelines, Runs, StoredFiles } fr
 import { LatestNodes } from '../nodes/latest-nodes.js';
 import { LineageEvents, LineageUses, PipelineNamespaces } from '../runs/lineage-events.js';
 import { ListPieces } from '../lists/stored-pieces.js';
+import { AwaitingPrune } from '../pruning/awaiting-prune.js';
 import { Outbox } from '../messages/outbox.js';
 import { Retirements } from '../pipelines/retirements.js';
 import { Silences } from '../incidents/silences.js';
@@ -16,6 +17,7 @@ import { Ticks } from '../service/ticks.js';
 export const entities = [
   AlertRoutes,
   Audit,
+  AwaitingPrune,
   Comparisons,
   Deliveries,
   FileDifferences,

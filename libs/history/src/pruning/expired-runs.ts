@@ -8,7 +8,7 @@ import { releaseFiles } from './expired-files.js';
 
 /** A place in the order of a pipeline's runs. */
 export type RunPlace = Pick<RunRecord, 'startedAt' | 'pk'>;
-export type RunKey = RunPlace & Pick<RunRecord, 'id'>;
+export type RunKey = RunPlace & Pick<RunRecord, 'id' | 'recordedAt' | 'backfilled'>;
 
 /** What pruning needs to know of a node. */
 export interface NodeHold {
@@ -35,14 +35,30 @@ export async function nthNewestRun(db: Db, scope: Scope, count: number): Promise
   return run ?? null;
 }
 
-/** The first `limit` runs strictly between two places, oldest first. */
-export function runsBetween(db: Db, scope: Scope, after: RunPlace, before: RunPlace, limit: number): Promise<RunKey[]> {
+/** Runs before a place are past that limit. The one for `rows` is never the earlier. */
+export type Cutoffs = Record<'rows' | 'history', RunPlace>;
+
+// From the holds to the nodes, as most nodes of a long history hold nothing. SQLite keeps the order of a cross join.
+const HOLDS_FILES = 'run.pk in (select "runPk" from file_uses cross join nodes where uuid = holder)';
+
+/** The next runs that are past the limit for the history, or past the one for rows and still have some. Oldest first. */
+export function expiredRuns(
+  db: Db,
+  scope: Scope,
+  after: RunPlace,
+  { rows: before, history }: Cutoffs,
+  limit: number,
+): Promise<RunKey[]> {
   return db
     .createQueryBuilder(Runs, 'run')
-    .select(['run.pk', 'run.id', 'run.startedAt'])
+    .select(['run.pk', 'run.id', 'run.startedAt', 'run.recordedAt', 'run.backfilled'])
     .where(scopeOf(scope))
     .andWhere('(run.startedAt, run.pk) > (:from, :fromPk)', { from: after.startedAt, fromPk: after.pk })
     .andWhere('(run.startedAt, run.pk) < (:to, :toPk)', { to: before.startedAt, toPk: before.pk })
+    .andWhere(`((run.startedAt, run.pk) < (:end, :endPk) or ${HOLDS_FILES})`, {
+      end: history.startedAt,
+      endPk: history.pk,
+    })
     .orderBy({ 'run.startedAt': 'ASC', 'run.pk': 'ASC' })
     .limit(limit)
     .getMany();
