@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import { append, huge, manyTables, startUp } from './diff/alone.js';
 import { CASES, race } from './diff/cases.js';
+import { manyFiles } from './diff/many-files.js';
 import { PEERS } from './diff/peers.js';
 import { remoteMerge } from './diff/remote.js';
 import { print, printTable } from './diff/table.js';
@@ -14,6 +15,7 @@ const ALONE = {
   append,
   'start-up': startUp,
   'many-tables': manyTables,
+  'many-files': manyFiles,
   'remote-merge': remoteMerge,
   wide,
   'wide-growth': wideGrowth,
@@ -33,6 +35,7 @@ const options = new Command('npm run bench --')
   .option('--timeout <seconds>', 'for one run of a peer', Number, 120)
   .option('--memory-cap <GB>', 'for one run of a peer', Number, Math.floor((0.6 * totalmem()) / 1e9))
   .option('--tables <count>', 'for many-tables', Number, 500)
+  .option('--files <count>', 'for many-files', Number, 5000)
   .option('--python <path>', 'a Python 3.14 to install the peers with')
   .option('--bin <path>', 'the command', join(import.meta.dirname, '../dist/bin/driftline.js'))
   .option('--prepare', 'install the peers and write the data, and measure nothing')
