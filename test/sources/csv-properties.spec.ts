@@ -294,10 +294,20 @@ test.each([
   },
 );
 
-test('a number that DuckDB cannot convert is refused without its row', async () => {
-  const problem = await valuesOf(`name,v\nAnn,5\nhunter2,1${'0'.repeat(45)}e-45\n`).catch(problemOf);
-  expect(problem).toMatchObject({ code: 'invalid_csv', message: expect.stringContaining('t.csv cannot be converted') });
-  expect(JSON.stringify(problem)).not.toContain('hunter2');
+const [DECIMAL, BYTE] = [{ kind: 'decimal', precision: 5, scale: 2 }, { kind: 'integer', bits: 8, signed: false }];
+
+test.each([
+  [`1${'0'.repeat(45)}e-45`, DECIMAL, '1.00'],
+  [`0.${'0'.repeat(45)}1e46`, DECIMAL, '1.00'],
+  ['0.0000001e9', DECIMAL, '100.00'],
+  ['-99999E-2', DECIMAL, '-999.99'],
+  ['.5e-1', DECIMAL, '0.05'],
+  ['0e999', DECIMAL, '0.00'],
+  ['2.55e+2', BYTE, '255'],
+  [`0.${'0'.repeat(45)}7e46`, BYTE, '7'],
+  ['-0.0e3', BYTE, '0'],
+] as [string, Column['type'], string][])('the exponent of %s moves its point', async (text, type, value) => {
+  expect(await valuesOf(`id,v\n1,${text}\n2,\n`, '', [{ name: 'v', type }])).toEqual([['1', value], ['2', null]]);
 });
 
 test('some files of a folder give their rows, counted through those files', async () => {

@@ -106,7 +106,7 @@ function typed(survey: Survey, type: DataType, reading = survey.readings[0]): Ty
     const text = survey.notAvailable ? sql`nullif(${trimmed}, ${literal(NOT_AVAILABLE)})` : trimmed;
     switch (reading.kind) {
       case 'number':
-        return readNumber(text, reading.style, type, reading.style === 'point' && !survey.respelled);
+        return readNumber(text, reading.style, reading.needs, type, reading.style === 'point' && !survey.respelled);
       case 'stamp':
         return readStamp(text, reading.style, reading.needs, type);
       case 'time':

@@ -87,6 +87,6 @@ export async function loadRows(
 /** DuckDB's own message quotes the whole row, in which values may be masked. */
 function unconvertible(files: LaidOutFile[]): DriftlineError {
   const where = `${files[0]?.label}${files.length > 1 ? ' or a file beside it' : ''}`;
-  const message = `A value in ${where} cannot be converted to its column's type. Write long numbers without an exponent.`;
+  const message = `A value in ${where} cannot be converted to its column's type.`;
   return new DriftlineError('invalid_csv', message);
 }

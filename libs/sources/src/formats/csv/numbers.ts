@@ -102,9 +102,10 @@ export function numberType(all: NumberNeeds[]): DataType | undefined {
 }
 
 /** The SQL twin of `addNumber`, for texts that it accepted and a type that they fit. */
-export function readNumber(text: Sql, mark: DecimalMark, type: DataType, plain: boolean): Sql {
+export function readNumber(text: Sql, mark: DecimalMark, needs: NumberNeeds, type: DataType, plain: boolean): Sql {
   const [from, to] = mark === 'point' ? [`\u2212,${SPACES}`, '-'] : [`\u2212,.${SPACES}`, '-.'];
-  const number = plain ? text : sql`translate(${text}, ${literal(from)}, ${literal(to)})`;
+  const spelled = plain ? text : sql`translate(${text}, ${literal(from)}, ${literal(to)})`;
+  const number = needs.exponent && type.kind !== 'float' ? withoutExponent(spelled) : spelled;
   // The cast refuses -0.0, the only number with a sign that fits.
   if (type.kind === 'integer' && !type.signed) return sql`cast(ltrim(${number}, '-') as ${engineType(type)})`;
   if (type.kind !== 'decimal' || type.precision <= MAX_DECIMAL_DIGITS)
@@ -113,4 +114,16 @@ export function readNumber(text: Sql, mark: DecimalMark, type: DataType, plain: 
   const whole = sql`regexp_replace(split_part(${unsignedZero}, '.', 1), '^(-?)$', '\\10')`;
   if (type.scale === 0) return whole;
   return sql`(${whole} || '.' || rpad(split_part(${number}, '.', 2), ${literal(type.scale)}, '0'))`;
+}
+
+/** DuckDB 2.0 casts the digits before it applies the exponent, so it refuses 0.0000001e9 and can read a long number as 0. */
+function withoutExponent(number: Sql): Sql {
+  const part = (pattern: string): Sql => sql`regexp_extract(${number}, ${literal(pattern)}, 1)`;
+  const [sign, whole, fraction] = [part('^(-?)'), part('^-?(\\d*)'), part('\\.(\\d*)')];
+  const power = sql`try_cast(${part('[eE](.*)')} as integer)`;
+  const zeros = sql`repeat('0', abs(${power}))`;
+  const digits = sql`(${zeros} || ${whole} || ${fraction} || ${zeros})`;
+  const point = sql`(abs(${power}) + length(${whole}) + ${power})`;
+  const moved = sql`${sign} || '0' || ltrim(left(${digits}, ${point}), '0') || '.' || rtrim(substr(${digits}, ${point} + 1), '0')`;
+  return sql`if(${power} is null, ${number}, ${moved})`;
 }
