@@ -177,7 +177,8 @@ describeDatabases('upkeep', (newDatabaseUrl) => {
       try {
         const context = { history, config: await loadConfig(file) };
         await writeParquet(join(folder, 'new.parquet'), orders(10));
-        const ids = async () => (await history.read((db) => db.query('select id from runs order by pk'))).map(({ id }: any) => id);
+        const ids = async () =>
+          (await history.read((db) => db.query('select id from runs order by pk'))).map(({ id }: any) => id);
         const check = async (id: string, pipeline = 'shop') => {
           const run = Run.parse({ pipeline, id, nodes: [{ name: 'new', table: 'new.parquet' }] });
           return afterCheck(context, [await checkDescribedRun(context, { run, baseFolder: folder })]);

@@ -294,7 +294,10 @@ test.each([
   },
 );
 
-const [DECIMAL, BYTE] = [{ kind: 'decimal', precision: 5, scale: 2 }, { kind: 'integer', bits: 8, signed: false }];
+const [DECIMAL, BYTE] = [
+  { kind: 'decimal', precision: 5, scale: 2 },
+  { kind: 'integer', bits: 8, signed: false },
+];
 
 test.each([
   [`1${'0'.repeat(45)}e-45`, DECIMAL, '1.00'],
@@ -307,7 +310,10 @@ test.each([
   [`0.${'0'.repeat(45)}7e46`, BYTE, '7'],
   ['-0.0e3', BYTE, '0'],
 ] as [string, Column['type'], string][])('the exponent of %s moves its point', async (text, type, value) => {
-  expect(await valuesOf(`id,v\n1,${text}\n2,\n`, '', [{ name: 'v', type }])).toEqual([['1', value], ['2', null]]);
+  expect(await valuesOf(`id,v\n1,${text}\n2,\n`, '', [{ name: 'v', type }])).toEqual([
+    ['1', value],
+    ['2', null],
+  ]);
 });
 
 test('some files of a folder give their rows, counted through those files', async () => {
