@@ -1,5 +1,6 @@
-import { cpSync, readdirSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse } from 'yaml';
 import { deliverNow } from '#alerts';
 import { pageOfDifferingRows, sweepLineage } from '#pipeline';
 import { pruneHistory } from '#retention';
@@ -40,9 +41,12 @@ function projectOf(release: string, databaseUrl: string) {
 }
 
 describe.each(releases)('the history of release %s', (release) => {
+  const hasDepot = release !== '0.1.0';
+
   test('a failure that it holds stands until its table is mended', async () => {
     const { folder, options } = projectOf(release, '');
-    writeFileSync(options.config, 'pipelines: {shop: {nodes: {clicks: {snapshot: profile}}}}');
+    const { clicks } = parse(readFileSync(options.config, 'utf8')).pipelines.shop.nodes;
+    writeFileSync(options.config, JSON.stringify({ pipelines: { shop: { nodes: { clicks } } } }));
     const table = join(folder, 'lake/clicks.parquet');
     const found = [];
     for (const [day, rows] of [10, 10, 100, 100].entries()) {
@@ -93,7 +97,7 @@ describe.each(releases)('the history of release %s', (release) => {
         ['2', 'fail', '1', false],
         ['1', 'ok', undefined, false],
       ]);
-      expect(reports.map((report) => findingsOf(RunDiff.parse(report)))).toEqual([
+      expect(reports.map((report) => findingsOf(RunDiff.parse(report)).toSorted())).toEqual([
         ['fail clicks rowCount'],
         ['fail customers rowCount'],
         ['fail orders rowCount', 'warn orders measures.revenue'],
@@ -105,7 +109,14 @@ describe.each(releases)('the history of release %s', (release) => {
     test('its queued events fit their schemas', () => {
       const bodies = (topic: string) =>
         stored.outbox!.filter((row) => row.topic === topic).map(({ body }) => JSON.parse(body as string));
-      expect(bodies(TOPICS.runs).map((body) => RunEvent.parse(body).subject)).toEqual(['1', '1', '2', '3', '4']);
+      expect(bodies(TOPICS.runs).map((body) => RunEvent.parse(body).subject)).toEqual([
+        '1',
+        '1',
+        '2',
+        '3',
+        '4',
+        ...(hasDepot ? ['1', '2', '3', '4'] : []),
+      ]);
       expect(bodies(TOPICS.findings).map((body) => FindingEvent.parse(body))).toHaveLength(7);
     });
 
@@ -118,6 +129,7 @@ describe.each(releases)('the history of release %s', (release) => {
     test('the API lists its pipelines, incidents, findings and silences', async () => {
       api = await startApi({ folder: join(options.store, '..'), databaseUrl: options.databaseUrl, working: false });
       expect(await lines('/v1/pipelines', 'name', 'environment', 'openIncidents')).toEqual([
+        ...(hasDepot ? ['depot default 0'] : []),
         'shop default 1',
         'shop prod 0',
       ]);
@@ -127,13 +139,25 @@ describe.each(releases)('the history of release %s', (release) => {
         'customers null 2026-01-03T00:00:00.000Z accepted',
         'orders sales 2026-01-02T00:00:00.000Z mended',
       ]);
-      expect(await lines('/v1/findings?node=orders', 'rule', 'severity', 'status')).toEqual([
+      expect((await lines('/v1/findings?node=orders', 'rule', 'severity', 'status')).toSorted()).toEqual([
         'measures.revenue warn resolved',
         'rowCount fail resolved',
       ]);
       expect(await lines('/v1/silences', 'node', 'comment', 'active')).toEqual(['stock stocktaking true']);
       expect((await api.get('/metrics')).text).toMatch(/^driftline_table_rows\{.*node="clicks".*\} 10$/m);
     });
+
+    if (hasDepot)
+      test('its differences, its long list of files, its mask and its audit log are read', async () => {
+        const diff = await diffRuns('depot/1', 'depot/4', options);
+        expect(stored.file_differences).toHaveLength(2);
+        expect(countsOf(diff)).toEqual({ parcels: [0, 0, 3], scans: [0, 0, 0] });
+        const { columns } = (await api.get('/v1/pipelines/depot/runs/1/nodes/parcels/profile')).json;
+        expect(columns[1]).toMatchObject({ name: 'label', min: null });
+        expect(await lines('/v1/audit?pipeline=depot', 'action', 'actor', 'comment')).toEqual([
+          'pipeline.retired admin closed',
+        ]);
+      });
 
     test.each([
       ['clicks/metrics/rows', ['10', '100', '100', '100']],
@@ -188,7 +212,9 @@ describe.each(releases)('the history of release %s', (release) => {
       ];
       const run = { pipeline: 'shop', id: '5', startedAt: '2026-01-05T00:00:00Z', commit: 'c4', nodes };
       const report = (await api.post('/v1/runs?wait=60', run)).json;
-      expect([report.baseline.id, findingsOf(report)]).toEqual(['3', []]);
+      // Release 0.1.0 kept no changes, so its history cannot say that stock had never lost a row.
+      const findings = release === '0.1.0' ? [] : ['warn stock rowsRemoved'];
+      expect([report.baseline.id, findingsOf(report)]).toEqual(['3', findings]);
       expect(countsOf(report)).toMatchObject({
         orders: [0, 0, 0],
         customers: [0, 0, 0],
@@ -198,19 +224,20 @@ describe.each(releases)('the history of release %s', (release) => {
       expect(await lines('/v1/incidents?source=clicks', 'resolution')).toEqual(['mended']);
     });
 
-    test('that run has worked out the earlier changes from the kept rows, without those of a failed run', async () => {
-      const earlierOf = async (name: string) => {
-        const next = { pipeline: 'shop', environment: 'default', name, startedAt: MUCH_LATER.toISOString() };
-        const [last] = await api.runtime.history.read((db) => changesBefore(db, next, 1));
-        return last?.change.earlier?.map(({ at, added, removed }) => [at.slice(0, 10), added.rows, removed.rows]);
-      };
-      expect(await earlierOf('prices')).toEqual([
-        ['2026-01-02', 0, 0],
-        ['2026-01-03', 1, 0],
-        ['2026-01-04', 0, 0],
-      ]);
-      expect(await earlierOf('orders')).toEqual([['2026-01-04', 0, 0]]);
-    });
+    if (release === '0.1.0')
+      test('that run has worked out the earlier changes from the kept rows, without those of a failed run', async () => {
+        const earlierOf = async (name: string) => {
+          const next = { pipeline: 'shop', environment: 'default', name, startedAt: MUCH_LATER.toISOString() };
+          const [last] = await api.runtime.history.read((db) => changesBefore(db, next, 1));
+          return last?.change.earlier?.map(({ at, added, removed }) => [at.slice(0, 10), added.rows, removed.rows]);
+        };
+        expect(await earlierOf('prices')).toEqual([
+          ['2026-01-02', 0, 0],
+          ['2026-01-03', 1, 0],
+          ['2026-01-04', 0, 0],
+        ]);
+        expect(await earlierOf('orders')).toEqual([['2026-01-04', 0, 0]]);
+      });
 
     test('pruning it leaves the latest run its rows', async () => {
       await pruneHistory(api.runtime, MUCH_LATER);
