@@ -19,6 +19,14 @@ export function sqlOf(node: RunNode): string | undefined {
   return node.executedSql ?? node.compiledSql ?? node.sql;
 }
 
+/**
+ * A text that changes when `sqlOf` does, but not with the time of the run, which the executed SQL may hold. The SQL of a
+ * node with steps leaves out what they generate.
+ */
+export function steadySqlOf(node: RunNode): string | undefined {
+  return node.transformations ? sqlOf(node) : (node.compiledSql ?? node.sql ?? node.executedSql);
+}
+
 const OTHER_NAMES = new Map([
   ['postgres', 'postgresql'],
   ['alloydb', 'postgresql'],

@@ -3,6 +3,7 @@ import { nodeLabel, parseInput, Run, type RunNode } from '#model';
 import type { CommitTimes } from './commit-times.js';
 import { locateOutput } from './locate.js';
 import { logicOf } from './logic.js';
+import { oneQueryOf } from './one-query.js';
 import { outputOf } from './output.js';
 import { hideVariables, templatesIn } from './placeholders.js';
 import { pipelineOf, writtenNode, type Project } from './project.js';
@@ -66,9 +67,11 @@ function factsOf(node: StoryNode, story: Story, project: Project): Partial<RunNo
   const templates = templatesIn(written);
   const restore = written ? (text: string): string => unrenderByContext(text, templates) : hideAny;
   const output = outputOf(snapshot, settingsOf(project.settings.connections));
+  const config = settingsOf(unrender(snapshot, written, restore));
   return {
     ...facts,
-    ...logicOf(node, settingsOf(unrender(snapshot, written, restore))),
+    ...logicOf(node, config),
+    executedSql: oneQueryOf(node, config),
     ...(output && { ...locateOutput(output, project), key: output.key }),
   };
 }

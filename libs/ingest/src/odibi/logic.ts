@@ -54,8 +54,8 @@ function joined(statements: string[]): string | undefined {
 }
 
 export const stepsOf = (config: unknown): unknown[] => itemsOf(settingsOf(settingsOf(config).transform).steps);
-const inlineSql = (step: unknown): string | undefined => textOf(step) ?? textOf(settingsOf(step).sql);
-const isSql = (step: unknown): boolean => Boolean(inlineSql(step) ?? settingsOf(step).sql_file);
+export const inlineSql = (step: unknown): string | undefined => textOf(step) ?? textOf(settingsOf(step).sql);
+export const isSql = (step: unknown): boolean => Boolean(inlineSql(step) ?? settingsOf(step).sql_file);
 
 /** Without prose and what is unset, of which each release of Odibi has more. */
 function pruned(value: unknown): unknown {

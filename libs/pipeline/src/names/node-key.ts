@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SnapshottedNode, UnsavedNode } from '#history';
-import { groupKey, sqlOf } from '#logic';
+import { groupKey, sqlOf, steadySqlOf } from '#logic';
 import { declaredBy, DriftlineError, hasNameInAnyCase, isNested } from '#model';
 import type { ColumnProfile, DiffOptions, NodeKey, TableDiff } from '#model';
 
@@ -22,8 +22,7 @@ export async function groupKeyOf(
 ): Promise<string[] | undefined> {
   const [sql, { dialect }] = [sqlOf(node), node];
   if (settings.key || sql === undefined || !/\bgroup\b/i.test(sql)) return undefined;
-  // dbt's executed SQL may hold the time of its run, which no key depends on.
-  const textsOf = (one: typeof node): unknown[] => [one.dialect, one.compiledSql ?? one.sql ?? one.executedSql];
+  const textsOf = (one: typeof node): unknown[] => [one.dialect, steadySqlOf(one)];
   const known = last && isDeepStrictEqual(textsOf(last.node), textsOf(node)) ? last.snapshot?.groupKey : undefined;
   return known ?? (await groupKey({ sql, dialect })) ?? [];
 }

@@ -35,7 +35,7 @@ export async function proveNode(
     run: new Map([...run].map(([node, records]) => [node, versionsOf(context, records, run, maxRows)])),
     name,
     question,
-    hasOtherEdit: edits.some(({ kind }) => kind !== 'sql'),
+    hasOtherEdit: edits.some(({ kind }) => kind !== 'sql') || mayLackSteps(before),
     refusal: !enabled
       ? 'replays are turned off'
       : spent >= runTimeout
@@ -52,6 +52,10 @@ export async function proveNode(
   spentMs.set(run, spent + performance.now() - began);
   return proof;
 }
+
+/** Its SQL is only some of its steps, so a replay of it counts only if it gives the table that it wrote. */
+const mayLackSteps = (record: UnsavedNode | null | undefined): boolean =>
+  Boolean(record?.node.transformations?.length) && record?.node.executedSql === undefined;
 
 function versionsOf(
   context: Context,

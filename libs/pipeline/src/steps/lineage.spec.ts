@@ -45,3 +45,10 @@ test.each([
   expect(same?.lineage).toBe(first[0]?.lineage);
   expect(wider?.lineage?.hash).not.toBe(first[0]?.lineage?.hash);
 });
+
+test('the answer is read again when a step generates other SQL', async () => {
+  const steps = { sql: 'select * from paid', transformations: ['aggregate'] };
+  const first = await run({ ...steps, executedSql: 'select count(id) as total from paid' });
+  const [totals] = await run({ ...steps, executedSql: sql }, first);
+  expect(totals?.lineage).toMatchObject(EDGES);
+});

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Lineage } from '#causes';
 import type { UnsavedNode } from '#history';
-import { readLineage, sqlOf, type SqlInput } from '#logic';
+import { readLineage, sqlOf, steadySqlOf, type SqlInput } from '#logic';
 import { groupBy, knownLineage, type ColumnLineage, type ColumnRef } from '#model';
 
 /**
@@ -53,14 +53,8 @@ async function lineageOf(
   const sql = sqlOf(node);
   const described = node.lineage && asSpelt(node.lineage, inputs, own);
   if (sql === undefined || node.lineage?.rows) return described ?? null;
-  // The executed SQL may hold the time of the run, and a table's path its date.
-  const facts = [
-    node.compiledSql ?? node.sql ?? sql,
-    node.dialect,
-    own,
-    described,
-    inputs.map((each) => [each.node, each.columns]),
-  ];
+  // A table's path may hold the date of the run.
+  const facts = [steadySqlOf(node), node.dialect, own, described, inputs.map((each) => [each.node, each.columns])];
   const hash = createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 32);
   if (before?.hash === hash) return before;
   const read = await readLineage({ sql, dialect: node.dialect, inputs }, own);

@@ -19,7 +19,10 @@ export async function linesOf(before: NodeVersion, after: NodeVersion, replay?: 
   const hunks = await editedLines(before.sql, after.sql, after.node.dialect);
   const isReplayed = replay && hunks.length > 1 && hunks.length <= MOST_REPLAYED;
   const lines = isReplayed ? await effective(hunks, replay) : hunks.map(({ line, did }) => ({ line, did }));
-  return lines.map(asWritten(before.node.sql, after.node.sql, after.sql));
+  const written = lines.map(asWritten(before.node.sql, after.node.sql, after.sql));
+  // A query that was put together from steps is nowhere to be looked up, and the other lines may not be the whole edit.
+  const isGenerated = after.node.sql === undefined || written.some(({ isCompiled }) => isCompiled);
+  return after.node.transformations && isGenerated ? [] : written;
 }
 
 /**
