@@ -132,6 +132,14 @@ describe('a serious fault', () => {
     expect(told(await shop.run({ sales: rewritten }))).toEqual(['fail price rowsChanged']);
   });
 
+  test('in over half of the old rows is not told as if those were the whole table', async () => {
+    const withNote = (run: number, lost = 'false') =>
+      `select * exclude (id), if(${lost}, null, 'sold') as note, if(${lost}, null, 'shop') as place from (${sales(dayOf(run))})`;
+    const shop = await afterRuns(3, {}, withNote);
+    const { findings } = await shop.run({ sales: withNote(4, "country != 'DE'") });
+    expect(findings.find(({ rule }) => rule === 'nullRate')!.message).toMatch(/ is NULL in .* of the 5,\d+ new rows/);
+  });
+
   test('leaves a window with its rows', async () => {
     const window = (run: number, query = sales(dayOf(run))) => `from (${query}) where id // 200 > ${dayOf(run) - 4}`;
     const shop = await afterRuns(4, {}, window);

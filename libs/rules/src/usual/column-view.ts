@@ -64,7 +64,7 @@ export function viewOf(name: string, part: Part, change: Change, experience: Exp
     },
   });
   const rows =
-    isReplaced(change) && part === 'added'
+    isReplaced(change) && part === 'added' && change.added.rows === change.rowsAfter
       ? `its ${counted(change.added.rows, 'row')}`
       : `the ${counted(change[part].rows, part === 'added' ? 'new row' : 'changed row')}`;
   const inShare = ({ reading: { value } }: Surprise): string =>
