@@ -52,8 +52,10 @@ export function nodeFacts(node: NodeDiff): string[] {
   const sizes = [...new Set([table?.left?.rows, table?.right?.rows])].filter((rows) => rows !== undefined);
   const count = (rows: number | undefined, sign: string): string => (rows ? `${sign}${formatNumber(rows)}` : '');
   const { added, removed, changed } = table?.rows ?? {};
+  // Nothing is known of what it put out, which may well have changed.
+  const isUnseen = table === null && (routine || change === 'unchanged');
   return [
-    routine ? 'routine' : change,
+    isUnseen ? 'no table' : routine ? 'routine' : change,
     sizes.map(formatNumber).join(' → '),
     count(added, '+'),
     count(removed, '-'),
