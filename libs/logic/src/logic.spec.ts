@@ -221,3 +221,14 @@ test('editedLines keeps two edits apart, and takes formatting for none', async (
     await editedLines(FLIGHTS, `/* new */ ${FLIGHTS.replace('select', 'SELECT\n').replace('{{ ', '{{')};`),
   ).toEqual([]);
 });
+
+test.each([
+  ['asc', 'desc', 'changed by ordered_at asc to by ordered_at desc'],
+  [' asc', ' asc, id', 'changed ordered_at asc to ordered_at asc, id'],
+])('editedLines shows the difference at the end of a long expression: %s, to %s', async (old, now, did) => {
+  const before = `select row_number() over (
+    partition by customer_id
+    order by ordered_at asc
+  ) as number from orders`;
+  expect(await editedLines(before, before.replace(old, now))).toMatchObject([{ line: 3, did }]);
+});

@@ -101,11 +101,15 @@ function narrowed(old: Phrase, now: Phrase): [Word[], Word[]] {
   const choices = [...call, cut(0, hasSameAlias ? 2 : 0)].filter((sides) =>
     sides.every((words) => words.length > 0 && !isLong(words)),
   );
-  return choices[0] ?? cut(Math.max(0, head - 2), Math.max(0, tail - 2));
+  // The words after the difference are context only up to the end of its expression.
+  const end = a.slice(a.length - tail).findIndex(({ key }) => key === ')' || key === 'as');
+  return choices[0] ?? cut(Math.max(0, head - 2), Math.max(0, tail - (end === -1 ? 2 : Math.min(end, 2))));
 }
 
+/** Whether `quoted` would cut it short, and so might hide the difference. */
 function isLong(words: Word[]): boolean {
-  return words.reduce((sum, { key }) => sum + key.length + 0.5, 0) > MAX_QUOTE_LENGTH;
+  const lengths = words.map(({ start, end }, at) => end - start + Number(at > 0 && words[at - 1]?.end !== start));
+  return lengths.reduce((sum, length) => sum + length, 0) > MAX_QUOTE_LENGTH;
 }
 
 /** As written, on one line and without comments. */
