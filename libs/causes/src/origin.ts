@@ -66,7 +66,9 @@ export class Origin {
       Object.hasOwn(rows?.changedByColumn ?? {}, name) || explanations.some(({ column }) => column === name);
     const isInOldRows = this.event.kind === 'finding' && this.event.isInOldRows;
     const mayBeInNewRows = !rows || (!isInOldRows && rows.added > 0);
-    const shown = columns.filter((name) => mayBeInNewRows || isRewritten(name) || isReshaped(name));
+    // With no key, a changed row is one that went and one that came, and the counts do not say in which column.
+    const mayBeInAnyColumn = rows?.mode === 'multiset' && rows.added > 0 && rows.removed > 0 && !node.turnsOver;
+    const shown = columns.filter((name) => mayBeInNewRows || mayBeInAnyColumn || isRewritten(name) || isReshaped(name));
     const lostOldRows = !!rows && rows.changed + rows.removed > 0 && !node.turnsOver;
     if (isOfRows && (!isInOldRows || !rows || lostOldRows)) return [];
     return shown.length > 0 ? shown : undefined;

@@ -155,6 +155,17 @@ describe('along columns', () => {
     expect(traced.map(({ reachedBy }) => reachedBy)).toEqual([undefined, [{ source: 'a', columns: ['y'] }], undefined]);
   });
 
+  test('a fault in old rows reaches a table with no key whose rows were replaced, and not one that only grew', () => {
+    const lineage = edges('a.x', 'a.y');
+    const nodes = [
+      node('a', [], rewritten),
+      node('b', ['a'], { mode: 'multiset', key: [], added: 9, removed: 9 }, { lineage }),
+      node('c', ['a'], { mode: 'multiset', key: [], added: 9 }, { lineage }),
+    ];
+    const { nodes: traced } = traceRun(nodes, [on('a.x')] as any);
+    expect(traced.map(({ reachedBy }) => reachedBy)).toEqual([undefined, [{ source: 'a', columns: ['x'] }], undefined]);
+  });
+
   test('two faults on one path are two sources', () => {
     const nodes = [node('a', [], grown), node('b', ['a'], rewritten, { lineage: edges('a.x', 'a.y') })];
     expect(blamed(nodes, [on('a.x'), on('b.y')]).toSorted()).toEqual(['a.x<a', 'b.y<b']);
