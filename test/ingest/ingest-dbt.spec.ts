@@ -210,6 +210,22 @@ describe('dbt artefacts', () => {
     );
   });
 
+  test('a failed unit test counts no rows, and the summary says what it kept from being built', async () => {
+    const nodes = [
+      model('raw'),
+      model('orders', {}, ['model.shop.raw']),
+      model('revenue', {}, ['model.shop.orders']),
+      resource('unit_test', 'sums', {}, ['model.shop.orders']),
+    ];
+    const failed = { unique_id: 'unit_test.shop.sums', status: 'fail', failures: 1 };
+    const summaryOf = async (which: string, results: object[]) =>
+      (await check(tempFolder(), invoke(newProject(), nodes, { args: { which }, results }))).summary;
+    expect(await summaryOf('build', [{ unique_id: 'model.shop.raw', status: 'success' }, failed])).toBe(
+      'The cause is model.shop.orders: the test sums failed. model.shop.orders was not built. Below it, model.shop.revenue did not run.',
+    );
+    expect(await summaryOf('test', [failed])).toBe('The cause is model.shop.orders: the test sums failed.');
+  });
+
   test('a model reads the inputs of a view that the run did not select', async () => {
     const view = model('staged', { config: { materialized: 'view' } }, ['model.shop.raw']);
     const nodes = [model('raw'), view, model('orders', {}, ['model.shop.staged'])];

@@ -59,7 +59,9 @@ export function storyOf(source: string, findings: readonly Finding[], nodes: rea
       : (origin?.table?.explanations ?? []).filter(
           ({ pattern, message, column }) => isOnTopic(column) && (pattern !== 'segment' || !message.includes('added')),
         );
-  const skipped = skippedBelow(findings, nodes);
+  const stopped = stoppedBy(findings, nodes);
+  const unbuilt = stopped.filter(({ status, dependsOn }) => status.after === 'skipped' && dependsOn.length > 0);
+  const skipped = skippedBelow(stopped, nodes);
   return [
     suspects && lead ? `The suspects are ${listed(suspects)}: ${effectBelow(lead)}` : `The cause is ${source}${clause}`,
     origin?.writtenBy && `Its table is written by ${origin.writtenBy}, where no open incident explains this`,
@@ -71,6 +73,7 @@ export function storyOf(source: string, findings: readonly Finding[], nodes: rea
         ? `Then ${graver.node} failed${reasonOf(graver)}`
         : `In ${graver.node}, ${graver.message}`),
     reachOf(source, nodes),
+    unbuilt.length > 0 && `${listed(unbuilt.map(({ name }) => name))} ${unbuilt.length > 1 ? 'were' : 'was'} not built`,
     skipped.length > 0 && `Below it, ${listed(skipped)} did not run`,
   ]
     .flatMap((sentence) => (sentence ? asSentence(sentence) : []))
@@ -164,15 +167,21 @@ function refactorsIn(nodes: readonly NodeDiff[]): string[] {
 /** From the colon on, or empty. */
 const reasonOf = ({ message }: Finding): string => message.replace(/^[^:]*/, '');
 
-/** The nodes that did not run below one that failed, or whose tests did. `nodes` has inputs before their readers. */
-function skippedBelow(findings: readonly Finding[], nodes: readonly NodeDiff[]): string[] {
-  const stopped = new Set(
+/** The nodes that failed, or whose tests did. A unit test fails before its node is built. */
+function stoppedBy(findings: readonly Finding[], nodes: readonly NodeDiff[]): NodeDiff[] {
+  // After `dbt test` nothing was built, and nothing was meant to be.
+  if (nodes.every(({ status }) => status.after === 'skipped' || status.after === null)) return [];
+  const names = new Set(
     findings
       .filter(({ rule, severity }) => rule === 'nodeFailed' || (rule === 'testFailed' && severity === 'fail'))
       .map(({ node }) => node),
   );
-  // After `dbt test` nothing was built, and nothing was meant to be.
-  for (const { name, status } of nodes) if (status.after === 'skipped') stopped.delete(name);
+  return nodes.filter(({ name }) => names.has(name));
+}
+
+/** The nodes that did not run below `failed`. `nodes` has inputs before their readers. */
+function skippedBelow(failed: readonly NodeDiff[], nodes: readonly NodeDiff[]): string[] {
+  const stopped = new Set(failed.map(({ name }) => name));
   const skipped: string[] = [];
   for (const { name, status, dependsOn } of nodes) {
     if (status.after !== 'skipped' || !dependsOn.some((input) => stopped.has(input))) continue;

@@ -21,7 +21,8 @@ export function testsByNode(manifest: Manifest, results: Result[]): Map<string, 
     if (status === undefined || (test?.resource_type !== 'test' && test?.resource_type !== 'unit_test')) continue;
     const named = test.column_name ?? test.test_metadata?.kwargs?.column_name;
     const column = typeof named === 'string' ? unquoted(named) : undefined;
-    const { failures } = result;
+    // A unit test that fails always counts 1, which is no number of rows.
+    const failures = test.resource_type === 'unit_test' ? undefined : result.failures;
     // With `fail_calc`, this can be any number.
     const count =
       typeof failures === 'number' && Number.isSafeInteger(failures) && failures >= 0 ? failures : undefined;
