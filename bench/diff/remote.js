@@ -50,7 +50,8 @@ export async function remoteMerge(settings) {
 
 async function upload(folder, endpoint, prefix) {
   const client = new S3Client({ endpoint, credentials: CREDENTIALS, region: 'us-east-1', forcePathStyle: true });
-  for (const path of readdirSync(folder, { recursive: true }).filter((name) => /\.(parquet|json)$/.test(name))) {
+  const paths = readdirSync(folder, { recursive: true, encoding: 'utf8' });
+  for (const path of paths.filter((name) => /\.(parquet|json)$/.test(name))) {
     const Body = readFileSync(join(folder, path));
     await client.send(new PutObjectCommand({ Bucket: BUCKET, Key: `${prefix}/${path}`, Body }));
   }

@@ -28,7 +28,7 @@ export interface Table {
   /** The same for text. */
   textRange?(file: DataFile, column: number): Promise<TextRange | undefined>;
   /** How a file stores the columns. Set where `relation` takes `spans`, `address` and `at`. */
-  chunksOf?(file: DataFile): Promise<FileChunks | undefined>;
+  chunksOf?: (file: DataFile) => Promise<FileChunks | undefined>;
   /** Set where a condition leaves out rows, which `files` still count. */
   filter?: Filter;
   /** Set where only the format's own reader gives an engine these rows, in place of the source's `reader`. */
