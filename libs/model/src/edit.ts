@@ -82,7 +82,10 @@ export function editClause(node: Edited): string {
 
 function linesClause(lines: readonly EditedLine[]): string {
   const where = lines.some(({ isCompiled }) => isCompiled) ? ' of the compiled SQL' : '';
-  if (lines.length > 2) return `lines ${listed(lines.map(({ line }) => String(line)))}${where} were edited`;
+  const places = `lines ${listed(lines.map(({ line }) => String(line)))}${where}`;
+  // One macro makes the same edit in each place that calls it.
+  if (lines.length > 1 && lines.every(({ isCompiled }) => isCompiled)) return `a macro or a variable changed ${places}`;
+  if (lines.length > 2) return `${places} were edited`;
   return listed(lines.map(({ line, did }) => `line ${line}${where} ${did}`));
 }
 
