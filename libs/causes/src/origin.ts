@@ -67,13 +67,29 @@ export class Origin {
     const isInOldRows = this.event.kind === 'finding' && this.event.isInOldRows;
     const mayBeInNewRows = !rows || (!isInOldRows && rows.added > 0);
     // With no key, a changed row is one that went and one that came, and the counts do not say in which column.
-    const mayBeInAnyColumn = rows?.mode === 'multiset' && rows.added > 0 && rows.removed > 0 && !node.turnsOver;
-    const shown = columns.filter((name) => mayBeInNewRows || mayBeInAnyColumn || isRewritten(name) || isReshaped(name));
+    const isUnpaired = rows?.mode === 'multiset' && rows.added > 0 && rows.removed > 0 && !isWindow(node);
+    const mayBeRewritten = (name: string): boolean => isUnpaired && !this.hasSteadyInputs(node, name);
+    const shown = columns.filter(
+      (name) => mayBeInNewRows || mayBeRewritten(name) || isRewritten(name) || isReshaped(name),
+    );
     const lostOldRows = !!rows && rows.changed + rows.removed > 0 && !node.turnsOver;
     if (isOfRows && (!isInOldRows || !rows || lostOldRows)) return [];
     return shown.length > 0 ? shown : undefined;
   }
+
+  /** Whether every column that goes into this one is known to be as it was. */
+  private hasSteadyInputs(node: Node, name: string): boolean {
+    const from = node.lineage?.columns.find((column) => column.name === name)?.from;
+    return !!from?.every((ref) => {
+      const rows = this.lineage.inputsOf(node).find((input) => input.name === ref.node)?.table?.rows;
+      return !!rows && rows.added + rows.removed === 0 && !Object.hasOwn(rows.changedByColumn, ref.column);
+    });
+  }
 }
+
+/** It turns over a few rows at a time, and is not written anew. */
+const isWindow = ({ turnsOver, table }: Node): boolean =>
+  !!turnsOver && !!table?.rows && table.rows.removed < table.rows.unchanged;
 
 const weightOf = ({ values, rows, every }: Mark): number =>
   [...values.values()].reduce((sum, grade) => sum + grade, rows + every);

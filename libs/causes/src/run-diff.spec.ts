@@ -155,15 +155,26 @@ describe('along columns', () => {
     expect(traced.map(({ reachedBy }) => reachedBy)).toEqual([undefined, [{ source: 'a', columns: ['y'] }], undefined]);
   });
 
-  test('a fault in old rows reaches a table with no key whose rows were replaced, and not one that only grew', () => {
-    const lineage = edges('a.x', 'a.y');
+  test.each([
+    ['a few rows replaced', { added: 9, removed: 9 }, false, ['x']],
+    ['half of its rows replaced', { added: 5, removed: 5, unchanged: 5 }, true, ['x']],
+    ['a window that slid', { added: 9, removed: 9 }, true, undefined],
+    ['only new rows', { added: 9 }, false, undefined],
+  ])('the reach of a fault in old rows into a table with no key: %s', (_, rows, turnsOver, columns) => {
     const nodes = [
       node('a', [], rewritten),
-      node('b', ['a'], { mode: 'multiset', key: [], added: 9, removed: 9 }, { lineage }),
-      node('c', ['a'], { mode: 'multiset', key: [], added: 9 }, { lineage }),
+      node('b', ['a'], { mode: 'multiset', key: [], ...rows }, { lineage: edges('a.x', 'a.y'), turnsOver }),
     ];
-    const { nodes: traced } = traceRun(nodes, [on('a.x')] as any);
-    expect(traced.map(({ reachedBy }) => reachedBy)).toEqual([undefined, [{ source: 'a', columns: ['x'] }], undefined]);
+    expect(traceRun(nodes, [on('a.x')] as any).nodes[1]?.reachedBy).toEqual(columns && [{ source: 'a', columns }]);
+  });
+
+  test('a table with no key does not show a fault in a column that its input kept as it was', () => {
+    const nodes = [
+      node('a', [], rewritten),
+      node('b', ['a'], { changed: 9, changedByColumn: { x: 9 } }, { lineage: edges('a.x', 'a.x') }),
+      node('c', ['b'], { mode: 'multiset', key: [], added: 9, removed: 9 }, { lineage: edges('b.x', 'b.y') }),
+    ];
+    expect(traceRun(nodes, [on('a.x')] as any).nodes[2]?.reachedBy).toEqual([{ source: 'a', columns: ['x'] }]);
   });
 
   test('two faults on one path are two sources', () => {
