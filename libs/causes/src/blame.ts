@@ -55,7 +55,10 @@ export class Blame {
       const [source = node, ...others] = this.suspectsOf(node, given, above);
       const { rule } = observation;
       // The edit has its origin already, and a slow node spoils nothing.
-      if (rule !== 'logicChanged' && rule !== 'duration') {
+      const isSilent = rule === 'logicChanged' || rule === 'duration';
+      // A test of the table does not say where the fault shows, so it adds nothing to one that is known.
+      const isKnown = isOfTable(given) && (source !== node ? !this.inDoubt.has(node) : this.faults.has(node));
+      if (!isSilent && !isKnown) {
         const isOld = isInOldRows ?? (dataChanged(node) && node.table?.rows?.added === 0);
         const isNews = source === node ? !this.isOfEdit(node, given) : this.inDoubt.has(node) || !given.isInherited;
         const event = { kind: 'finding', rule, isInOldRows: isOld } as const;
@@ -129,6 +132,8 @@ export class Blame {
     const { event } = origin;
     const isEdit = event.kind === 'edit';
     let grade = gradeOf(mark, column);
+    if (isOfTable({ rule, column }) && event.kind !== 'change')
+      grade = Math.max(grade, mark.every, ...mark.values.values());
     if (SCHEMA_RULES.includes(rule)) {
       const isExact = isEdit && typeof touchOf(origin.node) === 'object';
       grade = !canReshape(origin) ? 0 : isExact ? (mark.values.get(column ?? '') ?? 0) : grade;
@@ -161,6 +166,10 @@ export class Blame {
     return ranked.slice(0, 1);
   }
 }
+
+/** A test that names no column may be of the rows, or of any of the columns. */
+const isOfTable = ({ rule, column }: Pick<Observation, 'rule' | 'column'>): boolean =>
+  rule === 'testFailed' && column === null;
 
 /** Neither rows nor values change a schema. */
 function canReshape({ event, node }: Origin): boolean {

@@ -144,6 +144,19 @@ describe('along columns', () => {
     expect(blamed(nodes, [on('a.y'), on('c.x'), on('c.y')]).toSorted()).toEqual(['a.y<a', 'c.x<b', 'c.y<a']);
   });
 
+  test('a failed test that names no column is traced to a fault in any column, and not to new rows', () => {
+    const inputs = [{ node: 'a', effect: effect({ added: 10 }) }];
+    const nodes = [
+      node('a', [], grown),
+      node('b', [], rewritten),
+      node('c', ['a', 'b'], { ...grown, ...rewritten }, { lineage: edges('b.x', 'a.y'), proof: { inputs } }),
+      node('d', ['c'], { ...grown, ...rewritten }, { lineage: edges('c.x', 'c.y') }),
+    ];
+    const found: any[] = [on('b.x'), on('c.x', { column: null, rule: 'testFailed', band: undefined })];
+    expect(blamed(nodes, found)).toEqual(['b.x<b', 'c.null<b']);
+    expect(traceRun(nodes, found).nodes[3]?.reachedBy).toEqual([{ source: 'b', columns: ['x'] }]);
+  });
+
   test('a refactor is no source, and a fault reaches only the columns that are made of it', () => {
     const nodes = [
       node('a', [], grown),
