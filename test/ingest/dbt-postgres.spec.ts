@@ -69,7 +69,7 @@ describeIf(DBT && postgresUrl, 'dbt and PostgreSQL', 'a project that dbt builds 
       const described = await read();
       expect(described.references?.get('model.shop.orders')).toContain(`:${encodeURIComponent(PASSWORD)}@`);
       const report = await checkDescribedRun(await project.context(), described);
-      expect(report.summary).toMatch(/^The cause is model\.shop\.orders/);
+      expect(report.summary).toMatch(/^The cause is orders\b/);
       const files = readdirSync(project.folder, { recursive: true }).map((path) => join(project.folder, String(path)));
       const stored = files.filter((path) => statSync(path).isFile()).map((path) => readFileSync(path, 'latin1'));
       expect(stored.some((text) => text.includes('#dev.orders'))).toBe(true);

@@ -206,7 +206,7 @@ describe('dbt artefacts', () => {
     const message = 'Runtime Error in model orders (models/orders.sql)\n  Binder Error: no column "price"\n  LINE 5';
     const results = [{ unique_id: 'model.shop.orders', status: 'error', message }];
     expect((await check(tempFolder(), invoke(newProject(), nodes, { results }))).summary).toBe(
-      'The cause is model.shop.orders, which failed: Binder Error: no column "price". Below it, model.shop.revenue did not run.',
+      'The cause is orders, which failed: Binder Error: no column "price". Below it, revenue did not run.',
     );
   });
 
@@ -221,9 +221,9 @@ describe('dbt artefacts', () => {
     const summaryOf = async (which: string, results: object[]) =>
       (await check(tempFolder(), invoke(newProject(), nodes, { args: { which }, results }))).summary;
     expect(await summaryOf('build', [{ unique_id: 'model.shop.raw', status: 'success' }, failed])).toBe(
-      'The cause is model.shop.orders: the test sums failed. model.shop.orders was not built. Below it, model.shop.revenue did not run.',
+      'The cause is orders: the test sums failed. orders was not built. Below it, revenue did not run.',
     );
-    expect(await summaryOf('test', [failed])).toBe('The cause is model.shop.orders: the test sums failed.');
+    expect(await summaryOf('test', [failed])).toBe('The cause is orders: the test sums failed.');
   });
 
   test('a model reads the inputs of a view that the run did not select', async () => {

@@ -1,5 +1,6 @@
 import { counted, effectClause, listed, LOGIC_WORDS } from '#model';
 import type { Effect, Review, ReviewedEdit, ReviewedNode } from '#model';
+import { shortNames } from './short-names.js';
 
 /** How a view shows the text that users wrote, and a node's name. */
 export interface Quoting {
@@ -26,7 +27,7 @@ const MOST_LINES = 3;
 
 export function reviewFacts(review: Review, quote: Quoting): ReviewFacts {
   const { edits, nodes, inputs } = review;
-  const short = shortNames(review);
+  const short = shortNames(namesIn(review));
   const named = (name: string): string => quote.node(short(name));
   const names = (some: string[]): string => listed(some.map(named), 8);
   const line = (text: string, under: string[] = []): ReviewLine => ({ text, under });
@@ -220,12 +221,7 @@ const prose = (text: string, quote: Quoting): string =>
     /^\(?(?:[A-Za-z']{1,20}|-?\d[\d,.]*%?)\)?[,.:]?$/.test(word) ? word : quote.text(word),
   );
 
-/** dbt's `model.shop.orders` is `orders`, unless another node would be too. */
-function shortNames({ nodes, inputs, edits }: Review): (name: string) => string {
-  const short = (name: string): string => name.replace(/^(?:model|seed|snapshot|source)\.[^.]+\.(?=.)/, '');
-  const all = [
-    ...[...nodes, ...inputs].map(({ name }) => name),
-    ...edits.flatMap(({ renamedFrom }) => renamedFrom ?? []),
-  ];
-  return new Set(all.map(short)).size === all.length ? short : (name) => name;
-}
+const namesIn = ({ nodes, inputs, edits }: Review): string[] => [
+  ...[...nodes, ...inputs].map(({ name }) => name),
+  ...edits.flatMap(({ renamedFrom }) => renamedFrom ?? []),
+];

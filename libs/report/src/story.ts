@@ -12,10 +12,15 @@ import {
   type RunDiff,
 } from '#model';
 import { joinSentence } from './join-facts.js';
+import { withShortNames } from './short-names.js';
 import { impactSentences } from './upstream.js';
 
 /** A run's verdict in a few sentences, the cause first. */
 export function summarize(run: Pick<RunDiff, 'nodes' | 'findings' | 'baseline'>): string {
+  return withShortNames(fullSummary(run), run.nodes);
+}
+
+function fullSummary(run: Pick<RunDiff, 'nodes' | 'findings'>): string {
   const { nodes } = run;
   // A table that could not be checked is the cause of nothing, and has a sentence of its own.
   const findings = run.findings.filter(({ rule }) => !ERROR_RULES.includes(rule));
@@ -32,7 +37,7 @@ export function summarize(run: Pick<RunDiff, 'nodes' | 'findings' | 'baseline'>)
       ? []
       : [`Other findings begin at ${listed(ownSources)}${third ? '' : causeOf(second, of(second), nodes).clause}`];
   return [
-    storyOf(source, of(source), nodes),
+    fullStory(source, of(source), nodes),
     ...[...others, ...impacts].map(asSentence),
     ...refactorsIn(nodes),
     ...errors,
@@ -41,6 +46,10 @@ export function summarize(run: Pick<RunDiff, 'nodes' | 'findings' | 'baseline'>)
 
 /** One incident: where it began, what happened there, and how far it got. `findings` all trace to `source`. */
 export function storyOf(source: string, findings: readonly Finding[], nodes: readonly NodeDiff[]): string {
+  return withShortNames(fullStory(source, findings, nodes), nodes);
+}
+
+function fullStory(source: string, findings: readonly Finding[], nodes: readonly NodeDiff[]): string {
   const impact = impactSentences(findings);
   if (impact) {
     const below = nodes.filter(({ name }) => name !== findings[0]?.upstream?.input);
