@@ -211,6 +211,33 @@ test.each([
   expect(await editedLines(FLIGHTS, after)).toEqual([{ line, did, only: after, without: FLIGHTS }]);
 });
 
+test.each([
+  ['a CTE', /totals/g, 'sums', 1, 'renamed totals to sums'],
+  ['an alias', /\bo\b/g, 'ord', 3, 'renamed o to ord'],
+])('editedLines takes the renaming of %s as one hunk, apart from an edit among it', async (_, old, now, line, did) => {
+  const before = `with totals as (select id, sum(n) as n from items group by id)
+    select o.id, totals.n
+    from orders o
+    left join totals on totals.id = o.id`;
+  const [renamed, joined] = [before.replace(old, now), before.replace('left join', 'join')];
+  const after = joined.replace(old, now);
+  expect(await editedLines(before, after)).toEqual([
+    { line, did, only: renamed, without: joined },
+    { line: 4, did: 'turned a left join into an inner one', only: after, without: renamed },
+  ]);
+});
+
+test.each([
+  ['a table', 'select old.id from old'],
+  ['a schema', 'select old.id from old.t old'],
+  ['a CTE that hides a table', 'with old as (select * from old) select * from old'],
+  ['an alias that is a column too', 'select old from t old'],
+  ['a column', 'select 1 as old from t'],
+])('editedLines takes another name for %s as no mere renaming', async (_, before) => {
+  const hunks = await editedLines(before, before.replaceAll('old', 'fresh'));
+  expect(hunks.map(({ did }) => did).join()).toMatch(/^(?!.*renamed).+/);
+});
+
 test('editedLines keeps two edits apart, and takes formatting for none', async () => {
   const [one, other] = [FLIGHTS.replace('1.609', '2'), FLIGHTS.replace('left join', 'join')];
   expect(await editedLines(FLIGHTS, one.replace('left join', 'join'))).toMatchObject([

@@ -1,15 +1,17 @@
 import { diffArrays } from 'diff';
+import { listed } from '#model';
 import { dialectOf } from '../node-sql.js';
-import { depthChange, spliced, statementWords } from '../words.js';
+import { depthChange, spliced, statementWords, type Splice, type Word } from '../words.js';
 import { describeChange, firstDifference, type Change } from './describe-change.js';
 import { keysOf, phrasesOf, wordsIn, type Phrase } from './phrases.js';
+import { renamingsOf, type LocalName } from './renamings.js';
 
 export interface Hunk {
   /** In the new text, from 1. */
   line: number;
   /** Such as `turned a left join into an inner one`. */
   did: string;
-  /** The old SQL with just this hunk applied. */
+  /** The old SQL with just this hunk applied, and any renaming of CTEs and aliases. */
   only: string;
   /** The new SQL with just this hunk undone. */
   without: string;
@@ -26,8 +28,33 @@ const MAX_DIFFERENCES = 500;
 
 /** The separate places of an edit, in order. It goes by words alone, so it takes templates too. */
 export function editedLines(before: string, after: string, dialect?: string): Promise<Hunk[]> {
-  const phrases = (text: string): Phrase[] => phrasesOf(statementWords(text, dialectOf(dialect)));
-  const hunks = balanced(changesOf(phrases(before), phrases(after))).map((changes): Hunk => {
+  const words = (text: string): Word[] => statementWords(text, dialectOf(dialect));
+  const phrases = (text: string): Phrase[] => phrasesOf(words(text));
+  const renamings = renamingsOf(words(before), words(after));
+  const [first] = renamings;
+  if (!first) return Promise.resolve(hunksOf(before, after, phrases));
+  // A renaming touches many lines and does not run in parts, so it is one hunk, and the others are found beside it.
+  const nameIn = (text: string, { defined }: LocalName): string => text.slice(defined.start, defined.end);
+  const spelled = ({ uses }: LocalName, text: string): Splice[] => uses.map(({ start, end }) => ({ start, end, text }));
+  const renaming: Hunk = {
+    line: lineAt(after, first.now.defined.start),
+    did: `renamed ${listed(renamings.map(({ old, now }) => `${nameIn(before, old)} to ${nameIn(after, now)}`))}`,
+    only: spliced(
+      before,
+      renamings.flatMap(({ old, now }) => spelled(old, nameIn(after, now))),
+    ),
+    without: spliced(
+      after,
+      renamings.flatMap(({ old, now }) => spelled(now, nameIn(before, old))),
+    ),
+  };
+  return Promise.resolve([renaming, ...hunksOf(renaming.only, after, phrases)].toSorted((a, b) => a.line - b.line));
+}
+
+const lineAt = (text: string, place: number): number => text.slice(0, place).split('\n').length;
+
+function hunksOf(before: string, after: string, phrases: (text: string) => Phrase[]): Hunk[] {
+  return balanced(changesOf(phrases(before), phrases(after))).map((changes): Hunk => {
     const spans = changes.map(({ removed, added, oldAt, newAt }) => ({
       old: { start: oldAt, end: removed.at(-1)?.end ?? oldAt },
       now: { start: newAt, end: added.at(-1)?.end ?? newAt },
@@ -35,7 +62,7 @@ export function editedLines(before: string, after: string, dialect?: string): Pr
     const [first] = changes;
     const place = firstDifference(first)?.start ?? first.added.at(-1)?.end ?? first.newAt;
     return {
-      line: after.slice(0, place).split('\n').length,
+      line: lineAt(after, place),
       did: changes.length > 1 ? 'restructured the query' : describeChange(first, before, after),
       only: spliced(
         before,
@@ -47,7 +74,6 @@ export function editedLines(before: string, after: string, dialect?: string): Pr
       ),
     };
   });
-  return Promise.resolve(hunks);
 }
 
 /** Pairs phrases that are equal, then those that are alike. What is left was added, dropped or replaced. */
