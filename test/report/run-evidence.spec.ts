@@ -121,6 +121,13 @@ test('suspects, joins and inputs are told with the cause that they bear on', () 
   ]);
 });
 
+test('what a sound input did is left out of the evidence for a clear cause', () => {
+  const inputs = ['other', 'raw'].map((node) => ({ node, effect: DROPS }));
+  expect(causeAt(reportWith({ orders: { proof: { inputs } } }), 'raw').clues.map(({ text }) => text)).toEqual([
+    'In orders, replayed one input at a time, the new data of raw drops 50 of 200 rows (25%).',
+  ]);
+});
+
 test("another pipeline's fault is told with who has it, and an input that names nothing is warned of", () => {
   const upstream = { pipeline: 'sales', node: 'fx', owner: 'ana', resolution: null, input: 'raw' };
   const findings = base.findings.map((finding) => ({ ...finding, source: 'sales/fx', upstream }));

@@ -1,4 +1,5 @@
 import {
+  changesValues,
   counted,
   effectClause,
   isRefactored,
@@ -81,11 +82,15 @@ export function joinClues({ name, proof }: NodeDiff, source: string, culprits: R
     .map((fault) => ({ kind: 'join', text: `In ${name}, ${joinSentence(fault)}.` }));
 }
 
-/** What each input's change did to the node, where one of `culprits` is among them. */
-export function inputClues({ name, proof }: NodeDiff, culprits: ReadonlySet<string>): Clue[] {
+/**
+ * What the change of each of `culprits` did to the node, and which inputs did nothing. What a sound input did is the
+ * day's work, and is told only where the evidence leaves a doubt.
+ */
+export function inputClues({ name, proof }: NodeDiff, culprits: ReadonlySet<string>, isInDoubt: boolean): Clue[] {
   const inputs = proof?.inputs ?? [];
   if (!inputs.some(({ node }) => culprits.has(node))) return [];
   const effects = inputs
+    .filter(({ node, effect }) => isInDoubt || culprits.has(node) || !changesValues(effect))
     .toSorted((a, b) => Number(culprits.has(b.node)) - Number(culprits.has(a.node)))
     .map(({ node, effect }) => `the new data of ${node} ${effectClause(effect)}`);
   return [{ kind: 'input', text: `In ${name}, replayed one input at a time, ${effects.join('; ')}.` }];

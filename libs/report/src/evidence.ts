@@ -55,7 +55,7 @@ export function causeAt({ nodes, findings: all }: Pick<RunDiff, 'nodes' | 'findi
     ...[...origin, ...others].filter((node) => !isRefactored(node)).flatMap(editClues),
     ...path.flatMap((node) => joinClues(node, source, touched)),
     ...path.filter(isRefactored).flatMap(editClues),
-    ...path.flatMap((node) => inputClues(node, touched)),
+    ...path.flatMap((node) => inputClues(node, touched, suspects.length > 1)),
   ].slice(0, MAX_CLUES);
   const reached = nodes.filter(({ name }) => reach.some(({ node }) => node === name));
   return {
