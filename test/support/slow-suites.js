@@ -24,7 +24,6 @@ export const SLOW_SUITES = process.env.CI
       'test/ingest/ingest-openlineage-late',
       'test/ingest/sqlmesh-projects',
       'test/pipeline/',
-      'test/pipeline/iceberg-versions',
       'test/retention/differences',
       'test/retention/prune-policy.spec',
       'test/retention/retention',

@@ -98,6 +98,8 @@ test.each([
   ['retention: {rows: {maxAge: 14}}', 'maxAge must be a duration such as 30s, 10m, 12h or 7d. It is 14.'],
   ['retention:\n  schedule: */5 * * * *', 'Put a value in quotes if it begins with a sign'],
   ['alerts: [{channel: slack, url: ${URL}}]', 'or stands in { } and holds a bracket.'],
+  ['alerts:\n- channel: slack\n  url: u\n  pipeline: shop, finance', 'alerts[0].pipeline has a comma. Write a list as'],
+  ['access:\n  groups:\n  - name: sales\n    role: read\n    pipelines: shop, finance', 'pipelines has a comma.'],
   ['rules: {}\n---\nrules: {}', ':2:1: A second document begins here.'],
   [
     'x-node: &n\n  tabel: a\npipelines: {shop: {nodes: {a: *n}}}',

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Duration } from './duration.js';
 import { DriftlineError } from './error.js';
-import { listOf, Name } from './run.js';
+import { listOf, Name, NamesToMatch } from './run.js';
 import { section, setting } from './setting.js';
 
 /** Each role may do all that the ones before it may. */
@@ -76,8 +76,8 @@ const Secret = z
 
 const GrantConfig = z.strictObject({
   role: Role.describe('What it may do. Each role includes the ones before it.'),
-  pipelines: setting(listOf(Name), 'The pipelines that it covers. `*` stands for any text, and alone for all.'),
-  owners: setting(listOf(Name), 'It also covers the pipelines to which the config gives one of these as `owner`.'),
+  pipelines: setting(NamesToMatch, 'The pipelines that it covers. `*` stands for any text, and alone for all.'),
+  owners: setting(NamesToMatch, 'It also covers the pipelines to which the config gives one of these as `owner`.'),
   roots: setting(
     listOf(Text),
     'Where the runs that it posts may name tables: folders, and patterns such as `lake.sales.*`. Only for a `write` role for some pipelines.',

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Finding, Resolution, Severity } from './finding.js';
 import { Rules } from './rules.js';
-import { listOf, Name } from './run.js';
+import { listOf, Name, NamesToMatch } from './run.js';
 
 export const ChannelName = z.enum(['webhook', 'slack', 'alertmanager', 'email', 'teams']);
 export type ChannelName = z.infer<typeof ChannelName>;
@@ -11,8 +11,8 @@ const RULE_NAMES: string[] = Rules.keyof().exclude(['sensitivity']).options;
 /** Which findings a route hears of. A finding must match every setting that is given. */
 export const RouteFilter = z.strictObject({
   minSeverity: Severity.default('warn'),
-  pipeline: listOf(Name).optional(),
-  environment: listOf(Name).optional(),
+  pipeline: NamesToMatch.optional(),
+  environment: NamesToMatch.optional(),
   rule: listOf(Name)
     .refine(
       (rules) => rules.every((rule) => RULE_NAMES.includes(rule) || /^(measures|checks)\../.test(rule)),
@@ -20,7 +20,7 @@ export const RouteFilter = z.strictObject({
     )
     .optional(),
   /** The owner of the node at which the incident began or, in a pipeline that it impacts, of the node that it hit. */
-  owner: listOf(Name).optional(),
+  owner: NamesToMatch.optional(),
 });
 export type RouteFilter = z.infer<typeof RouteFilter>;
 

@@ -25,8 +25,14 @@ const optional = <T>(schema: z.ZodType<T>, description: string): z.ZodOptional<z
   );
 
 /** A list, or its only item. */
-export const listOf = <T extends z.ZodString>(item: T): z.ZodType<string[], string | string[]> =>
-  z.union([z.array(item), item.transform((only: string) => [only])], 'must be a name or a list of names') as never;
+export const listOf = <T extends z.ZodString>(item: T, alone: T = item): z.ZodType<string[], string | string[]> =>
+  z.union([z.array(item), alone], 'must be a name or a list of names').transform((given) => [given].flat()) as never;
+
+/** Names to match, which need not exist yet. So `a, b` without its brackets would match nothing, and nobody would know. */
+export const NamesToMatch = listOf(
+  Name,
+  Name.refine((name) => !name.includes(','), 'has a comma. Write a list as [a, b], and one such name as ["a, b"]'),
+);
 
 export const NodeStatus = z.enum(['success', 'failed', 'skipped']);
 export type NodeStatus = z.infer<typeof NodeStatus>;
