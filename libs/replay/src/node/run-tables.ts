@@ -94,5 +94,5 @@ export class RunTables {
 function inOrder(table: Table, order: number): Table {
   if (order === 0) return table;
   const place = order === 1 ? sql`-row_number() over ()` : sql`hash(row_number() over (), ${literal(order)})`;
-  return { ...table, relation: () => sql`(select * from ${table.relation()} order by ${place})` };
+  return { ...table, chunksOf: undefined, relation: () => sql`(select * from ${table.relation()} order by ${place})` };
 }

@@ -42,5 +42,5 @@ export async function rebuiltAggregate(
 /** For DuckDB to check a user's SQL against. */
 function withoutRows(table: Table): Table {
   const nulls = table.columns.map(({ type }, index) => sql`null::${engineType(type)} as ${columnAt(index)}`);
-  return { ...table, relation: () => sql`(select ${join(nulls)} where false)` };
+  return { ...table, chunksOf: undefined, relation: () => sql`(select ${join(nulls)} where false)` };
 }
