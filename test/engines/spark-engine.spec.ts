@@ -149,12 +149,16 @@ describeIf(url, 'Spark', 'the engine spark', () => {
     });
   });
 
+  async function relayWithTls(folder: string, altName: string) {
+    const [key, cert] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
+    const request = `req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=${altName}`;
+    execFileSync('openssl', [...request.split(' '), '-keyout', key, '-out', cert], { stdio: 'ignore' });
+    return { cert, relay: await sparkRelay({ key: readFileSync(key), cert: readFileSync(cert) }) };
+  }
+
   test('diff --engine spark goes through TLS with a token, and trusts no unknown certificate', async () => {
     const { folder, left, right } = await twoTables();
-    const [key, cert] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
-    const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1';
-    execFileSync('openssl', [...request.split(' '), '-keyout', key, '-out', cert], { stdio: 'ignore' });
-    const relay = await sparkRelay({ key: readFileSync(key), cert: readFileSync(cert) });
+    const { relay, cert } = await relayWithTls(folder, 'IP:127.0.0.1');
     const output = join(folder, 'out');
     const args = ['diff', left, right, '--key', 'id', '--engine', 'spark', '--json', '--loglevel', 'debug'];
     // Where gRPC's own variable is set, it replaces Node's authorities.
@@ -175,6 +179,22 @@ describeIf(url, 'Spark', 'the engine spark', () => {
       message: expect.stringContaining('certificate'),
     });
     expect(trusting.stdout + trusting.stderr + wary.stdout + wary.stderr).not.toContain(sparkToken);
+  });
+
+  test.each(['IP:127.0.0.2', 'DNS:spark.invalid'])('a trusted certificate for %s is refused', async (other) => {
+    const { folder, left, right } = await twoTables();
+    const { relay, cert } = await relayWithTls(folder, other);
+    const env = {
+      DRIFTLINE_SPARK_URL: relay.url,
+      GRPC_DEFAULT_SSL_ROOTS_FILE_PATH: undefined,
+      NODE_EXTRA_CA_CERTS: cert,
+    };
+    const { json } = await driftline(['diff', left, right, '--engine', 'spark', '--json'], { env });
+    relay.close();
+    expect(json.tables[0].error).toMatchObject({
+      code: 'spark_unavailable',
+      message: expect.stringContaining('altnames'),
+    });
   });
 
   test('the rules are refused together with a filter', async () => {

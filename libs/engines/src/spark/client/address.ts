@@ -1,6 +1,8 @@
 import { DriftlineError } from '#model';
 
 export interface Address {
+  /** A name or an IP address, without brackets. */
+  host: string;
   /** `host:port`: all of the URL that may be shown. */
   target: string;
   useTls: boolean;
@@ -28,6 +30,7 @@ export function parseAddress(url: string): Address {
   if (others.some(([name]) => name.endsWith('-bin')))
     throw invalid('has a header that ends in -bin, which gRPC keeps for bytes');
   return {
+    host: host.replaceAll(/[[\]]/g, ''),
     target: `${host}:${port}`,
     useTls: useSsl === 'true',
     userId: parameters.get('user_id') ?? 'driftline',

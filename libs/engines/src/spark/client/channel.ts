@@ -1,3 +1,5 @@
+import { isIP } from 'node:net';
+import { checkServerIdentity } from 'node:tls';
 import { Client, credentials, Metadata } from '@grpc/grpc-js';
 import protobuf from 'protobufjs';
 import type { Address } from './address.js';
@@ -23,9 +25,14 @@ export class Channel {
   private readonly client: Client;
   private readonly metadata = new Metadata();
 
-  constructor({ target, useTls, headers }: Address) {
+  constructor({ host, target, useTls, headers }: Address) {
+    const security = useTls
+      ? credentials.createSsl(null, null, null, { checkServerIdentity: (_, given) => checkServerIdentity(host, given) })
+      : credentials.createInsecure();
+    // gRPC would send an IP address as TLS's server name, which Node 26 refuses.
+    const serverName = isIP(host) ? { 'grpc.ssl_target_name_override': 'spark.invalid' } : {};
     // Without the scheme, a host called `unix` would be taken for one.
-    this.client = new Client(`dns:${target}`, useTls ? credentials.createSsl() : credentials.createInsecure(), OPTIONS);
+    this.client = new Client(`dns:${target}`, security, { ...OPTIONS, ...serverName });
     for (const [name, text] of Object.entries(headers)) this.metadata.set(name, text);
   }
 
