@@ -150,6 +150,29 @@ describe('a change', () => {
     await fc.assert(property, { seed: 8, numRuns: propertyRuns(6), endOnFailure: true });
   });
 
+  test.each([[['id']], [undefined]])(
+    'has the same samples in whatever order its rows lie, with the key %j',
+    async (key) => {
+      const left = await tableOf(rows(0, 100));
+      const sampled: any[] = [];
+      const observe = async (...found: Parameters<typeof sampleDifferences>) =>
+        void sampled.push(await sampleDifferences(...found));
+      for (const order of ['id', 'id desc']) {
+        const right = await tableOf(`${rows(0, 20_000)} order by ${order}`);
+        await compareTables(
+          engine(),
+          't',
+          left,
+          right,
+          { key, mode: key ? 'keyed' : 'multiset' },
+          { shortcuts: 'none', observe },
+        );
+      }
+      expect(sampled[0].added).toMatchObject({ rows: 19_900, sampled: 5000 });
+      expect(sampled[1]).toEqual(sampled[0]);
+    },
+  );
+
   test("has the same later rows where the table's profile spares the scan", async () => {
     const before = (await profiled(rows(0, 4500))).profile;
     const property = fc.asyncProperty(ends, async ({ from, to }) => {

@@ -68,8 +68,10 @@ export interface Dialect {
   eachHash(list: Sql): Sql;
   /** The number at an index from 0. */
   numberAt(numbers: number[], index: Sql): Sql;
-  /** At most so many of a query's rows, chosen at random and alike each time. */
+  /** At most so many of a query's rows, chosen at random, and alike each time that they come in the same order. */
   sample(query: Sql, rows: number): Sql;
+  /** A relation in an order that its values alone decide, where the engine's `sample` keeps to that. */
+  steady?(relation: Sql): Sql;
   /** A number in a type with room for exact differences, or NULL if it does not fit. */
   roomy(number: Sql, type: NumberType): Sql;
   /** The product of a `roomy` number and a whole one. */

@@ -39,6 +39,7 @@ export const DUCKDB: Dialect = {
     sql`list_sum(${list}) as total, unnest(${list}) as part, generate_subscripts(${list}, 1) - 1 as place`,
   numberAt: (numbers, index) => sql`(${value(numbers.map(String))}::double[])[${index} + 1]`,
   sample: (query, rows) => sql`from (${query}) using sample reservoir(${literal(rows)} rows) repeatable (1)`,
+  steady: (relation) => sql`(from (from ${relation}) unordered order by hash(unordered))`,
   roomy: (number, type) =>
     sql`try_cast(${number} as ${type.kind === 'integer' ? sql`hugeint` : sql`decimal(38, ${literal(scaleOf(type))})`})`,
   times: (number, factor) => sql`${number} * ${literal(factor)}`,

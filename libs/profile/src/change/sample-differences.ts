@@ -18,7 +18,8 @@ export async function sampleDifferences(
     sampleRows(
       connection,
       columns.map((column): SampledColumn => ({ ...column, value: sideValueOf(column, side) })),
-      relation,
+      // A join gives its rows in another order each time, and the same tables must get the same verdict.
+      connection.dialect.steady?.(relation) ?? relation,
       rows,
       (some) => (widenNearby ?? widen)(some, side, columns),
     );
