@@ -23,7 +23,9 @@ describeIf(TEST_DBT && TEST_REGISTRY, "dbt and npm's registry", 'the tutorial', 
     symlinkSync(join(projectRoot, 'dist/bin/driftline.js'), join(cwd, 'driftline'));
     const env = { ...process.env, PATH: [cwd, dirname(TEST_DBT!), process.env.PATH].join(delimiter) };
 
-    const plain = (output: string) => output.replaceAll(/\s+/g, ' ');
+    // As the tutorial says, the usual range depends on the clock. So does the ratio to it.
+    const byClock = /about 5,[123]00 times|usually 5[\d.]+ to 5[\d.]+/g;
+    const plain = (output: string) => output.replaceAll(/\s+/g, ' ').replaceAll(byClock, '');
     let printed = '';
     const untrue = [];
     for (const { lang, text } of blocks) {
