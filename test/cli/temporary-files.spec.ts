@@ -56,7 +56,7 @@ describeIf(canMount, 'user namespaces', 'a full temporary disk', () => {
     ["DuckDB's spill", 'await engine.run(sql`create table t as select hash(i) from range(20_000_000) t(i)`)'],
     [
       'the hash slices',
-      'const slices = new HashSlices(engine.scratchFolder, 2); for (let i = 0; i < 1e5; i++) slices.add(Uint32Array.of(i, 0), 0)',
+      'const slices = new HashSlices(engine.scratchFolder, 2); for (let i = 0; i < 1e5; i++) slices.add([Uint32Array.of(i, 0)])',
     ],
   ])('names the folder and the remedy for %s, and leaves nothing', (_, script) => {
     const { TMPDIR, stdout, stderr } = onSmallDisk(script);
