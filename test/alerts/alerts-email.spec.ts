@@ -100,6 +100,25 @@ test('a mail whose sender is refused waits until the server takes it', async () 
   expect(mails).toHaveLength(1);
 });
 
+test.each([
+  ['5.7.1', 1],
+  ['5.1.8', 1],
+  ['5.1.1', 0],
+])('after a refusal with %s at RCPT TO, %i mails arrive', async (code, arrived) => {
+  const refusals = [Object.assign(new Error(`${code} No`), { responseCode: 554 })];
+  const { url, mails } = await newMailbox({ onRcptTo: (_address, _session, done) => done(refusals.pop()) });
+  const project = await failing(url());
+  expect(await project.deliver()).toEqual([expect.stringContaining(`SMTP 554 ${code} at RCPT TO`)]);
+  expect(await project.deliver()).toEqual([]);
+  expect(mails).toHaveLength(arrived);
+});
+
+test('a relay that holds back its greeting for six seconds gets the mail', async () => {
+  const { url, mails } = await newMailbox({ onConnect: (_session, done) => void setTimeout(done, 6000) });
+  expect(await (await failing(url())).deliver()).toEqual([]);
+  expect(mails).toHaveLength(1);
+});
+
 describe('any text', () => {
   const marks = [
     '\r',

@@ -74,3 +74,14 @@ test("Teams' Retry-After holds its route back, and its signed URL is not stored"
     'hunter2',
   );
 });
+
+test('Teams gets 25 cards in five minutes, and the rest wait', async () => {
+  const teams = await newReceiver();
+  const project = await alertingProject('', [{ channel: 'teams', url: teams.url }]);
+  await project.run(Object.fromEntries(Array.from({ length: 27 }, (_, index) => [`load${index}`, FAILED])));
+  expect(await project.deliver()).toEqual([expect.stringMatching(/^2 alerts could not be delivered/)]);
+  expect(teams.requests).toHaveLength(25);
+  const arrivals = await project.rows('deliveries where status = \'delivered\' order by "dueAt"');
+  const [{ notBefore }] = await project.rows('alert_routes');
+  expect(Date.parse(notBefore) - Date.parse(arrivals[0].dueAt)).toBe(300_000);
+});

@@ -39,7 +39,9 @@ export function afterAttempt(
   const error = outcome.result === 'delivered' ? null : outcome.error;
   if (outcome.result === 'delivered' || delivery.status === 'standing') {
     const reminds = remindEveryMs !== undefined && isWorthReminding(delivery.alert, now);
-    return reminds ? { status: 'standing', dueAt: after(remindEveryMs), error } : { status: 'delivered', error };
+    return reminds
+      ? { status: 'standing', dueAt: after(remindEveryMs), error }
+      : { status: 'delivered', dueAt: after(0), error };
   }
 
   const failures = delivery.failures + 1;

@@ -1,11 +1,11 @@
-import { claimDelivery, pauseRoute, settleDelivery, type DeliveryRecord, type History } from '#history';
+import { arrivalTime, claimDelivery, pauseRoute, settleDelivery, type DeliveryRecord, type History } from '#history';
 import type { Endpoint } from './channels/channel.js';
 import { CHANNELS } from './channels/index.js';
 import type { Planner } from './planner.js';
 import { afterAttempt, isWorthReminding } from './retry.js';
 import type { Route } from './routes.js';
 
-/** Longer than any attempt. A delivery whose process died is taken up again after this long. */
+/** Longer than a usual attempt. A delivery whose process died is taken up again after this long. */
 const LEASE_MS = 20_000;
 
 export interface Target extends Route {
@@ -23,12 +23,13 @@ export async function sendNext(
   history: History,
   planner: Planner,
   { id, channel: name, endpoint }: Target,
-  timeoutMs: number,
+  usualTimeoutMs: number,
   signal: AbortSignal,
 ): Promise<Attempt | null> {
   const channel = CHANNELS[name];
+  const { timeoutMs = usualTimeoutMs, quota } = channel;
   const claimed = await history.write(async (db) => {
-    const delivery = await claimDelivery(db, id, new Date(), fromNow(LEASE_MS));
+    const delivery = await claimDelivery(db, id, new Date(), fromNow(LEASE_MS + (channel.timeoutMs ?? 0)));
     if (delivery && channel.spacingMs > 0) await pauseRoute(db, id, fromNow(channel.spacingMs));
     return delivery;
   });
@@ -50,6 +51,8 @@ export async function sendNext(
   await history.write(async (db) => {
     if (pauseMs > 0) await pauseRoute(db, id, fromNow(pauseMs));
     await settleDelivery(db, claimed, changes);
+    const oldest = quota && (await arrivalTime(db, id, quota.messages));
+    if (quota && oldest) await pauseRoute(db, id, new Date(oldest.getTime() + quota.withinMs));
   });
   return { delivery: { ...claimed, ...changes }, isReminder };
 }

@@ -9,6 +9,10 @@ export interface Channel {
   endpoint(settings: RouteSettings): Endpoint;
   /** The least time between two messages to one endpoint. */
   spacingMs: number;
+  /** The most messages that one endpoint takes within a time. */
+  quota?: { messages: number; withinMs: number };
+  /** How long an attempt may take, where the usual time is too short. */
+  timeoutMs?: number;
   /** Set for a receiver that must hear of a standing incident again and again. */
   remindEveryMs?: number;
 }

@@ -17,6 +17,8 @@ interface Mailbox {
 export const email: Channel = {
   takes: ['from', 'to'],
   spacingMs: 0,
+  // A relay may hold back its greeting to catch spammers, and scan a mail before it takes it.
+  timeoutMs: 45_000,
   endpoint({ route, written, read }) {
     const url = 'must be smtp://HOST:PORT or smtps://HOST:PORT, with any USER:PASSWORD@ percent-encoded.';
     const server = read(['url'], written.url, url, smtpServerOf);

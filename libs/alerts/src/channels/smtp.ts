@@ -57,7 +57,8 @@ export async function submit(
   return failure ? outcomeOf(failure) : { result: 'delivered' };
 }
 
-const AUTHENTICATION_REQUIRED = 530;
+/** A missing login, a policy, or a bad sender (RFC 3463). Postfix tells of these only at RCPT TO. */
+const OF_ROUTE = /^530|5\.7\.\d+$|5\.1\.[78]$/;
 
 /** Of an answer it quotes only the codes: its words may echo the login. */
 function outcomeOf({ code, originalCode, command = '', response = '', responseCode, message }: SMTPError): Outcome {
@@ -67,10 +68,10 @@ function outcomeOf({ code, originalCode, command = '', response = '', responseCo
     }
     return { result: 'failed', error: `cannot connect: ${originalCode ?? code ?? 'the connection failed'}` };
   }
-  const codes = /^\d+(?:[ -]\d\.\d{1,3}\.\d{1,3}\b)?/.exec(response)?.[0];
+  const codes = /^\d+(?:[ -]\d\.\d{1,3}\.\d{1,3}\b)?/.exec(response)?.[0] ?? '';
   const error = `SMTP ${codes} at ${command === 'CONN' ? 'the greeting' : command}`;
   if (responseCode < 500) return { result: 'failed', error };
   // A refusal of the login, the sender or TLS says nothing against the mail, which waits for the route to be mended.
-  const isOfMail = ['RCPT TO', 'DATA'].includes(command) && responseCode !== AUTHENTICATION_REQUIRED;
+  const isOfMail = ['RCPT TO', 'DATA'].includes(command) && !OF_ROUTE.test(codes);
   return { result: 'refused', error, isGone: isOfMail };
 }

@@ -10,6 +10,8 @@ const MAX_LINE_CHARACTERS = 2048;
 export const teams: HttpChannel = overHttp({
   takes: ['headers'],
   spacingMs: 250,
+  // Of the step that posts the card, which comes after the workflow has answered.
+  quota: { messages: 25, withinMs: 300_000 },
   request(alert, { url }) {
     for (let most = MAX_LINE_CHARACTERS; ; most /= 2) {
       const attachment = {

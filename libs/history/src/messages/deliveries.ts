@@ -30,6 +30,7 @@ export interface DeliveryRecord {
   /** The failures that trying again is unlikely to mend. */
   refusals: number;
   createdAt: string;
+  /** Once it is `delivered`, when it arrived. */
   dueAt: string;
   /** Empty when no process is sending it. */
   leasedUntil: string;
@@ -138,6 +139,13 @@ export async function withdrawDeliveries(db: Db, { incidentId, route, step }: De
 export async function hastenDeliveries(db: Db, routes: readonly string[], now: Date): Promise<void> {
   const dueAt = now.toISOString();
   await db.update(Deliveries, { route: In(routes), status: LIVE, dueAt: Not(LessThanOrEqual(dueAt)) }, { dueAt });
+}
+
+/** When a route's `nth` latest message arrived. */
+export async function arrivalTime(db: Db, route: string, nth: number): Promise<Date | undefined> {
+  const where = { route, status: 'delivered' } as const;
+  const [found] = await db.find(Deliveries, { where, order: { dueAt: 'DESC' }, skip: nth - 1, take: 1 });
+  return found && new Date(found.dueAt);
 }
 
 export function pendingDeliveries(db: Db, route: string): Promise<DeliveryRecord[]> {
