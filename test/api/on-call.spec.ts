@@ -1,5 +1,5 @@
 import { userInfo } from 'node:os';
-import { claimTick, insertRun, lockPipeline } from '#history';
+import { claimTick, endSilence, insertRun, lockPipeline } from '#history';
 import { AttentionPage, IncidentStory } from '#model';
 import { listAttention } from '#pipeline';
 import { problemIn, startApi, type Api } from '../support/api.js';
@@ -95,6 +95,14 @@ describeDatabases('the person on call', (newDatabaseUrl) => {
     await api.send('DELETE', '/v1/pipelines/halted/retirement');
     expect((await rows())[0]).toBe('halted stopped');
     expect(problemIn(await api.post('/v1/pipelines/nothing/retirement'))).toBe('404 unknown_pipeline');
+  });
+
+  test('a silence is ended once, though the earlier of two requests is served last', async () => {
+    const api = await startApi({ databaseUrl: await newDatabaseUrl() });
+    const { id } = (await api.post('/v1/silences', { pipeline: 'shop', duration: '1h' })).json;
+    const now = Date.now();
+    for (const at of [now + 1, now]) await api.runtime.history.write((db) => endSilence(db, id, new Date(at)));
+    expect((await api.get('/v1/audit?action=silence.ended')).json.items).toHaveLength(1);
   });
 
   test('previews and accepts one incident, and its story and the audit say who and why', async () => {

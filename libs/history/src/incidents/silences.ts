@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { LessThanOrEqual, MoreThan } from 'typeorm';
 import { z } from 'zod';
 import { DriftlineError, Silence, SILENCE_MATCHERS, type Act, type Page, type SilenceInput } from '#model';
-import { recordDeed, type Deed } from '../service/audit.js';
+import { Audit, recordDeed, type Deed } from '../service/audit.js';
 import { entity, nullable, serial, text } from '../database/columns.js';
 import { coverageOf } from '../pipelines/coverage.js';
 import { insertRows, updateRows, type Db } from '../database/database.js';
@@ -100,7 +100,9 @@ export async function endSilence(
     { until: now.toISOString() },
   );
   const silence = await requireSilence(db, id, now);
-  if (ended > 0) await recordDeed(db, { ...by, now }, deedOf('silence.ended', silence));
+  // Of two requests at once, the one that came first may get its turn second.
+  const isNews = ended > 0 && !(await db.existsBy(Audit, { target: id, action: 'silence.ended' }));
+  if (isNews) await recordDeed(db, { ...by, now }, deedOf('silence.ended', silence));
   return silence;
 }
 
